@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.24)
+project(ext_dialects LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+option(EXT_DIALECTS_WERROR "Treat compiler warnings as errors" OFF)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+include(cmake/MLIR.cmake)
+
+set(native src/ext_dialects/_native)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${native}/core/*.cpp)
+file(GLOB_RECURSE bindings_sources CONFIGURE_DEPENDS ${native}/bindings/*.cpp)
+
+add_library(settings INTERFACE)
+target_include_directories(settings INTERFACE ${native})
+target_link_libraries(settings INTERFACE mlir)
+target_compile_options(settings INTERFACE
+  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -fno-plt
+  $<$<BOOL:${EXT_DIALECTS_WERROR}>:-Werror>)
+
+# MLIR has no RTTI, so code that subclasses its classes can have none either.
+add_library(core OBJECT ${core_sources})
+target_compile_options(core PRIVATE -fno-rtti)
+target_link_libraries(core PRIVATE settings)
+target_precompile_headers(core PRIVATE ${native}/core/support.h)
+
+nanobind_add_module(_module NB_DOMAIN mlir NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+  ${bindings_sources})
+target_link_libraries(_module PRIVATE core settings)
+target_precompile_headers(_module PRIVATE ${native}/bindings/support.h)
+
+install(TARGETS _module LIBRARY DESTINATION ext_dialects/_native)

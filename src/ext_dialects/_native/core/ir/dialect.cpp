@@ -1,0 +1,106 @@
+#include "core/ir/dialect.h"
+
+#include "core/traits/constant.h"
+#include "mlir/IR/DialectImplementation.h"
+
+namespace ext {
+namespace {
+
+struct PythonDialectMarker : DialectInterface::Base<PythonDialectMarker> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PythonDialectMarker)
+  PythonDialectMarker(Dialect *dialect) : Base(dialect) {}
+};
+
+} // namespace
+
+PythonDialect::PythonDialect(StringRef name, MLIRContext *context,
+                             TypeID typeID, bool usesProperties)
+    : Dialect(name, context, typeID), usesProperties(usesProperties),
+      runtime(Runtime::get(context)) {
+  addInterfaces<PythonDialectMarker>();
+}
+
+PythonDialect &PythonDialect::create(StringRef name, MLIRContext *context,
+                                     bool usesProperties) {
+  // The context keeps only a reference to the name.
+  StringRef stableName = StringAttr::get(context, name).getValue();
+  TypeID typeID = internTypeID("dialect", name);
+  return *static_cast<PythonDialect *>(
+      context->getOrLoadDialect(stableName, typeID, [&] {
+        return std::unique_ptr<Dialect>(
+            new PythonDialect(stableName, context, typeID, usesProperties));
+      }));
+}
+
+PythonDialect *PythonDialect::lookup(Dialect *dialect) {
+  bool isOurs = dialect && dialect->getRegisteredInterface(
+                               PythonDialectMarker::getInterfaceID());
+  return isOurs ? static_cast<PythonDialect *>(dialect) : nullptr;
+}
+
+ParametricDefinition &
+PythonDialect::addParametric(bool isType, StringRef mnemonic,
+                             detail::InterfaceMap interfaces) {
+  auto &slot = (isType ? types : attributes)[mnemonic];
+  slot = std::make_unique<ParametricDefinition>(*this, isType, mnemonic);
+  slot->registerInContext(std::move(interfaces));
+  return *slot;
+}
+
+ParametricDefinition *PythonDialect::findParametric(bool isType,
+                                                    StringRef mnemonic) const {
+  const auto &table = isType ? types : attributes;
+  auto it = table.find(mnemonic);
+  return it == table.end() ? nullptr : it->second.get();
+}
+
+Entity PythonDialect::parseParametric(bool isType,
+                                      DialectAsmParser &parser) const {
+  StringRef mnemonic;
+  if (parser.parseKeyword(&mnemonic))
+    return {};
+  if (ParametricDefinition *definition = findParametric(isType, mnemonic))
+    return definition->parse(parser);
+  parser.emitError(parser.getNameLoc())
+      << "dialect '" << getNamespace() << "' has no "
+      << (isType ? "type" : "attribute") << " '" << mnemonic << "'";
+  return {};
+}
+
+Type PythonDialect::parseType(DialectAsmParser &parser) const {
+  return dyn_cast_if_present<Type>(parseParametric(true, parser));
+}
+
+Attribute PythonDialect::parseAttribute(DialectAsmParser &parser, Type) const {
+  return dyn_cast_if_present<Attribute>(parseParametric(false, parser));
+}
+
+void PythonDialect::printType(Type type, DialectAsmPrinter &printer) const {
+  ParametricDefinition::lookup(type)->print(type, printer);
+}
+
+void PythonDialect::printAttribute(Attribute attr,
+                                   DialectAsmPrinter &printer) const {
+  ParametricDefinition::lookup(attr)->print(attr, printer);
+}
+
+Operation *PythonDialect::materializeConstant(OpBuilder &builder,
+                                              Attribute value, Type type,
+                                              Location location) {
+  Operation *op = nullptr;
+  if (materializeFn)
+    op = materializeFn(value, type, location);
+  else
+    for (DynamicOpDefinition *definition : constantOps)
+      if ((op = createConstant(*definition, value, type, location)))
+        break;
+  return op ? builder.insert(op) : nullptr;
+}
+
+void PythonDialect::getCanonicalizationPatterns(
+    RewritePatternSet &patterns) const {
+  if (canonicalizationFn)
+    canonicalizationFn(patterns);
+}
+
+} // namespace ext

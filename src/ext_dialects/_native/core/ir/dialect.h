@@ -1,0 +1,61 @@
+// A dialect whose ops, types and attributes are added at run time.
+#pragma once
+
+#include "core/ir/op_definition.h"
+#include "core/ir/parametric.h"
+#include "core/runtime/runtime.h"
+
+namespace ext {
+
+class PythonDialect final : public Dialect {
+public:
+  /// Loads a new dialect. The namespace must be valid and free.
+  static PythonDialect &create(StringRef name, MLIRContext *context,
+                               bool usesProperties);
+
+  /// Null unless `dialect` is one of these.
+  static PythonDialect *lookup(Dialect *dialect);
+  static PythonDialect *lookup(StringRef name, MLIRContext *context) {
+    return lookup(context->getLoadedDialect(name));
+  }
+
+  ParametricDefinition &addParametric(bool isType, StringRef mnemonic,
+                                      detail::InterfaceMap interfaces = {});
+  ParametricDefinition *findParametric(bool isType, StringRef mnemonic) const;
+
+  void add(TypeID id, AbstractType &&type) { addType(id, std::move(type)); }
+  void add(TypeID id, AbstractAttribute &&attr) {
+    addAttribute(id, std::move(attr));
+  }
+
+  Type parseType(DialectAsmParser &parser) const override;
+  void printType(Type type, DialectAsmPrinter &printer) const override;
+  Attribute parseAttribute(DialectAsmParser &parser, Type type) const override;
+  void printAttribute(Attribute attr,
+                      DialectAsmPrinter &printer) const override;
+  Operation *materializeConstant(OpBuilder &builder, Attribute value, Type type,
+                                 Location location) override;
+  void getCanonicalizationPatterns(RewritePatternSet &patterns) const override;
+
+  const bool usesProperties;
+  const std::shared_ptr<Runtime> runtime;
+  CallbackRef pythonClass;
+
+  /// The user's way to make a constant: returns a detached op, or null.
+  std::function<Operation *(Attribute, Type, Location)> materializeFn;
+  /// The ConstantLike ops, tried in order when there is no `materializeFn`.
+  std::vector<DynamicOpDefinition *> constantOps;
+  /// Patterns that belong to the dialect rather than to one op.
+  std::function<void(RewritePatternSet &)> canonicalizationFn;
+  /// What unregistered ops made before `load()` still point to.
+  std::vector<std::unique_ptr<OperationName::Impl>> placeholders;
+
+private:
+  PythonDialect(StringRef name, MLIRContext *context, TypeID typeID,
+                bool usesProperties);
+  Entity parseParametric(bool isType, DialectAsmParser &parser) const;
+
+  llvm::StringMap<std::unique_ptr<ParametricDefinition>> types, attributes;
+};
+
+} // namespace ext

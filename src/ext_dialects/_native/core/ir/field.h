@@ -1,0 +1,43 @@
+// The declared parts of an op, or the parameters of a type or attribute.
+#pragma once
+
+#include "core/ir/constraint.h"
+
+namespace ext {
+
+enum class FieldKind { Operand, Result, Attribute, Region, Successor };
+constexpr unsigned numFieldKinds = 5;
+
+enum class Arity { Single, Optional, Variadic };
+
+inline StringRef kindName(FieldKind kind) {
+  static const StringRef names[] = {"operand", "result", "attribute", "region",
+                                    "successor"};
+  return names[unsigned(kind)];
+}
+
+struct Field {
+  /// The name in Python.
+  std::string name;
+  FieldKind kind;
+  Arity arity;
+  ConstraintRef constraint;
+  /// For a result: the builder works out its type.
+  bool inferred = false;
+  /// For an attribute: its name in the IR, and its value when none is given.
+  StringAttr attrName;
+  Attribute defaultValue;
+  /// The position among the fields of its kind.
+  unsigned index = 0;
+
+  /// "operand 'lhs'", or "operand 'inputs' #2" for an element of a variadic.
+  std::string label(unsigned element) const {
+    return arity == Arity::Variadic ? format("{0} #{1}", label(), element)
+                                    : label();
+  }
+  std::string label() const {
+    return format("{0} '{1}'", kindName(kind), name);
+  }
+};
+
+} // namespace ext

@@ -1,0 +1,115 @@
+// How an op's operands, results, regions and successors divide among its
+// fields.
+#include "core/ir/op_definition.h"
+
+namespace ext {
+
+unsigned DynamicOpDefinition::countOf(Operation *op, FieldKind kind) {
+  switch (kind) {
+  case FieldKind::Operand:
+    return op->getNumOperands();
+  case FieldKind::Result:
+    return op->getNumResults();
+  case FieldKind::Region:
+    return op->getNumRegions();
+  case FieldKind::Successor:
+    return op->getNumSuccessors();
+  case FieldKind::Attribute:
+    break;
+  }
+  llvm_unreachable("attributes are found by name");
+}
+
+Attribute DynamicOpDefinition::getSegmentSizes(const OpInputs &inputs,
+                                               const Group &group) const {
+  return group.sizesName ? getInherent(inputs, group.sizesName, group.sizesSlot)
+                         : Attribute();
+}
+
+std::string DynamicOpDefinition::explainLayout(const OpInputs &inputs,
+                                               FieldKind kind,
+                                               unsigned total) const {
+  const Group &group = groups[unsigned(kind)];
+  size_t numFields = group.fields.size();
+  if (group.numVariable == 0 && total == numFields)
+    return {};
+  auto names = [&] {
+    auto all = llvm::map_range(group.fields, [](const Field *field) {
+      return StringRef(field->name);
+    });
+    return numFields ? " (" + llvm::join(all, ", ") + ")" : "";
+  };
+
+  Attribute attr = getSegmentSizes(inputs, group);
+  if (!attr && group.numVariable <= 1) {
+    size_t least = numFields - group.numVariable;
+    bool unbounded = llvm::any_of(group.fields, [](const Field *field) {
+      return field->arity == Arity::Variadic;
+    });
+    if (total >= least && (unbounded || total <= numFields))
+      return {};
+    StringRef bound = group.numVariable == 0 ? ""
+                      : total < least        ? "at least "
+                                             : "at most ";
+    return format("expected {0}{1}{2}, but got {3}", bound,
+                  counted(total < least ? least : numFields, kindName(kind)),
+                  names(), total);
+  }
+
+  auto sizes = dyn_cast_if_present<DenseI32ArrayAttr>(attr);
+  if (!sizes || size_t(sizes.size()) != numFields)
+    return format(
+        "attribute '{0}' must be an array<i32> of {1}{2}, but got {3}",
+        group.sizesName.strref(), counted(numFields, "size"), names(),
+        attr ? toString(attr) : "none");
+  int64_t sum = 0;
+  for (auto [field, size] : llvm::zip(group.fields, sizes.asArrayRef())) {
+    if (size < (field->arity == Arity::Single) ||
+        (size > 1 && field->arity != Arity::Variadic)) {
+      static const StringRef expected[] = {"1", "0 or 1", "0 or more"};
+      return format("attribute '{0}' must give {1} a size of {2}, but got {3}",
+                    group.sizesName.strref(), field->label(),
+                    expected[unsigned(field->arity)], size);
+    }
+    sum += size;
+  }
+  if (sum != total)
+    return format(
+        "attribute '{0}' must add up to the op's {1}, but adds up to {2}",
+        group.sizesName.strref(), counted(total, kindName(kind)), sum);
+  return {};
+}
+
+std::optional<Segment> DynamicOpDefinition::getVariableSegment(
+    const OpInputs &inputs, const Field &field, unsigned total) const {
+  if (!explainLayout(inputs, field.kind, total).empty())
+    return std::nullopt;
+  const Group &group = groups[unsigned(field.kind)];
+  ArrayRef<int32_t> sizes;
+  if (group.numVariable > 1)
+    sizes = cast<DenseI32ArrayAttr>(getSegmentSizes(inputs, group));
+  auto sizeOf = [&](unsigned index) -> unsigned {
+    if (!sizes.empty())
+      return sizes[index];
+    return group.fields[index]->arity == Arity::Single
+               ? 1
+               : total + 1 - group.fields.size();
+  };
+  unsigned start = 0;
+  for (unsigned index = 0; index < field.index; ++index)
+    start += sizeOf(index);
+  return Segment{start, sizeOf(field.index)};
+}
+
+void DynamicOpDefinition::setOperands(Operation *op, const Field &field,
+                                      Segment old, ValueRange values) const {
+  const Group &group = groups[unsigned(FieldKind::Operand)];
+  op->setOperands(old.start, old.size, values);
+  if (Attribute attr = getSegmentSizes(OpInputs::of(op), group)) {
+    SmallVector<int32_t> sizes(cast<DenseI32ArrayAttr>(attr).asArrayRef());
+    sizes[field.index] = values.size();
+    op->setAttr(group.sizesName, DenseI32ArrayAttr::get(getContext(), sizes));
+  }
+}
+
+} // namespace ext

@@ -1,0 +1,181 @@
+#include "core/ir/parametric.h"
+
+#include "core/ir/dialect.h"
+#include "mlir/IR/AttributeSupport.h"
+#include "mlir/IR/TypeSupport.h"
+
+namespace ext {
+namespace {
+
+template <typename Base> struct Storage : Base {
+  using KeyTy = std::pair<const ParametricDefinition *, ArrayRef<Attribute>>;
+
+  Storage(KeyTy key) : key(key) {}
+  bool operator==(const KeyTy &other) const { return key == other; }
+  static llvm::hash_code hashKey(const KeyTy &key) {
+    return llvm::hash_value(key.second);
+  }
+  static Storage *construct(StorageUniquer::StorageAllocator &allocator,
+                            const KeyTy &key) {
+    return new (allocator.allocate<Storage>())
+        Storage({key.first, allocator.copyInto(key.second)});
+  }
+
+  KeyTy key;
+};
+
+struct ParametricType : Type {
+  using ImplType = Storage<TypeStorage>;
+  using Type::Type;
+};
+struct ParametricAttr : Attribute {
+  using ImplType = Storage<AttributeStorage>;
+  using Attribute::Attribute;
+};
+
+const Storage<TypeStorage>::KeyTy &keyOf(Entity entity) {
+  if (auto type = dyn_cast<Type>(entity))
+    return static_cast<ParametricType::ImplType *>(type.getImpl())->key;
+  return static_cast<ParametricAttr::ImplType *>(
+             cast<Attribute>(entity).getImpl())
+      ->key;
+}
+
+template <typename T>
+void walkParameters(T entity, function_ref<void(Attribute)> visit,
+                    function_ref<void(Type)>) {
+  llvm::for_each(keyOf(entity).second, visit);
+}
+
+template <typename T>
+T replaceParameters(T entity, ArrayRef<Attribute> parameters, ArrayRef<Type>) {
+  return cast<T>(keyOf(entity).first->getUnchecked(parameters));
+}
+
+void decompose(Entity entity, SmallVectorImpl<Entity> &parameters) {
+  llvm::append_range(parameters,
+                     llvm::map_range(keyOf(entity).second, toEntity));
+}
+
+Entity compose(const Constraint &constraint, MLIRContext *context,
+               ArrayRef<Entity> parameters) {
+  StringRef label = constraint.name;
+  auto [dialectName, mnemonic] = label.drop_front().split('.');
+  std::string error;
+  return PythonDialect::lookup(dialectName, context)
+      ->findParametric(label.front() == '!', mnemonic)
+      ->get(llvm::map_to_vector(parameters, toAttribute), error);
+}
+
+} // namespace
+
+const Family ParametricDefinition::family = {"", nullptr, decompose, compose};
+
+ParametricDefinition::ParametricDefinition(PythonDialect &dialect, bool isType,
+                                           StringRef mnemonic)
+    : dialect(dialect), isType(isType), mnemonic(mnemonic),
+      name((dialect.getNamespace() + "." + mnemonic).str()),
+      typeID(internTypeID(isType ? "type" : "attribute", name)) {}
+
+void ParametricDefinition::registerInContext(detail::InterfaceMap interfaces) {
+  MLIRContext *context = dialect.getContext();
+  auto hasTrait = [this](TypeID trait) {
+    return llvm::is_contained(traits, trait);
+  };
+  if (isType) {
+    dialect.add(typeID,
+                AbstractType::get(dialect, std::move(interfaces), hasTrait,
+                                  walkParameters<Type>, replaceParameters<Type>,
+                                  typeID, name));
+    detail::TypeUniquer::registerType<ParametricType>(context, typeID);
+  } else {
+    dialect.add(typeID, AbstractAttribute::get(
+                            dialect, std::move(interfaces), hasTrait,
+                            walkParameters<Attribute>,
+                            replaceParameters<Attribute>, typeID, name));
+    detail::AttributeUniquer::registerAttribute<ParametricAttr>(context,
+                                                                typeID);
+  }
+}
+
+ParametricDefinition *ParametricDefinition::lookup(Entity entity) {
+  auto type = dyn_cast<Type>(entity);
+  Dialect &dialect =
+      type ? type.getDialect() : cast<Attribute>(entity).getDialect();
+  return PythonDialect::lookup(&dialect)
+             ? const_cast<ParametricDefinition *>(keyOf(entity).first)
+             : nullptr;
+}
+
+ArrayRef<Attribute> ParametricDefinition::getParameters(Entity entity) {
+  return keyOf(entity).second;
+}
+
+Entity
+ParametricDefinition::getUnchecked(ArrayRef<Attribute> parameters) const {
+  MLIRContext *context = dialect.getContext();
+  if (isType)
+    return Type(detail::TypeUniquer::getWithTypeID<ParametricType>(
+        context, typeID, this, parameters));
+  return Attribute(detail::AttributeUniquer::getWithTypeID<ParametricAttr>(
+      context, typeID, this, parameters));
+}
+
+Entity ParametricDefinition::get(ArrayRef<Attribute> parameters,
+                                 std::string &error) const {
+  auto fail = [&](const std::string &reason) {
+    error = format("'{0}' {1}", label(), reason);
+    return Entity();
+  };
+  if (!fields)
+    return fail("is not fully loaded");
+  if (parameters.size() != fields->size())
+    return fail(format("expected {0}, but got {1}",
+                       counted(fields->size(), "parameter"),
+                       parameters.size()));
+  Solutions solutions;
+  for (auto [field, parameter] : llvm::zip(*fields, parameters))
+    if (!field.constraint->check(toEntity(parameter), solutions))
+      return fail(format(
+          "parameter '{0}' {1}", field.name,
+          field.constraint->explain(toEntity(parameter), solutions.front())));
+  Entity entity = getUnchecked(parameters);
+  if (verifyFn)
+    if (std::string reason = verifyFn(entity); !reason.empty())
+      return fail(reason);
+  return entity;
+}
+
+Entity ParametricDefinition::parse(AsmParser &parser) const {
+  SmallVector<Attribute> parameters;
+  auto parseOne = [&] {
+    return parser.parseAttribute(parameters.emplace_back());
+  };
+  if (parseFn ? parseFn(parser, parameters)
+              : parser.parseCommaSeparatedList(
+                    AsmParser::Delimiter::OptionalLessGreater, parseOne))
+    return {};
+  if (fields)
+    while (parameters.size() < fields->size() &&
+           (*fields)[parameters.size()].defaultValue)
+      parameters.push_back((*fields)[parameters.size()].defaultValue);
+  std::string error;
+  Entity entity = get(parameters, error);
+  if (!entity)
+    parser.emitError(parser.getNameLoc(), error);
+  return entity;
+}
+
+void ParametricDefinition::print(Entity entity, AsmPrinter &printer) const {
+  ArrayRef<Attribute> parameters = getParameters(entity);
+  printer << mnemonic;
+  if (printFn)
+    return printFn(printer, parameters);
+  if (parameters.empty())
+    return;
+  printer << '<';
+  llvm::interleaveComma(parameters, printer);
+  printer << '>';
+}
+
+} // namespace ext

@@ -1,0 +1,79 @@
+// What patterns need to know of the driver that applies them.
+#pragma once
+
+#include "core/runtime/run.h"
+
+namespace ext {
+
+/// Told of IR that is about to be freed, or that has changed parent, so that
+/// the bindings can keep Python's handles from dangling.
+struct HandleHooks {
+  void (*opErased)(Operation *);
+  void (*blockErased)(Block *);
+  void (*blockMoved)(Block *);
+};
+extern HandleHooks handleHooks;
+
+/// Holds a region's blocks aside, and puts them back when destroyed.
+///
+/// The greedy driver cannot be told to stop, and would go on to fold whatever a
+/// failed pattern left half done. It stops by itself on an empty region.
+class HaltedRegion {
+public:
+  HaltedRegion(Region &region, RewriterBase::Listener &driver);
+  ~HaltedRegion();
+
+private:
+  Region &region;
+  Region aside;
+};
+
+/// One pass of a driver over its IR; the current one of its thread while alive.
+class DriverScope {
+public:
+  enum class Kind { Greedy, Walk, Conversion, Unknown };
+
+  /// The driver rewrites what is nested in `root`, or only in `region` of it.
+  DriverScope(Kind kind, Operation *root, Region *region = nullptr);
+  ~DriverScope();
+  DriverScope(const DriverScope &) = delete;
+
+  static DriverScope *current() { return Run::thread().driver; }
+  static void runIteration(Region &region, function_ref<void()> execute);
+
+  /// Until `endPattern`, passes what `rewriter` erases on to `handleHooks`. The
+  /// thread must hold the GIL from then until the scope ends.
+  void beginPattern(RewriterBase &rewriter);
+  void endPattern();
+  /// Goes on doing so for what the greedy driver erases by itself. MLIR swaps
+  /// the rewriter's listener around each pattern, so call it between two.
+  void keepObserving();
+
+  /// Tells the driver that `root`, which lives on, is leaving the IR.
+  void notifyDetached(Operation *root);
+
+  /// Counts a rewrite, and fails the run once there have been too many.
+  void countRewrite(StringRef pattern);
+
+  /// Keeps the driver from doing anything more.
+  void halt(RewriterBase &rewriter);
+
+  const Kind kind;
+  Operation *const root;
+  Region *const region;
+  /// The ops being reported as erased are only detached.
+  bool isDetaching = false;
+
+private:
+  struct Observer;
+  void stopObserving();
+
+  DriverScope *outer;
+  std::unique_ptr<Observer> observer;
+  RewriterBase *observed = nullptr;
+  bool observesDriver = false;
+  size_t numRewrites = 0, limit;
+  llvm::SetVector<StringRef> lastPatterns;
+};
+
+} // namespace ext

@@ -1,0 +1,101 @@
+#include "core/rewrite/pattern.h"
+
+#include <chrono>
+
+namespace ext {
+namespace {
+
+thread_local std::string lastReason;
+
+class FunctionPattern final : public DynamicPattern {
+public:
+  FunctionPattern(StringRef root, unsigned benefit, StringRef name,
+                  MLIRContext *context, PatternFn fn)
+      : DynamicPattern(root, benefit, name, context), fn(std::move(fn)) {}
+
+private:
+  LogicalResult apply(Operation *op, PatternRewriter &rewriter) const override {
+    return fn(op, rewriter);
+  }
+  PatternFn fn;
+};
+
+struct FailingPattern final : RewritePattern {
+  FailingPattern(MLIRContext *context, std::string message)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/65534, context),
+        message(std::move(message)) {}
+  LogicalResult matchAndRewrite(Operation *, PatternRewriter &) const override {
+    if (Run *run = Run::current())
+      run->fail(message);
+    return failure();
+  }
+  std::string message;
+};
+
+} // namespace
+
+void PatternProfile::noteReason(std::string reason) {
+  lastReason = std::move(reason);
+}
+
+DynamicPattern::DynamicPattern(StringRef root, unsigned benefit, StringRef name,
+                               MLIRContext *context)
+    : RewritePattern(root, benefit, context), runtime(Runtime::get(context)) {
+  setDebugName(StringAttr::get(context, name));
+}
+
+LogicalResult DynamicPattern::matchAndRewrite(Operation *op,
+                                              PatternRewriter &rewriter) const {
+  Run::ThreadState &thread = Run::thread();
+  Run *run = thread.run;
+  DriverScope *driver = thread.driver;
+  if (!run || !run->hasFailed()) {
+    std::shared_ptr<PatternProfile> profile = runtime->profile;
+    LogicalResult result =
+        profile ? applyAndRecord(op, rewriter, *profile) : apply(op, rewriter);
+    if (succeeded(result) && driver)
+      driver->countRewrite(getDebugName());
+    if (!run || !run->hasFailed())
+      return result;
+  }
+  if (driver)
+    driver->halt(rewriter);
+  // `op` may be gone, so no other pattern may be tried on it.
+  return success(!driver || driver->kind != DriverScope::Kind::Conversion);
+}
+
+LogicalResult DynamicPattern::applyAndRecord(Operation *op,
+                                             PatternRewriter &rewriter,
+                                             PatternProfile &profile) const {
+  using Clock = std::chrono::steady_clock;
+  std::string root = op->getName().getStringRef().str();
+  Location location = op->getLoc();
+  lastReason.clear();
+  Clock::time_point start = Clock::now();
+  LogicalResult result = apply(op, rewriter);
+  std::chrono::duration<double> elapsed = Clock::now() - start;
+
+  std::lock_guard lock(profile.mutex);
+  PatternProfile::Totals &totals = profile.totals[{getDebugName().str(), root}];
+  ++totals.attempts;
+  totals.matches += succeeded(result);
+  totals.seconds += elapsed.count();
+  if (profile.tracing)
+    profile.trace.push_back(
+        {getDebugName().str(), root, format("{0}", location),
+         succeeded(result) ? "" : lastReason, succeeded(result)});
+  return result;
+}
+
+void addPattern(RewritePatternSet &patterns, StringRef root, unsigned benefit,
+                StringRef name, PatternFn fn) {
+  patterns.add(std::make_unique<FunctionPattern>(
+      root, benefit, name, patterns.getContext(), std::move(fn)));
+}
+
+void addFailingPattern(RewritePatternSet &patterns, std::string message) {
+  patterns.add(std::make_unique<FailingPattern>(patterns.getContext(),
+                                                std::move(message)));
+}
+
+} // namespace ext

@@ -1,0 +1,61 @@
+// The base of every pattern that comes from Python, and their statistics.
+#pragma once
+
+#include "core/rewrite/driver_scope.h"
+#include "core/runtime/runtime.h"
+
+namespace ext {
+
+/// What patterns have done while someone was looking.
+class PatternProfile {
+public:
+  struct Totals {
+    size_t attempts = 0, matches = 0;
+    double seconds = 0;
+  };
+  struct Attempt {
+    std::string pattern, op, location, reason;
+    bool matched;
+  };
+
+  explicit PatternProfile(bool tracing) : tracing(tracing) {}
+
+  /// Says why the attempt under way on this thread does not match.
+  static void noteReason(std::string reason);
+
+  const bool tracing;
+  std::mutex mutex;
+  /// By the pattern's name and its root's.
+  std::map<std::pair<std::string, std::string>, Totals> totals;
+  std::vector<Attempt> trace;
+};
+
+/// Adds statistics, the rewrite limit and stopping on failure to a pattern.
+class DynamicPattern : public RewritePattern {
+public:
+  DynamicPattern(StringRef root, unsigned benefit, StringRef name,
+                 MLIRContext *context);
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const final;
+
+protected:
+  virtual LogicalResult apply(Operation *op,
+                              PatternRewriter &rewriter) const = 0;
+
+  const std::shared_ptr<Runtime> runtime;
+
+private:
+  LogicalResult applyAndRecord(Operation *op, PatternRewriter &rewriter,
+                               PatternProfile &profile) const;
+};
+
+using PatternFn = std::function<LogicalResult(Operation *, PatternRewriter &)>;
+
+/// Adds a DynamicPattern that calls `fn`.
+void addPattern(RewritePatternSet &patterns, StringRef root, unsigned benefit,
+                StringRef name, PatternFn fn);
+
+/// Adds a pattern that fails any run that tries it, with that message.
+void addFailingPattern(RewritePatternSet &patterns, std::string message);
+
+} // namespace ext

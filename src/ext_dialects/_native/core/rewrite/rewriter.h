@@ -1,0 +1,82 @@
+// The rewriter that Python patterns use.
+#pragma once
+
+#include "core/rewrite/driver_scope.h"
+
+namespace ext {
+
+/// Wraps a driver's rewriter for one application of a pattern. Each method
+/// checks what MLIR would assert, and refuses before it touches the IR.
+class CheckedRewriter {
+public:
+  CheckedRewriter(RewriterBase &rewriter, DriverScope &driver,
+                  Operation *matched);
+
+  /// Whether `op` is in the IR that is being rewritten.
+  bool covers(Operation *op) const { return topLevelOp(op) == top; }
+  bool hasChanged() const { return changed; }
+  /// Where new ops go: before the matched op, or where that was. The block is
+  /// null if it is gone too.
+  OpBuilder::InsertPoint getInsertionPoint() const;
+
+  /// Tells the driver of an op, with all in it, or a block that was inserted
+  /// behind its back.
+  void announce(Operation *op);
+  void announce(Block *block);
+
+  /// Changes `op` in place; `change` returns whether it did.
+  void modify(Operation *op, function_ref<bool()> change);
+
+  void replaceOp(Operation *op, ValueRange values);
+  void eraseOp(Operation *op);
+  /// Takes an unused op out of the IR without destroying it.
+  void prepareToDetach(Operation *op);
+  /// Replaces the uses of `olds` that `select` picks. All are asked first.
+  void replaceUses(ValueRange olds, ValueRange news,
+                   function_ref<bool(OpOperand &)> select = nullptr);
+  void moveOp(Operation *op, Block *block, Block::iterator before);
+
+  void eraseBlock(Block *block);
+  Block *splitBlock(Operation *before);
+  void moveBlock(Block *block, Region *region, Region::iterator before);
+  void inlineBlock(Block *source, Block *target, Block::iterator before,
+                   ValueRange arguments);
+  void inlineRegion(Region &source, Region &target, Region::iterator before);
+  void cloneRegion(Region &source, Region &target, Region::iterator before,
+                   IRMapping &mapping);
+
+  /// What is wrong with the IR that the pattern leaves, if anything. MLIR's own
+  /// folders and patterns assert on ops that do not verify.
+  std::string checkResult();
+
+  RewriterBase &rewriter;
+  DriverScope &driver;
+
+private:
+  [[noreturn]] void refuseTo(StringRef action, Operation *op,
+                             const std::string &reason) const;
+  void checkRemovable(StringRef action, Operation *op) const;
+  void checkBlocksRemovable(StringRef action, Region *region) const;
+  void checkUsable(StringRef action, Operation *subject, Value value) const;
+  void checkTarget(StringRef action, Operation *subject,
+                   Operation *target) const;
+  void checkNoOutsideUses(StringRef action, Operation *subject, Block &block,
+                          function_ref<bool(Operation *)> isInside) const;
+  void checkErasable(StringRef action, Operation *op) const;
+  void noteRetyped(Value from, Value to);
+  void leave(Operation *op);
+  void forget(Operation *op);
+  void eraseTree(Operation *op);
+
+  Operation *const top;
+  Operation *matched;
+  Operation *anchor;
+  Block *anchorBlock;
+  bool changed = false;
+  SmallVector<Operation *, 2> beingModified;
+  /// What `checkResult` must look at.
+  llvm::SmallPtrSet<Operation *, 8> created, modified;
+  llvm::SmallPtrSet<Block *, 4> touchedBlocks;
+};
+
+} // namespace ext

@@ -1,0 +1,168 @@
+// What must hold before a change to the IR, and after a pattern.
+#include "core/rewrite/rewriter.h"
+
+#include "core/ir/op_definition.h"
+#include "mlir/IR/Verifier.h"
+
+namespace ext {
+
+void CheckedRewriter::refuseTo(StringRef action, Operation *op,
+                               const std::string &reason) const {
+  refuse(format("cannot {0} {1}: {2}", action, describe(op), reason));
+}
+
+void CheckedRewriter::checkRemovable(StringRef action, Operation *op) const {
+  if (!op->getBlock())
+    refuseTo(action, op, "it is not in a block");
+  bool inScope = driver.region
+                     ? driver.region->isAncestor(op->getParentRegion())
+                     : driver.root->isProperAncestor(op);
+  if (!inScope)
+    refuseTo(action, op,
+             format("the driver rewrites only what is inside {0}",
+                    describe(driver.root)));
+  if (llvm::any_of(beingModified,
+                   [&](Operation *open) { return op->isAncestor(open); }))
+    refuseTo(action, op, "modify_op_in_place is still changing it");
+  if (driver.kind != DriverScope::Kind::Walk &&
+      driver.kind != DriverScope::Kind::Unknown)
+    return;
+  // The walk holds iterators to the ops around the matched one and after it.
+  if (created.contains(op) || (matched && matched->isAncestor(op)))
+    return;
+  Operation *position =
+      anchor ? op->getBlock()->findAncestorOpInBlock(*anchor) : nullptr;
+  if (!anchor && anchorBlock)
+    position =
+        op->getBlock()->findAncestorOpInBlock(*anchorBlock->getParentOp());
+  if (position ? !op->isBeforeInBlock(position) : op->getBlock() != anchorBlock)
+    refuseTo(action, op,
+             "the walk driver lets a pattern remove only the matched op, what "
+             "is in it, and ops before it");
+}
+
+void CheckedRewriter::checkBlocksRemovable(StringRef action,
+                                           Region *region) const {
+  Operation *owner = region->getParentOp();
+  if (!covers(owner))
+    refuseTo(action, owner,
+             "it is not in the IR being rewritten; clone it instead");
+  bool isOwnRegion =
+      driver.region ? region == driver.region : owner == driver.root;
+  if (!isOwnRegion)
+    return checkRemovable(action, owner);
+  if (driver.kind == DriverScope::Kind::Walk ||
+      driver.kind == DriverScope::Kind::Unknown)
+    refuseTo(action, owner, "the walk driver is still visiting its blocks");
+}
+
+void CheckedRewriter::checkUsable(StringRef action, Operation *subject,
+                                  Value value) const {
+  Operation *owner = ownerOf(value);
+  if (!covers(owner))
+    refuseTo(action, subject,
+             format("the new value comes from {0}, which is not in the IR "
+                    "being rewritten",
+                    describe(owner)));
+}
+
+void CheckedRewriter::checkTarget(StringRef action, Operation *subject,
+                                  Operation *target) const {
+  if (!covers(target))
+    refuseTo(
+        action, subject,
+        format(
+            "the destination is in {0}, which is not in the IR being rewritten",
+            describe(target)));
+}
+
+void CheckedRewriter::checkNoOutsideUses(
+    StringRef action, Operation *subject, Block &block,
+    function_ref<bool(Operation *)> isInside) const {
+  auto check = [&](auto &&users) {
+    for (Operation *user : users)
+      if (!isInside(user))
+        refuseTo(
+            action, subject,
+            format("{0} still uses something defined in it", describe(user)));
+  };
+  auto checkBlock = [&](Block &nested) {
+    check(nested.getUsers());
+    for (BlockArgument argument : nested.getArguments())
+      check(argument.getUsers());
+  };
+  checkBlock(block);
+  for (Operation &outermost : block)
+    forEachOp(&outermost, [&](Operation *op) {
+      check(op->getUsers());
+      for (Region &region : op->getRegions())
+        llvm::for_each(region, checkBlock);
+    });
+}
+
+void CheckedRewriter::checkErasable(StringRef action, Operation *op) const {
+  checkRemovable(action, op);
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      checkNoOutsideUses(action, op, block, [&](Operation *user) {
+        return op->isProperAncestor(user);
+      });
+}
+
+namespace {
+
+bool lacksTerminator(Block *block) {
+  if (block->mightHaveTerminator())
+    return false;
+  return !block->getParent()->hasOneBlock() ||
+         !block->getParentOp()->mightHaveTrait<OpTrait::NoTerminator>();
+}
+
+/// Ops defined in Python are safe to fold and match even when invalid, so they
+/// are left to the verifier.
+bool isStockOp(Operation *op) {
+  return op->isRegistered() && !DynamicOpDefinition::lookup(op);
+}
+
+} // namespace
+
+std::string CheckedRewriter::checkResult() {
+  for (Block *block : touchedBlocks)
+    if (lacksTerminator(block))
+      return format("left a block of {0} without a terminator",
+                    describe(block->getParentOp()));
+
+  SmallVector<Operation *> suspects;
+  for (auto *ops : {&created, &modified})
+    for (Operation *op : *ops) {
+      for (Value operand : op->getOperands())
+        if (!covers(ownerOf(operand)))
+          return format("left {0} with an operand from {1}, which is not in "
+                        "the IR being rewritten",
+                        describe(op), describe(ownerOf(operand)));
+      if (isStockOp(op))
+        suspects.push_back(op);
+    }
+  if (suspects.empty())
+    return {};
+
+  std::string error;
+  ScopedDiagnosticHandler capture(
+      top->getContext(), [&](Diagnostic &diagnostic) {
+        if (error.empty() &&
+            diagnostic.getSeverity() == DiagnosticSeverity::Error)
+          error = diagnostic.str();
+        return success();
+      });
+  for (Operation *op : suspects)
+    if (failed(op->getName().verifyInvariants(op)))
+      return "left an invalid op: " + error;
+  // Region verifiers assume that the ops inside are valid.
+  for (Operation *op : suspects)
+    if ((op->getNumRegions() == 0 || created.contains(op)) &&
+        failed(op->getName().verifyRegionInvariants(op)))
+      return "left an invalid op: " + error;
+  return {};
+}
+
+} // namespace ext

@@ -1,0 +1,36 @@
+#include "core/runtime/run.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace ext {
+
+Run::ThreadState &Run::thread() {
+  static thread_local ThreadState state;
+  return state;
+}
+
+Run::Run() : outer(std::exchange(thread(), {this})) {}
+
+Run::~Run() { thread() = std::move(outer); }
+
+Run *Run::current() { return thread().run; }
+
+void Run::fail(std::string newMessage, std::shared_ptr<void> newCause) {
+  if (Pass *pass = thread().pass)
+    signalFailure(*pass);
+  std::lock_guard lock(mutex);
+  if (failed)
+    return;
+  message = std::move(newMessage);
+  cause = std::move(newCause);
+  failed = true;
+}
+
+void signalFailure(Pass &pass) {
+  struct Access : Pass {
+    using Pass::signalPassFailure;
+  };
+  (pass.*&Access::signalPassFailure)();
+}
+
+} // namespace ext

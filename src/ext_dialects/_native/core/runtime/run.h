@@ -1,0 +1,68 @@
+// One call from Python into MLIR, during which MLIR may call Python back.
+#pragma once
+
+#include "core/support.h"
+
+#include <atomic>
+#include <mutex>
+
+namespace mlir {
+class Pass;
+}
+
+namespace ext {
+
+class HaltedRegion;
+
+/// MLIR's hooks cannot carry an error out, so the first one is left here and
+/// everything after it is skipped. Whoever began the run then raises it.
+class Run {
+public:
+  /// Becomes the current run of this thread until destroyed.
+  Run();
+  ~Run();
+  Run(const Run &) = delete;
+
+  /// The innermost run on this thread, or the one that it works for.
+  static Run *current();
+  static bool currentHasFailed() {
+    Run *run = current();
+    return run && run->hasFailed();
+  }
+
+  bool hasFailed() const { return failed; }
+  /// Records the first failure, and fails the pass that this thread is in.
+  void fail(std::string message, std::shared_ptr<void> cause = nullptr);
+  const std::string &getMessage() const { return message; }
+  /// The Python exception behind the failure, if there is one.
+  void *getCause() const { return cause.get(); }
+
+  /// Keeps MLIR from using other threads.
+  bool serial = false;
+  /// The run only prints, which makes MLIR verify first.
+  bool printing = false;
+  /// What the bindings keep for the length of the run.
+  void *owner = nullptr;
+
+  /// What a thread is in the middle of.
+  struct ThreadState {
+    Run *run = nullptr;
+    Pass *pass = nullptr;
+    class DriverScope *driver = nullptr;
+    /// The region that a failed greedy driver must not see; see HaltedRegion.
+    std::shared_ptr<HaltedRegion> halted;
+  };
+  static ThreadState &thread();
+
+private:
+  ThreadState outer;
+  std::mutex mutex;
+  std::atomic<bool> failed = false;
+  std::string message;
+  std::shared_ptr<void> cause;
+};
+
+/// Makes the stock pass manager treat `pass` as failed.
+void signalFailure(Pass &pass);
+
+} // namespace ext

@@ -1,0 +1,63 @@
+#include "core/runtime/runtime.h"
+
+#include "core/rewrite/driver_scope.h"
+#include "core/runtime/run.h"
+#include "mlir/IR/Action.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Rewrite/PatternApplicator.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace ext {
+namespace {
+
+struct Table {
+  std::mutex mutex;
+  DenseMap<MLIRContext *, std::shared_ptr<Runtime>> runtimes;
+};
+Table &table = *new Table;
+
+void executePass(function_ref<void()> execute, Pass &pass) {
+  Run::ThreadState &thread = Run::thread();
+  llvm::SaveAndRestore inPass(thread.pass, &pass);
+  llvm::SaveAndRestore<DriverScope *> outsideDrivers(thread.driver, nullptr);
+  // MLIR looks at the signal only if the pass is executed.
+  if (Run::currentHasFailed())
+    signalFailure(pass);
+  execute();
+  thread.halted.reset();
+}
+
+void handleAction(function_ref<void()> execute, const tracing::Action &action) {
+  if (isa<ApplyPatternAction>(action)) {
+    execute();
+    if (DriverScope *driver = DriverScope::current())
+      driver->keepObserving();
+    return;
+  }
+  if (auto *passAction = dyn_cast<PassExecutionAction>(&action))
+    return executePass(execute, const_cast<Pass &>(passAction->getPass()));
+  // The class of this action is private to the greedy driver.
+  if (action.getTag() == "GreedyPatternRewriteIteration")
+    return DriverScope::runIteration(
+        *cast<Region *>(action.getContextIRUnits().front()), execute);
+  execute();
+}
+
+} // namespace
+
+std::shared_ptr<Runtime> Runtime::get(MLIRContext *context) {
+  std::lock_guard lock(table.mutex);
+  std::shared_ptr<Runtime> &runtime = table.runtimes[context];
+  if (!runtime) {
+    runtime = std::make_shared<Runtime>();
+    context->registerActionHandler(handleAction);
+  }
+  return runtime;
+}
+
+void Runtime::release(MLIRContext *context) {
+  std::lock_guard lock(table.mutex);
+  table.runtimes.erase(context);
+}
+
+} // namespace ext

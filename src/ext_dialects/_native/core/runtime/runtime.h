@@ -1,0 +1,29 @@
+// What this library adds to a context that has Python dialects or patterns.
+#pragma once
+
+#include "core/support.h"
+
+#include <map>
+
+namespace ext {
+
+class DynamicOpDefinition;
+class PatternProfile;
+
+class Runtime {
+public:
+  /// The context's runtime. The first call installs an action handler, which
+  /// stops passes and drivers once their run has failed.
+  static std::shared_ptr<Runtime> get(MLIRContext *context);
+  /// Call just before the context is destroyed.
+  static void release(MLIRContext *context);
+
+  /// Where patterns record their attempts; null when nobody is looking.
+  std::shared_ptr<PatternProfile> profile;
+
+  /// The ops behind the functions of InferTypeOpInterface.
+  std::vector<const DynamicOpDefinition *> inferenceSlots;
+  std::map<std::vector<uintptr_t>, unsigned> inferenceSlotByKey;
+};
+
+} // namespace ext
