@@ -1,0 +1,12 @@
+"""The native module, and the check that it fits the installed MLIR."""
+
+# This loads the libraries that the module links against.
+import mlir.ir  # noqa: F401
+
+try:
+    from ._module import *  # noqa: F403
+except ImportError as error:
+    raise ImportError(
+        "ext_dialects was not built for the MLIR that is installed, or was not built at all "
+        f"({error}). Reinstall it, which also installs the MLIR bindings that it needs."
+    ) from error

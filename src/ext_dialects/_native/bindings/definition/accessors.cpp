@@ -1,0 +1,271 @@
+#include "bindings/definition/accessors.h"
+
+#include "bindings/definition/values.h"
+
+namespace ext {
+namespace {
+
+/// A descriptor for the field of that name, in whichever class it stands.
+struct Accessor {
+  PyObject_HEAD PyObject *name;
+};
+
+[[noreturn]] void raiseMalformed(const DynamicOpDefinition &definition,
+                                 const OpInputs &inputs, const Field &field,
+                                 unsigned total) {
+  refuse(format("cannot find {0} of '{1}': {2}", field.label(),
+                definition.getName().strref(),
+                definition.explainLayout(inputs, field.kind, total)));
+}
+
+/// A field of one op.
+struct OpField {
+  OpField(py::PyOperation &handle, PyObject *name)
+      : handle(handle), op(live(handle)),
+        definition(DynamicOpDefinition::lookup(op)) {
+    Schema *schema = definition ? &schemaOf(definition->pythonClass) : nullptr;
+    int index = schema ? schema->find(name) : -1;
+    if (index < 0)
+      raise(PyExc_AttributeError,
+            format("'{0}' has no field '{1}'{2}", op->getName(),
+                   nb::str(name).c_str(),
+                   op->isRegistered() ? ""
+                                      : ": it is unregistered; call load() on "
+                                        "its dialect before making the op"));
+    spec = &schema->specs[index];
+    field = &definition->getFields()[index];
+  }
+
+  Segment segment() const {
+    std::optional<Segment> found = definition->getSegment(op, *field);
+    if (!found)
+      raiseMalformed(*definition, OpInputs::of(op), *field,
+                     DynamicOpDefinition::countOf(op, field->kind));
+    return *found;
+  }
+  std::string what() const {
+    return format("{0} of '{1}'", field->label(), op->getName());
+  }
+
+  nb::object get() const;
+  void set(nb::handle value) const;
+  void setOperands(nb::handle value) const;
+  void setAttribute(nb::handle value) const;
+
+  py::PyOperation &handle;
+  Operation *op;
+  DynamicOpDefinition *definition;
+  const FieldSpec *spec;
+  const Field *field;
+};
+
+nb::object OpField::get() const {
+  ContextRef &context = handle.getContext();
+  switch (field->kind) {
+  case FieldKind::Operand:
+    return readGroup(*field, segment(), [&](unsigned i) {
+      return wrapValue(context, op->getOperand(i), keepAliveOf(handle));
+    });
+  case FieldKind::Result:
+    if (Segment results = segment(); field->arity == Arity::Variadic)
+      return nb::cast(
+          py::PyOpResultList(handle.getRef(), results.start, results.size));
+    else
+      return readGroup(*field, results, [&](unsigned i) {
+        return wrapValue(handle.getRef(), op->getResult(i));
+      });
+  case FieldKind::Region:
+    return readGroup(*field, segment(), [&](unsigned i) {
+      return instantiate<py::PyRegion>(stock.region, handle.getRef(),
+                                       wrap(&op->getRegion(i)));
+    });
+  case FieldKind::Successor:
+    return readGroup(*field, segment(), [&](unsigned i) {
+      return wrapBlock(context, op->getSuccessor(i));
+    });
+  case FieldKind::Attribute:
+    Attribute attr = definition->getAttr(OpInputs::of(op), *field);
+    if (!attr && field->arity == Arity::Single)
+      refuse(what() + " is missing");
+    return readAttribute(context, attr, *spec);
+  }
+  llvm_unreachable("unknown kind of field");
+}
+
+void OpField::setOperands(nb::handle value) const {
+  auto name = [&] { return what(); };
+  SmallVector<Value> values;
+  if (field->arity == Arity::Variadic)
+    appendValues(value, op->getContext(), name, values);
+  else if (field->arity == Arity::Single || !value.is_none())
+    values.push_back(toValue(value, op->getContext(), name));
+  live(handle);
+  Segment old = segment();
+  if (llvm::equal(values, op->getOperands().slice(old.start, old.size)))
+    return;
+  modifyInPlace(op, [&] {
+    definition->setOperands(op, *field, old, values);
+    return true;
+  });
+}
+
+void OpField::setAttribute(nb::handle value) const {
+  Attribute old = definition->getAttr(OpInputs::of(op), *field);
+  auto typed = dyn_cast_if_present<TypedAttr>(old);
+  // A number keeps the type that it had, unless the constraint fixes another.
+  Attribute attr = AttributeConverter{handle.getContext(),
+                                      {},
+                                      [&] { return what(); },
+                                      typed ? typed.getType() : Type()}
+                       .convert(value, *spec, *field);
+  live(handle);
+  if (attr != old)
+    modifyInPlace(op, [&] {
+      definition->setInherentAttr(op, field->attrName, attr);
+      return true;
+    });
+}
+
+void OpField::set(nb::handle value) const {
+  if (field->kind == FieldKind::Operand)
+    return setOperands(value);
+  if (field->kind == FieldKind::Attribute)
+    return setAttribute(value);
+  if (field->kind != FieldKind::Successor || field->arity != Arity::Single)
+    raise(PyExc_AttributeError, what() + " cannot be assigned; build a new op");
+  Block *block = toBlock(value, op->getContext(), [&] { return what(); });
+  unsigned index = segment().start;
+  modifyInPlace(op, [&] {
+    op->setSuccessor(block, index);
+    return true;
+  });
+}
+
+nb::object getParameter(nb::handle object, PyObject *name) {
+  Entity entity = peekEntity(object, nullptr, Named{"it"});
+  ParametricDefinition *definition =
+      entity ? ParametricDefinition::lookup(entity) : nullptr;
+  int index = definition ? schemaOf(definition->pythonClass).find(name) : -1;
+  if (index < 0)
+    raise(PyExc_AttributeError,
+          format("this {0} has no field '{1}'; did its __init__ call "
+                 "super().__init__()?",
+                 typeNameOf(object), nb::str(name).c_str()));
+  return readAttribute(
+      nb::inst_ptr<py::BaseContextObject>(object)->getContext(),
+      ParametricDefinition::getParameters(entity)[index],
+      schemaOf(definition->pythonClass).specs[index]);
+}
+
+PyObject *getField(PyObject *self, PyObject *object, PyObject *) {
+  if (!object || object == Py_None)
+    return Py_NewRef(self);
+  return slotResult([&] {
+    PyObject *name = reinterpret_cast<Accessor *>(self)->name;
+    py::PyOperation *handle = peekOperation(object);
+    return handle ? OpField(*handle, name).get() : getParameter(object, name);
+  });
+}
+
+int setField(PyObject *self, PyObject *object, PyObject *value) {
+  nb::object done = nb::steal(slotResult([&] {
+    PyObject *name = reinterpret_cast<Accessor *>(self)->name;
+    py::PyOperation *handle = peekOperation(object);
+    if (!handle)
+      raise(PyExc_AttributeError, format("cannot assign '{0}': only the fields "
+                                         "of a constructed op can change",
+                                         nb::str(name).c_str()));
+    OpField(*handle, name).set(value ? value : Py_None);
+    return nb::none();
+  }));
+  return done ? 0 : -1;
+}
+
+void deallocAccessor(PyObject *self) {
+  PyTypeObject *type = Py_TYPE(self);
+  Py_DECREF(reinterpret_cast<Accessor *>(self)->name);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+} // namespace
+
+nb::object readAttribute(ContextRef &context, Attribute attr,
+                         const FieldSpec &spec) {
+  if (!attr)
+    return nb::none();
+  nb::object object = spec.readsAsType ? wrapEntity(context, toEntity(attr))
+                                       : wrapAttr(context, attr);
+  return spec.decode ? spec.decode(object) : object;
+}
+
+nb::object readGroup(const Field &field, Segment segment,
+                     function_ref<nb::object(unsigned)> item) {
+  if (field.arity != Arity::Variadic)
+    return segment.size ? item(segment.start) : nb::none();
+  nb::list items;
+  for (unsigned i = 0; i < segment.size; ++i)
+    items.append(item(segment.start + i));
+  return items;
+}
+
+nb::object makeAdaptor(ContextRef &context,
+                       const DynamicOpDefinition &definition,
+                       const OpInputs &inputs,
+                       function_ref<nb::object(unsigned)> operand,
+                       bool withAttributes) {
+  static nb::handle namespaceClass =
+      nb::getattr(nb::module_::import_("types"), "SimpleNamespace").release();
+  nb::object adaptor = namespaceClass();
+  for (auto [spec, field] : llvm::zip(schemaOf(definition.pythonClass).specs,
+                                      definition.getFields())) {
+    if (field.kind == FieldKind::Attribute && withAttributes)
+      nb::setattr(
+          adaptor, spec.name,
+          readAttribute(context, definition.getAttr(inputs, field), spec));
+    if (field.kind != FieldKind::Operand)
+      continue;
+    std::optional<Segment> segment =
+        definition.getSegment(inputs, field, inputs.operands.size());
+    if (!segment)
+      raiseMalformed(definition, inputs, field, inputs.operands.size());
+    nb::setattr(adaptor, spec.name, readGroup(field, *segment, operand));
+  }
+  return adaptor;
+}
+
+void bindAccessors(nb::module_ &m) {
+  static PyType_Slot slots[] = {
+      {Py_tp_descr_get, reinterpret_cast<void *>(getField)},
+      {Py_tp_descr_set, reinterpret_cast<void *>(setField)},
+      {Py_tp_dealloc, reinterpret_cast<void *>(deallocAccessor)},
+      {0, nullptr}};
+  static PyType_Spec spec = {"ext_dialects.Accessor", sizeof(Accessor), 0,
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE |
+                                 Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                             slots};
+  static auto *type = reinterpret_cast<PyTypeObject *>(
+      checked(PyType_FromSpec(&spec)).release().ptr());
+
+  m.def("add_accessors", [](nb::handle cls, nb::handle names) {
+    for (nb::handle name : names) {
+      nb::object accessor = checked(type->tp_alloc(type, 0));
+      PyObject *&interned = reinterpret_cast<Accessor *>(accessor.ptr())->name;
+      interned = name.inc_ref().ptr();
+      PyUnicode_InternInPlace(&interned);
+      nb::setattr(cls, name, accessor);
+    }
+  });
+  m.def("parameters_of", [](nb::handle object) {
+    nb::list parameters;
+    Entity entity = peekEntity(object, nullptr, Named{"it"});
+    if (entity && ParametricDefinition::lookup(entity))
+      for (Attribute parameter : ParametricDefinition::getParameters(entity))
+        parameters.append(
+            wrapAttr(nb::inst_ptr<py::BaseContextObject>(object)->getContext(),
+                     parameter));
+    return parameters;
+  });
+}
+
+} // namespace ext

@@ -1,0 +1,24 @@
+// Reading and assigning fields.
+#pragma once
+
+#include "bindings/definition/schema.h"
+
+namespace ext {
+
+/// What reading an attribute field gives; None for a null attribute.
+nb::object readAttribute(ContextRef &context, Attribute attr,
+                         const FieldSpec &spec);
+
+/// One item, an item or None, or a list, as the field's arity says.
+nb::object readGroup(const Field &field, Segment segment,
+                     function_ref<nb::object(unsigned)> item);
+
+/// An object with the op's operand and attribute fields as its members, and
+/// with `operand(i)` in the place of each operand.
+nb::object makeAdaptor(ContextRef &context,
+                       const DynamicOpDefinition &definition,
+                       const OpInputs &inputs,
+                       function_ref<nb::object(unsigned)> operand,
+                       bool withAttributes = true);
+
+} // namespace ext

@@ -1,0 +1,185 @@
+// Registers a dialect and its classes in a context.
+#include "bindings/definition/classes.h"
+#include "bindings/definition/constraints.h"
+#include "bindings/definition/loaded.h"
+#include "bindings/definition/values.h"
+#include "bindings/runtime/python_run.h"
+
+namespace ext {
+namespace {
+
+Schema &schemaOfClass(nb::handle cls) {
+  return *Schema::of(reinterpret_cast<PyTypeObject *>(cls.ptr()));
+}
+
+CallbackRef keepClass(ContextRef &context, nb::handle cls) {
+  CallbackRef callback = Callback::create(context, cls, "class");
+  callback->schema = &schemaOfClass(cls);
+  return callback;
+}
+
+/// `lowered` maps each of Python's constraints to the native one.
+std::vector<Field> lowerFields(ContextRef &context, const Schema &schema,
+                               nb::handle lowered) {
+  std::vector<Field> fields;
+  fields.reserve(schema.specs.size());
+  for (const FieldSpec &spec : schema.specs) {
+    fields.push_back(
+        {nb::cast<std::string>(spec.name), spec.kind, spec.arity,
+         nb::cast<ConstraintHandle &>(lowered[spec.constraint]).constraint,
+         spec.inferred});
+    Field &field = fields.back();
+    if (field.kind != FieldKind::Attribute)
+      continue;
+    field.attrName = StringAttr::get(unwrapContext(context),
+                                     nb::cast<std::string_view>(spec.irName));
+    if (!spec.defaultValue || field.constraint->hasVariables)
+      continue;
+    auto what = [&] {
+      return format("the default of {0} of '{1}'", field.label(), schema.name);
+    };
+    Attribute value = AttributeConverter{context, {}, what}.convert(
+        spec.defaultValue, spec, field);
+    Solutions solutions;
+    if (value && !field.constraint->check(toEntity(value), solutions))
+      refuse(what() + " " +
+             field.constraint->explain(toEntity(value), solutions.front()));
+    // An optional attribute that is not written is absent.
+    if (field.arity == Arity::Single)
+      field.defaultValue = value;
+  }
+  return fields;
+}
+
+void checkCanLoad(ContextRef &context, StringRef name) {
+  ContextState::of(context).checkIdle(format("load '{0}'", name));
+}
+
+/// The dialect, and whether it is new. Null if another dialect has the name.
+std::optional<std::pair<DialectHandle, bool>>
+getOrCreateDialect(py::PyMlirContext &wrapper, const std::string &name,
+                   nb::handle cls, bool usesProperties) {
+  ContextRef context = wrapper.getRef();
+  MLIRContext *ctx = unwrapContext(context);
+  if (PythonDialect *loaded = PythonDialect::lookup(name, ctx))
+    return loaded->pythonClass->get().is(cls)
+               ? std::optional(std::pair(DialectHandle{context, loaded}, false))
+               : std::nullopt;
+  if (ctx->getLoadedDialect(name) ||
+      ctx->getDialectRegistry().getDialectAllocator(name))
+    return std::nullopt;
+  checkCanLoad(context, name);
+  ContextState::of(context).activate();
+  registerDialectName(name);
+  PythonDialect &dialect = PythonDialect::create(name, ctx, usesProperties);
+  dialect.pythonClass = Callback::create(context, cls, "dialect");
+  return std::pair(DialectHandle{context, &dialect}, true);
+}
+
+OpDefinitionHandle addOp(DialectHandle &self, nb::handle cls,
+                         nb::handle lowered, nb::handle inferFn) {
+  Schema &schema = schemaOfClass(cls);
+  checkCanLoad(self.context, schema.name);
+  PythonRun run;
+  std::vector<Field> fields = lowerFields(self.context, schema, lowered);
+  run.raiseOwnException();
+  DynamicOpDefinition &definition = DynamicOpDefinition::create(
+      *self.dialect, schema.name, std::move(fields),
+      inferFn.is_none() ? nullptr
+                        : makeInferFn(self.context, inferFn, schema.name));
+  definition.pythonClass = keepClass(self.context, cls);
+  registerOpName(schema.name);
+  return {self.context, &definition};
+}
+
+ParametricDefinition *findParametric(DialectHandle &self, nb::handle cls) {
+  bool isType =
+      PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls.ptr()), stock.type);
+  return self.dialect->findParametric(
+      isType, StringRef(schemaOfClass(cls).name).split('.').second);
+}
+
+/// Returns whether it still needs `defineParametric`.
+bool declareParametric(DialectHandle &self, nb::handle cls) {
+  ParametricDefinition *definition = findParametric(self, cls);
+  if (definition && definition->fields)
+    return false;
+  StringRef name = schemaOfClass(cls).name;
+  checkCanLoad(self.context, name);
+  if (!definition) {
+    bool isType = PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls.ptr()),
+                                   stock.type);
+    definition = &self.dialect->addParametric(isType, name.split('.').second);
+    registerParametricCaster(definition->typeID);
+  }
+  definition->pythonClass = keepClass(self.context, cls);
+  return true;
+}
+
+void defineParametric(DialectHandle &self, nb::handle cls, nb::handle lowered,
+                      nb::handle verifier) {
+  ParametricDefinition &definition = *findParametric(self, cls);
+  PythonRun run;
+  std::vector<Field> fields =
+      lowerFields(self.context, schemaOfClass(cls), lowered);
+  run.raiseOwnException();
+  definition.fields = std::move(fields);
+  if (verifier.is_none())
+    return;
+  CallbackRef callback =
+      Callback::create(self.context, verifier,
+                       format("the verifier of '{0}'", definition.label()));
+  definition.verifyFn = [callback](Entity entity) -> std::string {
+    auto reason = callVerifier(*callback, {}, [&](ContextRef &context) {
+      return wrapEntity(context, entity);
+    });
+    return !reason ? "" : reason->empty() ? "failed to verify" : *reason;
+  };
+}
+
+void setMaterializer(DialectHandle &self, nb::handle fn) {
+  CallbackRef callback = Callback::create(
+      self.context, fn,
+      format("materialize_constant of '{0}'", self.dialect->getNamespace()));
+  self.dialect->materializeFn = [callback](Attribute value, Type type,
+                                           Location location) {
+    Operation *constant = nullptr;
+    callback->invoke(location, [&](nb::handle materialize,
+                                   CallbackFrame &frame) {
+      nb::object result = materialize(wrapAttr(frame.context, value),
+                                      wrapType(frame.context, type));
+      if (result.is_none())
+        return;
+      Operation *op = toValue(result, type.getContext(), Named{"its result"})
+                          .getDefiningOp();
+      if (!op || op->getBlock() || !op->hasTrait<OpTrait::ConstantLike>() ||
+          op->getNumOperands() != 0)
+        refuse("it must return a new ConstantLike op that is not in a block");
+      if (op->getResult(0).getType() != type)
+        refuse(format("it must return a constant of type {0}, but returned one "
+                      "of type {1}",
+                      type, op->getResult(0).getType()));
+      // A copy, since Python's handle owns the op.
+      constant = op->clone();
+    });
+    return constant;
+  };
+}
+
+} // namespace
+
+void bindDialect(nb::module_ &m) {
+  m.def("get_or_create_dialect", getOrCreateDialect);
+  nb::class_<DialectHandle>(m, "DialectHandle")
+      .def("add_op", addOp, "cls"_a, "lowered"_a, "infer"_a.none())
+      .def("declare_parametric", declareParametric)
+      .def("define_parametric", defineParametric, "cls"_a, "lowered"_a,
+           "verifier"_a.none())
+      .def("set_materializer", setMaterializer)
+      .def("set_canonicalization_fn", [](DialectHandle &self, nb::handle fn) {
+        self.dialect->canonicalizationFn = makeCanonicalizationFn(
+            self.context, fn, self.dialect->getNamespace().str());
+      });
+}
+
+} // namespace ext

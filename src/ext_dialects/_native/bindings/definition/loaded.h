@@ -1,0 +1,35 @@
+// Python's handles on a loaded dialect and a loaded op. Each keeps its context
+// alive.
+#pragma once
+
+#include "bindings/definition/schema.h"
+
+namespace ext {
+
+struct DialectHandle {
+  ContextRef context;
+  PythonDialect *dialect;
+};
+
+struct OpDefinitionHandle {
+  /// The definition, which must not change under a running pass.
+  DynamicOpDefinition &edit() {
+    ContextState::of(context).checkIdle("change the definition of an op");
+    return *definition;
+  }
+
+  ContextRef context;
+  DynamicOpDefinition *definition;
+};
+
+/// The hook that calls a user's `infer_return_types`.
+DynamicOpDefinition::InferFn makeInferFn(ContextRef &context, nb::handle fn,
+                                         const std::string &opName);
+
+/// The hook that adds the patterns of `fn(context)`, which returns a
+/// PatternSet.
+std::function<void(RewritePatternSet &)>
+makeCanonicalizationFn(ContextRef &context, nb::handle fn,
+                       const std::string &owner);
+
+} // namespace ext

@@ -1,0 +1,177 @@
+#include "bindings/definition/schema.h"
+
+#include "bindings/definition/classes.h"
+
+namespace ext {
+namespace {
+
+FieldSpec readSpec(nb::handle field) {
+  auto item = [&](Py_ssize_t index) {
+    return nb::handle(PyTuple_GET_ITEM(field.ptr(), index));
+  };
+  auto optional = [&](Py_ssize_t index) {
+    return item(index).is_none() ? nb::handle() : item(index);
+  };
+  auto flag = [&](Py_ssize_t index) { return item(index).is(Py_True); };
+  return {item(0),
+          FieldKind(PyLong_AsLong(item(1).ptr())),
+          Arity(PyLong_AsLong(item(2).ptr())),
+          item(3),
+          item(4),
+          optional(5),
+          optional(6),
+          optional(7),
+          optional(8),
+          flag(9),
+          flag(10),
+          flag(11)};
+}
+constexpr Py_ssize_t keywordOnlyIndex = 12;
+
+int traverse(PyObject *self, visitproc visit, void *arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (nb::inst_ready(self))
+    Py_VISIT(nb::inst_ptr<Schema>(self)->fields.ptr());
+  return 0;
+}
+
+} // namespace
+
+Schema::Schema(std::string name, std::string identity, nb::tuple fields)
+    : name(std::move(name)), identity(std::move(identity)), fields(fields) {
+  for (nb::handle field : fields)
+    specs.push_back(readSpec(field));
+  // A field with a default is keyword-only if a required one follows it.
+  bool requiredFollows = false;
+  for (size_t i = specs.size(); i-- > 0;) {
+    bool keywordOnly =
+        PyTuple_GET_ITEM(fields[i].ptr(), keywordOnlyIndex) == Py_True;
+    if (keywordOnly || (requiredFollows && !specs[i].required))
+      continue;
+    requiredFollows |= specs[i].required;
+    positional.push_back(i);
+  }
+  std::reverse(positional.begin(), positional.end());
+}
+
+Schema *Schema::of(PyTypeObject *cls) {
+  static PyObject *key = PyUnicode_InternFromString("_schema");
+  static auto *schemaClass =
+      reinterpret_cast<PyTypeObject *>(nb::type<Schema>().ptr());
+  PyObject *schema = _PyType_Lookup(cls, key);
+  return schema && Py_TYPE(schema) == schemaClass ? nb::inst_ptr<Schema>(schema)
+                                                  : nullptr;
+}
+
+bool Schema::standsFor(const Schema *other) const {
+  auto sameField = [](const FieldSpec &a, const FieldSpec &b) {
+    return a.name.is(b.name) && a.kind == b.kind && a.arity == b.arity &&
+           a.inferred == b.inferred;
+  };
+  return other == this ||
+         (other && other->name == name && other->identity == identity &&
+          llvm::equal(specs, other->specs, sameField));
+}
+
+void Schema::bind(ArrayRef<PyObject *> positionalArgs,
+                  PyObject *const *keywordArgs, PyObject *keywords,
+                  ArrayRef<PyObject *> extras,
+                  MutableArrayRef<PyObject *> slots) const {
+  auto fail = [&](const std::string &reason) {
+    auto names = llvm::map_to_vector(positional, [&](unsigned i) {
+      return nb::cast<std::string>(specs[i].name);
+    });
+    raise(PyExc_TypeError,
+          format("'{0}'({1}) {2}", name, llvm::join(names, ", "), reason));
+  };
+  if (positionalArgs.size() > positional.size())
+    fail(format("takes {0}, but got {1}",
+                counted(positional.size(), "positional argument"),
+                positionalArgs.size()));
+  for (auto [index, argument] : llvm::zip(positional, positionalArgs))
+    slots[index] = argument;
+
+  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
+    PyObject *key = Py_NewRef(PyTuple_GET_ITEM(keywords, i));
+    PyUnicode_InternInPlace(&key);
+    nb::str owned = nb::steal<nb::str>(key);
+    int index = find(key);
+    if (auto *extra = llvm::find(extras, key); extra != extras.end())
+      index = specs.size() + (extra - extras.begin());
+    if (index < 0)
+      fail(format("got an unexpected keyword argument '{0}'", owned.c_str()));
+    if (slots[index])
+      fail(format("got multiple values for argument '{0}'", owned.c_str()));
+    slots[index] = keywordArgs[i];
+  }
+  for (auto [spec, slot] : llvm::zip(specs, slots))
+    if (!slot && spec.required)
+      fail(format("is missing the argument '{0}'",
+                  nb::cast<std::string>(spec.name)));
+}
+
+void Schema::raiseNotLoaded(bool hasContext) const {
+  StringRef dialect = StringRef(name).split('.').first;
+  raise(PyExc_RuntimeError,
+        hasContext ? format("'{0}' is not loaded in this Context; call load() "
+                            "on the dialect '{1}' after defining it",
+                            name, dialect)
+                   : format("'{0}' needs a Context; enter one with `with "
+                            "Context():` and call load() on the dialect '{1}'",
+                            name, dialect));
+}
+
+void *Schema::checkLoaded(ContextState *state, void *definition,
+                          const Callback *pythonClass) {
+  if (!definition)
+    raiseNotLoaded(true);
+  pythonClass->get();
+  if (!standsFor(pythonClass->schema))
+    raise(PyExc_RuntimeError,
+          format("this Context has another definition of '{0}', from {1}; call "
+                 "load() in a fresh Context to use this one",
+                 name, pythonClass->schema->identity));
+  cachedContext = state->id;
+  return cachedDefinition = definition;
+}
+
+DynamicOpDefinition &Schema::getOp(ContextRef &context) {
+  ContextState *state = ContextState::find(unwrapContext(context));
+  if (state && state->id == cachedContext)
+    return *static_cast<DynamicOpDefinition *>(cachedDefinition);
+  DynamicOpDefinition *definition =
+      DynamicOpDefinition::lookup(name, unwrapContext(context));
+  return *static_cast<DynamicOpDefinition *>(checkLoaded(
+      state, definition, definition ? definition->pythonClass.get() : nullptr));
+}
+
+ParametricDefinition &Schema::getParametric(ContextRef &context, bool isType) {
+  ContextState *state = ContextState::find(unwrapContext(context));
+  if (state && state->id == cachedContext)
+    return *static_cast<ParametricDefinition *>(cachedDefinition);
+  auto [dialectName, mnemonic] = StringRef(name).split('.');
+  PythonDialect *dialect =
+      PythonDialect::lookup(dialectName, unwrapContext(context));
+  ParametricDefinition *definition =
+      dialect ? dialect->findParametric(isType, mnemonic) : nullptr;
+  if (definition && !definition->fields)
+    definition = nullptr;
+  return *static_cast<ParametricDefinition *>(checkLoaded(
+      state, definition, definition ? definition->pythonClass.get() : nullptr));
+}
+
+void bindSchema(nb::module_ &m) {
+  static PyType_Slot slots[] = {
+      {Py_tp_traverse, reinterpret_cast<void *>(traverse)}, {0, nullptr}};
+  nb::class_<Schema>(m, "Schema", nb::type_slots(slots))
+      .def(nb::init<std::string, std::string, nb::tuple>())
+      .def_prop_ro("positional", [](Schema &schema) {
+        nb::list names;
+        for (unsigned index : schema.positional)
+          names.append(schema.specs[index].name);
+        return nb::tuple(names);
+      });
+  bindClasses(m);
+}
+
+} // namespace ext

@@ -1,0 +1,423 @@
+#include "bindings/definition/values.h"
+
+namespace ext {
+namespace {
+
+bool isSequence(nb::handle value) {
+  PyObject *raw = value.ptr();
+  return PySequence_Check(raw) && !PyUnicode_Check(raw) &&
+         !PyBytes_Check(raw) && !PyDict_Check(raw);
+}
+bool isInteger(nb::handle value) {
+  return PyLong_Check(value.ptr()) ||
+         (PyIndex_Check(value.ptr()) && !isSequence(value));
+}
+bool isReal(nb::handle value) {
+  PyNumberMethods *number = Py_TYPE(value.ptr())->tp_as_number;
+  return number && number->nb_float && !isSequence(value);
+}
+bool isBool(nb::handle value) {
+  return PyBool_Check(value.ptr()) ||
+         StringRef(Py_TYPE(value.ptr())->tp_name) == "numpy.bool";
+}
+
+/// As a signed number, at least 64 bits wide.
+APInt toAPInt(nb::handle value) {
+  nb::object integer = checked(PyNumber_Index(value.ptr()));
+  int overflow;
+  long long small = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  if (!overflow)
+    return APInt(64, small, /*isSigned=*/true);
+  auto digits = nb::cast<std::string>(integer.attr("__format__")("x"));
+  return APInt(4 * digits.size() + 1, digits, 16);
+}
+
+[[noreturn]] void raiseDoesNotFit(What what, nb::handle value, Type type) {
+  bool isHuge =
+      PyLong_Check(value.ptr()) && toAPInt(value).getSignificantBits() > 1024;
+  refuse(format("{0}: {1} does not fit in {2}", what(),
+                isHuge ? "the number" : nb::repr(value).c_str(), type));
+}
+
+} // namespace
+
+Attribute AttributeConverter::toInteger(nb::handle value, Type type) const {
+  if (!isInteger(value) && !isBool(value))
+    return {};
+  APInt number =
+      isBool(value) ? APInt(64, bool(nb::bool_(value))) : toAPInt(value);
+  unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
+                                  : type.getIntOrFloatBitWidth();
+  bool fitsSigned = number.isZero() || number.getSignificantBits() <= width;
+  bool fitsUnsigned = !number.isNegative() && number.getActiveBits() <= width;
+  if (!(fitsSigned && !type.isUnsignedInteger()) &&
+      !(fitsUnsigned && !type.isSignedInteger()))
+    raiseDoesNotFit(what, value, type);
+  return IntegerAttr::get(type, number.sextOrTrunc(width));
+}
+
+Attribute AttributeConverter::toFloat(nb::handle value, FloatType type) const {
+  if (!isReal(value) || isBool(value))
+    return {};
+  double real = PyFloat_AsDouble(value.ptr());
+  if (real == -1 && PyErr_Occurred())
+    throw nb::python_error();
+  const llvm::fltSemantics &semantics = type.getFloatSemantics();
+  APFloat number(real);
+  bool inexact;
+  if ((number.isNaN() && !APFloat::semanticsHasNaN(semantics)) ||
+      (number.isInfinity() && !APFloat::semanticsHasInf(semantics)) ||
+      (number.isNegative() && !APFloat::semanticsHasSignedRepr(semantics)) ||
+      (number.convert(semantics, APFloat::rmNearestTiesToEven, &inexact) &
+       APFloat::opOverflow))
+    raiseDoesNotFit(what, value, type);
+  return FloatAttr::get(type, number);
+}
+
+Attribute AttributeConverter::toNumber(nb::handle value, Type type) const {
+  if (auto floatType = dyn_cast_if_present<FloatType>(type))
+    return toFloat(value, floatType);
+  return type && type.isIntOrIndex() ? toInteger(value, type) : Attribute();
+}
+
+Attribute AttributeConverter::toText(nb::handle value) const {
+  MLIRContext *ctx = unwrapContext(context);
+  if (PyBytes_Check(value.ptr()))
+    return StringAttr::get(ctx, StringRef(PyBytes_AS_STRING(value.ptr()),
+                                          PyBytes_GET_SIZE(value.ptr())));
+  if (!PyUnicode_Check(value.ptr()))
+    return {};
+  Py_ssize_t size;
+  const char *text = PyUnicode_AsUTF8AndSize(value.ptr(), &size);
+  if (!text)
+    throw nb::python_error();
+  return StringAttr::get(ctx, StringRef(text, size));
+}
+
+Attribute AttributeConverter::toArray(nb::handle value,
+                                      const Constraint *constraint) const {
+  if (!isSequence(value))
+    return {};
+  static const Constraint any{Constraint::Kind::Any};
+  SmallVector<Attribute> elements;
+  forEachItem(value, what, "a sequence", [&](nb::handle item) {
+    size_t index = constraint && constraint->kind == Constraint::Kind::Each
+                       ? 0
+                       : elements.size();
+    bool isConstrained = constraint && index < constraint->children.size();
+    elements.push_back(
+        convert(item, isConstrained ? *constraint->children[index] : any));
+  });
+  return ArrayAttr::get(unwrapContext(context), elements);
+}
+
+Attribute AttributeConverter::toDictionary(nb::handle value) const {
+  if (!PyDict_Check(value.ptr()))
+    return {};
+  NamedAttrList entries;
+  for (nb::handle entry : checked(PyDict_Items(value.ptr()))) {
+    auto key = dyn_cast_if_present<StringAttr>(toText(entry[0]));
+    if (!key || key.empty())
+      refuse(what() + " must have non-empty strings as keys");
+    entries.set(key, convert(entry[1], {Constraint::Kind::Any}));
+  }
+  return entries.getDictionary(unwrapContext(context));
+}
+
+Attribute AttributeConverter::toDenseArray(nb::handle value,
+                                           Type elementType) const {
+  if (!isSequence(value))
+    return {};
+  size_t elementSize = llvm::divideCeil(elementType.getIntOrFloatBitWidth(), 8);
+  SmallVector<char, 64> bytes;
+  forEachItem(value, what, "a sequence", [&](nb::handle item) {
+    Attribute number = toNumber(item, elementType);
+    if (!number)
+      raiseWrongType([&] { return "each element of " + what(); },
+                     toString(elementType), item);
+    APInt bits = isa<FloatAttr>(number)
+                     ? cast<FloatAttr>(number).getValue().bitcastToAPInt()
+                     : cast<IntegerAttr>(number).getValue();
+    bytes.resize(bytes.size() + elementSize);
+    llvm::StoreIntToMemory(
+        bits, reinterpret_cast<uint8_t *>(bytes.end() - elementSize),
+        elementSize);
+  });
+  return DenseArrayAttr::get(elementType, bytes.size() / elementSize, bytes);
+}
+
+/// `type` is the shaped type, or only the element type, or null.
+Attribute AttributeConverter::toElements(nb::handle value, Type type) const {
+  if (!isSequence(value) && !isReal(value))
+    return {};
+  nb::module_ numpy = nb::module_::import_("numpy");
+  nb::object array = numpy.attr("asarray")(value, "order"_a = "C");
+  auto shape = nb::cast<std::vector<int64_t>>(array.attr("shape"));
+  auto shaped = dyn_cast_if_present<ShapedType>(type);
+  Type elementType = shaped ? shaped.getElementType() : type;
+  if (!shaped || !shaped.hasStaticShape() ||
+      !isa<TensorType, VectorType>(shaped))
+    shaped = {};
+  else if (!shape.empty() && shaped.getShape() != ArrayRef(shape))
+    refuse(format("{0} must have the shape of {1}, but has shape {2}", what(),
+                  Type(shaped), nb::repr(array.attr("shape")).c_str()));
+
+  auto kind = nb::cast<std::string>(array.attr("dtype").attr("kind"));
+  auto width = 8 * nb::cast<unsigned>(array.attr("itemsize"));
+  Builder builder(unwrapContext(context));
+  Type natural;
+  if (kind == "i" || kind == "u")
+    natural = builder.getIntegerType(width);
+  else if (kind == "f" && width <= 64)
+    natural = width == 16   ? builder.getF16Type()
+              : width == 32 ? builder.getF32Type()
+                            : builder.getF64Type();
+  if (!elementType)
+    elementType = kind == "b" ? builder.getI1Type() : natural;
+  if (!elementType || !elementType.isIntOrIndexOrFloat())
+    return {};
+  if (!shaped)
+    shaped = RankedTensorType::get(shape, elementType);
+
+  if (elementType == natural &&
+      nb::cast<bool>(array.attr("dtype").attr("isnative"))) {
+    auto bytes = nb::cast<nb::bytes>(array.attr("tobytes")());
+    return DenseElementsAttr::getFromRawBuffer(shaped,
+                                               {bytes.c_str(), bytes.size()});
+  }
+  SmallVector<Attribute> elements;
+  for (nb::handle item : array.attr("ravel")().attr("tolist")())
+    if (!elements.emplace_back(toNumber(item, elementType)))
+      raiseWrongType([&] { return "each element of " + what(); },
+                     toString(elementType), item);
+  return DenseElementsAttr::get(shaped, elements);
+}
+
+Attribute AttributeConverter::toNatural(nb::handle value) const {
+  Builder builder(unwrapContext(context));
+  PyObject *raw = value.ptr();
+  if (isBool(value))
+    return toInteger(value, builder.getI1Type());
+  if (Attribute number = toNumber(value, preferredType))
+    return number;
+  if (isInteger(value))
+    return toInteger(value, builder.getI64Type());
+  if (isReal(value))
+    return toFloat(value, builder.getF64Type());
+  if (PyList_Check(raw) || PyTuple_Check(raw))
+    return toArray(value, nullptr);
+  if (PyDict_Check(raw))
+    return toDictionary(value);
+  if (nb::hasattr(value, "__array__"))
+    return toElements(value, dyn_cast_if_present<ShapedType>(preferredType));
+  if (nb::isinstance(value, irModule().attr("AffineMap")))
+    return cast<Attribute>(
+        peekEntity(irModule().attr("AffineMapAttr").attr("get")(value),
+                   builder.getContext(), what));
+  if (nb::isinstance(value, irModule().attr("IntegerSet")))
+    return cast<Attribute>(
+        peekEntity(irModule().attr("IntegerSetAttr").attr("get")(value),
+                   builder.getContext(), what));
+  return toText(value);
+}
+
+Attribute AttributeConverter::toSameKind(nb::handle value,
+                                         Attribute model) const {
+  if (isa<IntegerAttr, FloatAttr>(model))
+    return toNumber(value, cast<TypedAttr>(model).getType());
+  if (isa<UnitAttr>(model))
+    return value.is(Py_True) ? model : Attribute();
+  if (auto array = dyn_cast<DenseArrayAttr>(model))
+    return toDenseArray(value, array.getElementType());
+  Attribute natural = toNatural(value);
+  return natural && natural.getTypeID() == model.getTypeID() ? natural
+                                                             : Attribute();
+}
+
+/// The type that `constraint` fixes; else the preferred type or a default that
+/// it allows; else the first type that it names.
+Type AttributeConverter::pickType(const Constraint *constraint,
+                                  ArrayRef<Type> defaults) const {
+  if (constraint)
+    if (auto fixed = dyn_cast_if_present<Type>(
+            constraint->build(unwrapContext(context), bindings)))
+      return fixed;
+  for (Type candidate : defaults) {
+    Solutions solutions;
+    if (candidate && (!constraint || constraint->check(candidate, solutions)))
+      return candidate;
+  }
+  if (constraint && constraint->kind != Constraint::Kind::Base)
+    for (const ConstraintRef &child : constraint->children)
+      if (Type named = pickType(child.get(), {}))
+        return named;
+  return {};
+}
+
+Attribute AttributeConverter::toFamily(nb::handle value,
+                                       const Constraint &constraint) const {
+  StringRef family = constraint.family ? constraint.family->name : "";
+  const Constraint *type =
+      constraint.children.empty() ? nullptr : constraint.children.front().get();
+  Builder b(unwrapContext(context));
+  if (family == "IntegerAttr") {
+    Type preferred =
+        preferredType && preferredType.isIntOrIndex() ? preferredType : Type();
+    return toNumber(
+        value,
+        pickType(type,
+                 {preferred, isBool(value) ? b.getI1Type() : Type(),
+                  b.getI64Type(), b.getIndexType(), b.getIntegerType(64, true),
+                  b.getIntegerType(64, false)}));
+  }
+  if (family == "FloatAttr")
+    return toNumber(
+        value, pickType(type, {dyn_cast_if_present<FloatType>(preferredType),
+                               b.getF64Type()}));
+  if (family == "TypedAttr") {
+    Type picked = pickType(type, {preferredType});
+    return picked ? convertToType(value, picked) : toNatural(value);
+  }
+  if (family == "ArrayAttr")
+    return toArray(value, &constraint);
+  if (family.ends_with("SymbolRefAttr")) {
+    auto name = dyn_cast_if_present<StringAttr>(toText(value));
+    return name ? FlatSymbolRefAttr::get(name) : Attribute();
+  }
+  if (family.ends_with("ElementsAttr")) {
+    Type target =
+        pickType(type, {dyn_cast_if_present<ShapedType>(preferredType)});
+    // A shaped type's last parameter is its element type.
+    if (!target && type && type->kind == Constraint::Kind::Base &&
+        !type->children.empty())
+      target = pickType(type->children.back().get(), {});
+    Attribute elements = toElements(value, target);
+    if (!target && family == "DenseFPElementsAttr" &&
+        isa_and_present<DenseIntElementsAttr>(elements))
+      return toElements(value, b.getF64Type());
+    return elements;
+  }
+  if (family.consume_front("Dense") && family.consume_back("ArrayAttr")) {
+    unsigned width = 1;
+    family.drop_front().getAsInteger(10, width);
+    return toDenseArray(value, family.front() != 'F'
+                                   ? Type(b.getIntegerType(width))
+                               : width == 32 ? b.getF32Type()
+                                             : b.getF64Type());
+  }
+  if (family == "BoolAttr")
+    return isBool(value) ? toNatural(value) : Attribute();
+  Attribute natural = toNatural(value);
+  Solutions solutions;
+  return natural && constraint.check(natural, solutions) ? natural
+                                                         : Attribute();
+}
+
+Attribute AttributeConverter::toUnion(nb::handle value,
+                                      const Constraint &constraint) const {
+  // The first alternative that holds the value as its own kind: 1 prefers
+  // IntegerAttr to FloatAttr, and True prefers BoolAttr to both.
+  auto rank = [&](Attribute attr) {
+    Solutions solutions;
+    solutions.front() = bindings;
+    if (!constraint.check(toEntity(attr), solutions))
+      return 1;
+    bool changesKind =
+        (isa<FloatAttr>(attr) && isInteger(value)) ||
+        (isa<IntegerAttr>(attr) && isa<BoolAttr>(attr) != isBool(value));
+    return changesKind ? 2 : 3;
+  };
+  Attribute best;
+  int bestRank = 0;
+  std::exception_ptr tooWide;
+  for (const ConstraintRef &child : constraint.children) {
+    try {
+      Attribute attr = tryConvert(value, *child);
+      if (int attrRank = attr ? rank(attr) : 0; attrRank > bestRank)
+        std::tie(best, bestRank) = std::pair(attr, attrRank);
+    } catch (std::invalid_argument &) {
+      tooWide = std::current_exception();
+    } catch (nb::python_error &error) {
+      if (!error.matches(PyExc_TypeError))
+        throw;
+    }
+  }
+  if (!best && tooWide)
+    std::rethrow_exception(tooWide);
+  return best;
+}
+
+Attribute AttributeConverter::tryConvert(nb::handle value,
+                                         const Constraint &constraint) const {
+  auto like = [&](Entity model) {
+    return isa<Attribute>(model) ? toSameKind(value, cast<Attribute>(model))
+                                 : Attribute();
+  };
+  switch (constraint.kind) {
+  case Constraint::Kind::Is:
+    return like(constraint.value);
+  case Constraint::Kind::Base:
+    return toFamily(value, constraint);
+  case Constraint::Kind::Each:
+    return toArray(value, &constraint);
+  case Constraint::Kind::AnyOf:
+    return toUnion(value, constraint);
+  case Constraint::Kind::Variable:
+    if (Entity bound = bindings.lookup(constraint.variable))
+      return like(bound);
+    [[fallthrough]];
+  case Constraint::Kind::AllOf:
+    return tryConvert(value, *constraint.children.front());
+  case Constraint::Kind::Any:
+  case Constraint::Kind::Predicate:
+    return toNatural(value);
+  }
+  llvm_unreachable("unknown kind of constraint");
+}
+
+Attribute AttributeConverter::convert(nb::handle value,
+                                      const Constraint &constraint) const {
+  if (nb::inst_check(value))
+    if (Entity entity = peekEntity(value, unwrapContext(context), what))
+      return toAttribute(entity);
+  // A list may hold itself.
+  if (Py_EnterRecursiveCall(" while converting a value to an attribute"))
+    throw nb::python_error();
+  llvm::scope_exit leave(Py_LeaveRecursiveCall);
+  Attribute attr = tryConvert(value, constraint);
+  if (!attr && nb::isinstance(value, nb::module_::import_("enum").attr("Enum")))
+    return convert(value.attr("value"), constraint);
+  if (!attr)
+    raiseWrongType(what,
+                   constraint.kind == Constraint::Kind::Any
+                       ? "an attribute"
+                       : constraint.describe(bindings),
+                   value);
+  return attr;
+}
+
+Attribute AttributeConverter::convert(nb::handle value, const FieldSpec &spec,
+                                      const Field &field) const {
+  const Constraint &constraint = *field.constraint;
+  bool isUnit = constraint.kind == Constraint::Kind::Is &&
+                isa<UnitAttr>(toAttribute(constraint.value));
+  if (field.arity == Arity::Optional &&
+      (value.is_none() || (isUnit && value.is(Py_False))))
+    return {};
+  if (!spec.encode || nb::inst_check(value))
+    return convert(value, constraint);
+  return convert(spec.encode(value, what()), constraint);
+}
+
+Attribute AttributeConverter::convertToType(nb::handle value, Type type) const {
+  if (nb::inst_check(value) ||
+      !(isa<ShapedType>(type) || type.isIntOrIndexOrFloat()))
+    return convert(value, {Constraint::Kind::Any});
+  Attribute attr =
+      isa<ShapedType>(type) ? toElements(value, type) : toNumber(value, type);
+  if (!attr)
+    raiseWrongType(what, "a constant of type " + toString(type), value);
+  return attr;
+}
+
+} // namespace ext

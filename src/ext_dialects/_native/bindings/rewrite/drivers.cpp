@@ -1,0 +1,139 @@
+// Runs MLIR's pattern drivers for Python.
+#include "core/rewrite/drivers.h"
+
+#include "bindings/runtime/python_run.h"
+#include "bindings/stock/convert.h"
+#include "mlir-c/Bindings/Python/Interop.h"
+
+namespace ext {
+namespace {
+
+const FrozenRewritePatternSet &toPatterns(nb::handle frozen,
+                                          MLIRContext *context) {
+  MlirFrozenRewritePatternSet set =
+      mlirPythonCapsuleToFrozenRewritePatternSet(frozen.attr("_CAPIPtr").ptr());
+  if (!set.ptr)
+    throw nb::python_error();
+  auto &patterns = *static_cast<FrozenRewritePatternSet *>(set.ptr);
+  if (auto &byRoot = patterns.getOpSpecificNativePatterns(); !byRoot.empty())
+    checkContext(Named{"the pattern set"},
+                 byRoot.begin()->second.front()->getContext(), context);
+  return patterns;
+}
+
+GreedyRewriteConfig toConfig(nb::handle object) {
+  GreedyRewriteConfig config;
+  if (object.is_none())
+    return config;
+  auto enumerator = [&](const char *name) {
+    return nb::cast<int>(object.attr(name).attr("value"));
+  };
+  return config
+      .setMaxIterations(nb::cast<int64_t>(object.attr("max_iterations")))
+      .setMaxNumRewrites(nb::cast<int64_t>(object.attr("max_num_rewrites")))
+      .setUseTopDownTraversal(
+          nb::cast<bool>(object.attr("use_top_down_traversal")))
+      .enableFolding(nb::cast<bool>(object.attr("enable_folding")))
+      .enableConstantCSE(nb::cast<bool>(object.attr("enable_constant_cse")))
+      .setStrictness(GreedyRewriteStrictness(enumerator("strictness")))
+      .setRegionSimplificationLevel(
+          GreedySimplifyRegionLevel(enumerator("region_simplification_level")));
+}
+
+/// `methods` has the bound methods that the user's Listener overrides, by name.
+ListenerFns toListener(ContextRef &context, nb::dict methods) {
+  auto find = [&](const char *name) {
+    return methods.contains(name)
+               ? Callback::create(context, methods[name],
+                                  format("the listener's {0}", name))
+               : nullptr;
+  };
+  auto onOp = [&](const char *name) -> std::function<void(Operation *)> {
+    CallbackRef callback = find(name);
+    if (!callback)
+      return nullptr;
+    return [callback](Operation *op) {
+      callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
+        fn(wrapOp(frame.context, op));
+      });
+    };
+  };
+  auto onBlock = [&](const char *name) -> std::function<void(Block *)> {
+    CallbackRef callback = find(name);
+    if (!callback)
+      return nullptr;
+    return [callback](Block *block) {
+      callback->invoke(block->getParentOp(),
+                       [&](nb::handle fn, CallbackFrame &frame) {
+                         fn(wrapBlock(frame.context, block));
+                       });
+    };
+  };
+  ListenerFns fns{
+      onOp("notify_operation_inserted"), onOp("notify_operation_erased"),
+      onOp("notify_operation_modified"), nullptr,
+      onBlock("notify_block_inserted"),  onBlock("notify_block_erased")};
+  if (CallbackRef callback = find("notify_operation_replaced"))
+    fns.replaced = [callback](Operation *op, ValueRange values) {
+      callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
+        fn(wrapOp(frame.context, op), wrapValues(frame.context, values));
+      });
+    };
+  return fns;
+}
+
+bool drive(nb::handle rootObject, nb::handle frozen, nb::dict methods,
+           function_ref<bool(Operation *, const FrozenRewritePatternSet &,
+                             const ListenerFns &)>
+               driver) {
+  py::PyOperationRef root = toHandle(rootObject, Named{"the root"});
+  ContextRef context = root->getContext();
+  ContextState::of(context).activate();
+  ListenerFns listener = toListener(context, methods);
+  PythonRun run(root);
+  bool changed = driver(live(*root.get()),
+                        toPatterns(frozen, unwrapContext(context)), listener);
+  run.raiseOwnException();
+  return changed;
+}
+
+} // namespace
+
+void bindDrivers(nb::module_ &m) {
+  m.def(
+      "apply_greedily",
+      [](nb::handle root, nb::handle frozen, nb::handle config,
+         nb::dict listener) {
+        return drive(root, frozen, listener,
+                     [&](Operation *op, auto &patterns, auto &fns) {
+                       return applyGreedily(op, patterns, toConfig(config),
+                                            fns);
+                     });
+      },
+      "root"_a.none(), "patterns"_a, "config"_a.none(), "listener"_a);
+
+  m.def(
+      "apply_to_ops_greedily",
+      [](nb::list objects, nb::handle frozen, nb::handle config,
+         nb::dict listener) {
+        return drive(objects[0], frozen, listener,
+                     [&](Operation *first, auto &patterns, auto &fns) {
+                       llvm::SetVector<Operation *> ops;
+                       for (nb::handle object : objects)
+                         ops.insert(toOp(object, first->getContext(),
+                                         Named{"an op to rewrite"}));
+                       return applyToOpsGreedily(ops.getArrayRef(), patterns,
+                                                 toConfig(config), fns);
+                     });
+      },
+      "ops"_a, "patterns"_a, "config"_a.none(), "listener"_a);
+
+  m.def(
+      "walk_and_apply",
+      [](nb::handle root, nb::handle frozen, nb::dict listener) {
+        return drive(root, frozen, listener, walkAndApply);
+      },
+      "root"_a.none(), "patterns"_a, "listener"_a);
+}
+
+} // namespace ext

@@ -1,0 +1,150 @@
+#include "bindings/rewrite/patterns.h"
+
+#include "bindings/definition/loaded.h"
+#include "bindings/runtime/python_run.h"
+#include "core/rewrite/pattern.h"
+#include "mlir-c/Bindings/Python/Interop.h"
+#include "mlir/Rewrite/FrozenRewritePatternSet.h"
+
+#include <nanobind/stl/shared_ptr.h>
+
+namespace ext {
+namespace {
+
+nb::object takeRewriter() {
+  static auto *type =
+      reinterpret_cast<PyTypeObject *>(nb::type<RewriterHandle>().ptr());
+  PythonRun *run = PythonRun::current();
+  if (run && run->spareRewriter && Py_REFCNT(run->spareRewriter.ptr()) == 1)
+    return run->spareRewriter;
+  nb::object rewriter = instantiate<RewriterHandle>(type);
+  return run ? run->spareRewriter = rewriter : rewriter;
+}
+
+void addPythonPattern(PatternSetHandle &self, const std::string &root,
+                      nb::handle fn, unsigned benefit,
+                      const std::string &name) {
+  CallbackRef callback =
+      Callback::create(self.context, fn, format("pattern '{0}'", name));
+  addPattern(self.patterns, root, benefit, name,
+             [callback](Operation *op, PatternRewriter &rewriter) {
+               return applyPattern(
+                   *callback, op, rewriter,
+                   [&](nb::handle pattern, CallbackFrame &frame,
+                       nb::handle pyRewriter) {
+                     nb::object view = wrapOp(frame.context, op);
+                     PyObject *args[] = {view.ptr(), pyRewriter.ptr()};
+                     checked(
+                         PyObject_Vectorcall(pattern.ptr(), args, 2, nullptr));
+                   });
+             });
+}
+
+nb::object freeze(PatternSetHandle &self) {
+  MlirFrozenRewritePatternSet frozen{
+      new FrozenRewritePatternSet(std::move(self.patterns))};
+  return nb::module_::import_("mlir.rewrite")
+      .attr("FrozenRewritePatternSet")
+      .attr("_CAPICreate")(
+          checked(mlirPythonFrozenRewritePatternSetToCapsule(frozen)));
+}
+
+/// Starts a profile, or with None ends it. Returns the one before.
+std::shared_ptr<PatternProfile>
+swapProfile(py::PyMlirContext &wrapper,
+            std::shared_ptr<PatternProfile> profile) {
+  ContextRef context = wrapper.getRef();
+  ContextState &state = ContextState::of(context);
+  state.checkIdle("start or stop a profile");
+  return std::exchange(state.activate().profile, std::move(profile));
+}
+
+} // namespace
+
+LogicalResult
+applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
+             function_ref<void(nb::handle, CallbackFrame &, nb::handle)> call) {
+  DriverScope *driver = DriverScope::current();
+  std::optional<DriverScope> unknownDriver;
+  if (!driver)
+    driver = &unknownDriver.emplace(DriverScope::Kind::Unknown, topLevelOp(op));
+
+  CheckedRewriter checkedRewriter(rewriter, *driver, op);
+  CallSite site(op);
+  site.rewriter = &checkedRewriter;
+  callback.invoke(site, [&](nb::handle fn, CallbackFrame &frame) {
+    if (driver->kind != DriverScope::Kind::Conversion)
+      driver->beginPattern(rewriter);
+    nb::object pyRewriter = takeRewriter();
+    RewriterHandle &handle = *nb::inst_ptr<RewriterHandle>(pyRewriter);
+    handle.frame = &frame;
+    llvm::scope_exit expire([&] { handle.frame = nullptr; });
+    call(fn, frame, pyRewriter);
+    if (checkedRewriter.hasChanged())
+      if (std::string problem = checkedRewriter.checkResult(); !problem.empty())
+        refuse("the pattern " + problem);
+  });
+  driver->endPattern();
+  return success(checkedRewriter.hasChanged());
+}
+
+std::function<void(RewritePatternSet &)>
+makeCanonicalizationFn(ContextRef &context, nb::handle fn,
+                       const std::string &owner) {
+  std::string role = format("get_canonicalization_patterns of '{0}'", owner);
+  return [callback = Callback::create(context, fn, role),
+          role](RewritePatternSet &patterns) {
+    bool added =
+        callback->invoke({}, [&](nb::handle hook, CallbackFrame &frame) {
+          nb::object set = hook(frame.context.getObject());
+          for (auto &pattern :
+               nb::cast<PatternSetHandle &>(set).patterns.getNativePatterns())
+            patterns.add(std::move(pattern));
+        });
+    // A pass manager keeps its patterns, and must not run again without these.
+    if (!added)
+      addFailingPattern(patterns, role + " failed when this PassManager first "
+                                         "ran; make a new PassManager");
+  };
+}
+
+void bindPatterns(nb::module_ &m) {
+  nb::class_<PatternSetHandle>(m, "PatternSet")
+      .def("__init__",
+           [](PatternSetHandle *self, py::PyMlirContext &context) {
+             new (self) PatternSetHandle(context.getRef());
+           })
+      .def("add", addPythonPattern)
+      .def("freeze", freeze);
+
+  m.def("allows_op", [](py::PyMlirContext &wrapper, const std::string &name) {
+    MLIRContext *context = unwrap(wrapper.get());
+    Dialect *dialect =
+        context->getLoadedDialect(StringRef(name).split('.').first);
+    return !dialect || dialect->allowsUnknownOperations() ||
+           context->isOperationRegistered(name);
+  });
+
+  m.def("swap_profile", swapProfile, "context"_a, "profile"_a.none());
+  nb::class_<PatternProfile>(m, "Profile")
+      .def(nb::init<bool>())
+      .def("totals",
+           [](PatternProfile &self) {
+             nb::list rows;
+             for (auto &[key, totals] : self.totals)
+               rows.append(nb::make_tuple(key.first, key.second,
+                                          totals.attempts, totals.matches,
+                                          totals.seconds));
+             return rows;
+           })
+      .def("trace", [](PatternProfile &self) {
+        nb::list rows;
+        for (PatternProfile::Attempt &attempt : self.trace)
+          rows.append(nb::make_tuple(attempt.pattern, attempt.op,
+                                     attempt.location, attempt.matched,
+                                     attempt.reason));
+        return rows;
+      });
+}
+
+} // namespace ext

@@ -1,0 +1,31 @@
+// Python functions as rewrite patterns.
+#pragma once
+
+#include "bindings/runtime/callback.h"
+
+namespace ext {
+
+/// `_native.PatternSet`: patterns on their way to a driver.
+struct PatternSetHandle {
+  explicit PatternSetHandle(ContextRef context)
+      : context(context), patterns(unwrapContext(context)) {
+    ContextState::of(context).activate();
+  }
+  PatternSetHandle(const PatternSetHandle &) = delete;
+
+  ContextRef context;
+  RewritePatternSet patterns;
+};
+
+/// `PatternRewriter`. It works only while its pattern is running.
+struct RewriterHandle {
+  CallbackFrame *frame = nullptr;
+};
+
+/// Calls a pattern through `call`, which gets the function, its frame and a
+/// PatternRewriter. It matched if it changed the IR.
+LogicalResult
+applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
+             function_ref<void(nb::handle, CallbackFrame &, nb::handle)> call);
+
+} // namespace ext

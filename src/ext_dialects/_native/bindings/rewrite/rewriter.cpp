@@ -1,0 +1,309 @@
+// The methods of PatternRewriter.
+#include "bindings/rewrite/patterns.h"
+#include "bindings/runtime/insertion.h"
+#include "bindings/stock/convert.h"
+#include "core/rewrite/pattern.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace ext {
+namespace {
+
+/// One call of a method, with the conversions of its arguments.
+struct Method {
+  Method(RewriterHandle &self)
+      : frame(check(self)), rewriter(*frame.site.rewriter),
+        context(unwrapContext(frame.context)) {}
+
+  static CallbackFrame &check(RewriterHandle &self) {
+    if (!self.frame || self.frame != CallbackFrame::current())
+      raise(PyExc_RuntimeError, "a rewriter can be used only by its own "
+                                "pattern, and only until that returns");
+    return *self.frame;
+  }
+
+  Operation *op(nb::handle object, const char *name = "the op") const {
+    return toOp(object, context, Named{name});
+  }
+  Value value(nb::handle object, const char *name) const {
+    return toValue(object, context, Named{name});
+  }
+  Block *block(nb::handle object, const char *name = "the block") const {
+    return toBlock(object, context, Named{name});
+  }
+  Region &region(nb::handle object) const {
+    return *toRegion(object, context, Named{"the region"});
+  }
+  SmallVector<Value, 4> values(nb::handle object, const char *name) const {
+    SmallVector<Value, 4> values;
+    appendValues(object, context, Named{name}, values);
+    return values;
+  }
+
+  /// Before an op, at the end of a block, or at an InsertionPoint.
+  OpBuilder::InsertPoint opPlace(nb::handle object) const {
+    if (auto *point = peek<py::PyInsertionPoint>(object, stock.insertionPoint))
+      return resolve(*point);
+    if (peek<py::PyBlock>(object, stock.block))
+      return {block(object), block(object)->end()};
+    Operation *before = op(object, "the destination");
+    if (!before->getBlock())
+      refuse(format("the destination {0} is not in a block", describe(before)));
+    return {before->getBlock(), before->getIterator()};
+  }
+
+  /// Before a block, or at the end of a region.
+  std::pair<Region *, Region::iterator> blockPlace(nb::handle object) const {
+    if (peek<py::PyRegion>(object, stock.region))
+      return {&region(object), region(object).end()};
+    Block *before = block(object, "the destination");
+    return {before->getParent(), before->getIterator()};
+  }
+
+  IRMapping readMapping(nb::handle dict) const {
+    IRMapping mapping;
+    if (dict.is_none())
+      return mapping;
+    if (!PyDict_Check(dict.ptr()))
+      raiseWrongType(Named{"the mapping"}, "a dict", dict);
+    for (auto [from, to] : nb::borrow<nb::dict>(dict))
+      if (peek<py::PyBlock>(from, stock.block))
+        mapping.map(block(from), block(to));
+      else
+        mapping.map(value(from, "a key of the mapping"),
+                    value(to, "a value of the mapping"));
+    return mapping;
+  }
+
+  void writeMapping(const IRMapping &mapping, nb::handle dict) const {
+    if (dict.is_none())
+      return;
+    for (auto [from, to] : mapping.getValueMap())
+      dict[wrapValue(frame.context, from)] = wrapValue(frame.context, to);
+    for (auto [from, to] : mapping.getBlockMap())
+      dict[wrapBlock(frame.context, from)] = wrapBlock(frame.context, to);
+  }
+
+  CallbackFrame &frame;
+  CheckedRewriter &rewriter;
+  MLIRContext *context;
+};
+
+void replaceOp(RewriterHandle &self, nb::handle op, nb::handle replacement) {
+  Method call(self);
+  auto values = call.values(replacement, "the replacement");
+  call.rewriter.replaceOp(call.op(op), values);
+}
+
+void eraseOp(RewriterHandle &self, nb::handle op) {
+  Method call(self);
+  call.rewriter.eraseOp(call.op(op));
+}
+
+void replaceUses(Method &call, nb::handle from, nb::handle to,
+                 function_ref<bool(OpOperand &)> select) {
+  auto olds = call.values(from, "the old value"),
+       news = call.values(to, "the new value");
+  if (olds.size() != news.size())
+    refuse(format("cannot replace the uses of {0} with {1}",
+                  counted(olds.size(), "value"),
+                  counted(news.size(), "value")));
+  call.rewriter.replaceUses(olds, news, select);
+}
+
+void replaceAllUsesWith(RewriterHandle &self, nb::handle from, nb::handle to) {
+  Method call(self);
+  replaceUses(call, from, to, nullptr);
+}
+
+void replaceAllUsesExcept(RewriterHandle &self, nb::handle from, nb::handle to,
+                          nb::handle exceptions) {
+  Method call(self);
+  llvm::SmallPtrSet<Operation *, 4> kept =
+      toOps(exceptions, call.context, Named{"the exceptions"});
+  replaceUses(call, from, to,
+              [&](OpOperand &use) { return !kept.contains(use.getOwner()); });
+}
+
+void replaceUsesWithIf(RewriterHandle &self, nb::handle from, nb::handle to,
+                       nb::callable predicate) {
+  Method call(self);
+  replaceUses(call, from, to, [&](OpOperand &use) {
+    // The uses are being iterated over, so the predicate may only read.
+    CallSite site(use.getOwner());
+    CallbackFrame readOnly(ContextState::of(call.frame.context), site);
+    return bool(nb::bool_(predicate(py::PyOpOperand(MlirOpOperand{&use}))));
+  });
+}
+
+void modifyOpInPlace(RewriterHandle &self, nb::handle op, nb::callable change) {
+  Method call(self);
+  modifyInPlace(call.op(op), [&] {
+    change();
+    return true;
+  });
+}
+
+nb::object clone(RewriterHandle &self, nb::handle op, nb::handle dict) {
+  Method call(self);
+  IRMapping mapping = call.readMapping(dict);
+  Operation *original = call.op(op);
+  py::PyInsertionPoint *point =
+      py::PyThreadContextEntry::getDefaultInsertionPoint();
+  if (!point)
+    refuse("there is no insertion point for the clone");
+  py::PyOperationRef copy = adopt(call.frame.context, original->clone(mapping));
+  insertAt(*point, live(*copy.get()));
+  copy->setAttached();
+  announceInserted(live(*copy.get()));
+  call.writeMapping(mapping, dict);
+  return wrapOp(copy);
+}
+
+void cloneRegionBefore(RewriterHandle &self, nb::handle region,
+                       nb::handle before, nb::handle dict) {
+  Method call(self);
+  IRMapping mapping = call.readMapping(dict);
+  auto [target, position] = call.blockPlace(before);
+  call.rewriter.cloneRegion(call.region(region), *target, position, mapping);
+  call.writeMapping(mapping, dict);
+}
+
+void inlineRegionBefore(RewriterHandle &self, nb::handle region,
+                        nb::handle before) {
+  Method call(self);
+  auto [target, position] = call.blockPlace(before);
+  call.rewriter.inlineRegion(call.region(region), *target, position);
+}
+
+void inlineBlockBefore(RewriterHandle &self, nb::handle block,
+                       nb::handle before, nb::handle arguments) {
+  Method call(self);
+  auto values = call.values(arguments, "the arguments");
+  OpBuilder::InsertPoint place = call.opPlace(before);
+  call.rewriter.inlineBlock(call.block(block), place.getBlock(),
+                            place.getPoint(), values);
+}
+
+void mergeBlocks(RewriterHandle &self, nb::handle source, nb::handle target,
+                 nb::handle arguments) {
+  Method(self).block(target, "the destination");
+  inlineBlockBefore(self, source, target, arguments);
+}
+
+template <bool after>
+void moveOp(RewriterHandle &self, nb::handle op, nb::handle destination) {
+  Method call(self);
+  if (after)
+    call.op(destination, "the destination");
+  OpBuilder::InsertPoint place = call.opPlace(destination);
+  call.rewriter.moveOp(call.op(op), place.getBlock(),
+                       std::next(place.getPoint(), after));
+}
+
+void moveBlockBefore(RewriterHandle &self, nb::handle block,
+                     nb::handle before) {
+  Method call(self);
+  auto [target, position] = call.blockPlace(before);
+  call.rewriter.moveBlock(call.block(block), target, position);
+}
+
+nb::object createBlock(RewriterHandle &self, nb::handle before,
+                       nb::handle argumentTypes) {
+  Method call(self);
+  auto block = std::make_unique<Block>();
+  forEachItem(argumentTypes, Named{"the argument types"}, "a sequence of types",
+              [&](nb::handle type) {
+                block->addArgument(
+                    toType(type, call.context, Named{"an argument type"}),
+                    call.frame.site.location);
+              });
+  auto [target, position] = call.blockPlace(before);
+  CheckedRewriter *rewriter =
+      rewriterFor(target->getParentOp(), "add a block to");
+  Block *created = &*target->getBlocks().insert(position, block.release());
+  if (rewriter)
+    rewriter->announce(created);
+  return wrapBlock(call.frame.context, created);
+}
+
+nb::object splitBlock(RewriterHandle &self, nb::handle before) {
+  Method call(self);
+  return wrapBlock(call.frame.context,
+                   call.rewriter.splitBlock(call.op(before)));
+}
+
+void eraseBlock(RewriterHandle &self, nb::handle block) {
+  Method call(self);
+  call.rewriter.eraseBlock(call.block(block));
+}
+
+bool notifyMatchFailure(RewriterHandle &self, nb::handle opOrReason,
+                        nb::handle reason) {
+  if (ContextState::of(Method(self).frame.context).activate().profile)
+    PatternProfile::noteReason(
+        nb::str(reason.is_none() ? opOrReason : reason).c_str());
+  return true;
+}
+
+} // namespace
+
+void bindRewriter(nb::module_ &m) {
+  nb::class_<RewriterHandle>(m, "PatternRewriter",
+                             "Changes IR on behalf of a pattern. A call that "
+                             "raises leaves the IR as it was.")
+      .def_prop_ro(
+          "ip",
+          [](RewriterHandle &self) {
+            return Method(self).frame.insertionPoint;
+          },
+          "Before the matched op, or where it was. New ops go here by default.")
+      .def("replace_op", replaceOp, "op"_a, "values"_a,
+           "Replaces the op's results with values or another op's results, and "
+           "erases it.")
+      .def("erase_op", eraseOp, "op"_a, "Erases an op that has no uses.")
+      .def("replace_all_uses_with", replaceAllUsesWith, "old"_a, "new"_a,
+           "Each side is a value, an op or a sequence of values.")
+      .def("replace_all_uses_except", replaceAllUsesExcept, "old"_a, "new"_a,
+           "exceptions"_a, "Leaves the uses by that op, or those ops.")
+      .def("replace_uses_with_if", replaceUsesWithIf, "old"_a, "new"_a,
+           "predicate"_a,
+           "Replaces the uses for which `predicate(use)` is true.")
+      .def("modify_op_in_place", modifyOpInPlace, "op"_a, "change"_a,
+           "Calls `change()`, and reports it as one modification of the op.")
+      .def("clone", clone, "op"_a, "mapping"_a.none() = nb::none(),
+           "Inserts a copy. `mapping` is a dict of values to substitute, and "
+           "gains the copied ones.")
+      .def("move_op_before", moveOp<false>, "op"_a, "before"_a,
+           "`before` is an op, an InsertionPoint, or a block for its end.")
+      .def("move_op_after", moveOp<true>, "op"_a, "after"_a,
+           "Moves the op to just after another.")
+      .def("create_block", createBlock, "before"_a, "arg_types"_a = nb::tuple(),
+           "`before` is a block, or a region for its end.")
+      .def("erase_block", eraseBlock, "block"_a,
+           "Erases a block that nothing outside it uses.")
+      .def("split_block", splitBlock, "before"_a,
+           "Moves that op and all after it to a new block, and returns the "
+           "block.")
+      .def("move_block_before", moveBlockBefore, "block"_a, "before"_a,
+           "`before` is a block, or a region for its end.")
+      .def("inline_block_before", inlineBlockBefore, "block"_a, "before"_a,
+           "arguments"_a = nb::tuple(),
+           "Moves the block's ops to before an op, with `arguments` for its "
+           "own, and erases it.")
+      .def("merge_blocks", mergeBlocks, "source"_a, "destination"_a,
+           "arguments"_a = nb::tuple(),
+           "Inlines `source` at the end of `destination`.")
+      .def("inline_region_before", inlineRegionBefore, "region"_a, "before"_a,
+           "Moves the region's blocks to before a block, or to the end of a "
+           "region.")
+      .def("clone_region_before", cloneRegionBefore, "region"_a, "before"_a,
+           "mapping"_a.none() = nb::none(),
+           "Copies the region's blocks to before a block, or to the end of a "
+           "region.")
+      .def("notify_match_failure", notifyMatchFailure, "op"_a,
+           "reason"_a.none() = nb::none(),
+           "Tells a trace why the pattern does not match. The op may be left "
+           "out.");
+}
+
+} // namespace ext

@@ -1,0 +1,255 @@
+#include "bindings/runtime/callback.h"
+
+#include "bindings/runtime/insertion.h"
+#include "bindings/runtime/python_run.h"
+#include "bindings/stock/convert.h"
+#include "core/runtime/thread_pool.h"
+
+#include <cxxabi.h>
+#include <unistd.h>
+
+namespace ext {
+namespace {
+
+/// Holds the GIL, on any thread.
+class Gil {
+public:
+  Gil() {
+    awaitTurnForPython();
+    state = PyGILState_Ensure();
+  }
+  ~Gil() { PyGILState_Release(state); }
+
+private:
+  PyGILState_STATE state;
+};
+
+/// Fails the current run with the Python error that is set.
+void failRun(const std::string &where) {
+  nb::object exception = takeException();
+  nb::object note = toStr(where);
+  if (!where.empty() && !nb::steal(PyObject_CallMethod(
+                            exception.ptr(), "add_note", "O", note.ptr())))
+    PyErr_Clear();
+  Run *run = Run::current();
+  if (!run) {
+    // Reached from C++ that we do not guard, so there is nobody to raise it to.
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+    PyErr_WriteUnraisable(note.ptr());
+    return;
+  }
+  run->fail("Python raised an exception " + where,
+            std::shared_ptr<void>(exception.release().ptr(), [](void *object) {
+              Gil gil;
+              Py_DECREF(static_cast<PyObject *>(object));
+            }));
+}
+
+thread_local PyGILState_STATE workerState;
+
+const InterpreterHooks interpreterHooks = {
+    [](function_ref<void()> body) {
+      nb::gil_scoped_release release;
+      body();
+    },
+    [] {
+      workerState = PyGILState_Ensure();
+      return PyThread_get_thread_ident();
+    },
+    [] { PyGILState_Release(workerState); },
+    [](Run &, const std::atomic<unsigned long> &worker) {
+      nb::gil_scoped_acquire acquire;
+      if (PyErr_CheckSignals() == 0)
+        return;
+      failRun("");
+      if (unsigned long id = worker)
+        PyThreadState_SetAsyncExc(id, PyExc_KeyboardInterrupt);
+    }};
+
+nb::object locationObject(ContextRef &context, Location location) {
+  PythonRun *run = PythonRun::current();
+  if (!run || (run->spareLocation && Py_REFCNT(run->spareLocation.ptr()) > 1))
+    return wrapLocation(context, location);
+  if (!run->spareLocation)
+    return run->spareLocation = wrapLocation(context, location);
+  auto &spare = *nb::inst_ptr<py::PyLocation>(run->spareLocation);
+  if (unwrap(spare.get()) != location)
+    reconstruct(spare, context, wrap(location));
+  return run->spareLocation;
+}
+
+/// The innermost callback whose IR holds `op`.
+CallbackFrame *frameAround(Operation *op) {
+  for (CallbackFrame *frame = CallbackFrame::current(); frame;
+       frame = frame->outer) {
+    const CallSite &site = frame->site;
+    if (site.rewriter ? site.rewriter->covers(op)
+                      : site.op && topLevelOp(site.op) == topLevelOp(op))
+      return frame;
+  }
+  return nullptr;
+}
+
+} // namespace
+
+CallbackFrame::CallbackFrame(ContextState &state, const CallSite &site)
+    : context(state.getRef()), site(site), outer(innermost), state(state) {
+  nb::object location = locationObject(
+      context, site.location ? site.location : UnknownLoc::get(state.context));
+  if (site.rewriter)
+    insertionPoint = takeInsertionPoint(*this);
+  auto &stack = py::PyThreadContextEntry::getStack();
+  stackSize = stack.size();
+  stack.emplace_back(py::PyThreadContextEntry::FrameKind::Location,
+                     context.getObject(), insertionPoint, std::move(location));
+  innermost = this;
+  ++state.busy;
+}
+
+CallbackFrame::~CallbackFrame() {
+  auto &stack = py::PyThreadContextEntry::getStack();
+  while (stack.size() > stackSize)
+    stack.pop_back();
+  if (insertionPoint)
+    returnInsertionPoint(*this);
+  --state.busy;
+  innermost = outer;
+  if (PythonRun *run = PythonRun::current())
+    run->watchKeptHandles(wrapped);
+}
+
+CallbackRef Callback::create(ContextRef &context, nb::handle object,
+                             std::string role) {
+  CallbackRef callback(new Callback);
+  callback->object = object.inc_ref().ptr();
+  callback->state = &ContextState::of(context);
+  callback->state->callbacks.insert(callback.get());
+  callback->role = std::move(role);
+  return callback;
+}
+
+Callback::~Callback() {
+  if (!object)
+    return;
+  Gil gil;
+  state->callbacks.erase(this);
+  release();
+}
+
+nb::object Callback::release() {
+  state = nullptr;
+  schema = nullptr;
+  return nb::steal(std::exchange(object, nullptr));
+}
+
+nb::handle Callback::get() const {
+  if (!object)
+    raise(PyExc_RuntimeError,
+          format("the Context of this {0} has been garbage-collected", role));
+  return object;
+}
+
+bool Callback::invoke(const CallSite &site,
+                      function_ref<void(nb::handle, CallbackFrame &)> body) {
+  if (Run::currentHasFailed())
+    return false;
+  Gil gil;
+  // The wait for the GIL may have been long.
+  if (Run::currentHasFailed())
+    return false;
+  // The callback may erase the op.
+  std::optional<OperationName> name;
+  if (site.op)
+    name = site.op->getName();
+  auto where = [&] {
+    return "in " + role + (name ? " on " + describe(*name, site.location) : "");
+  };
+  try {
+    nb::object kept = nb::borrow(get());
+    CallbackFrame frame(*state, site);
+    body(kept, frame);
+    if (Run *run = Run::current();
+        run && frame.emittedError && !site.isVerifier)
+      run->fail("an error was emitted " + where());
+    return !frame.emittedError;
+  } catch (abi::__forced_unwind &) {
+    // CPython is ending a daemon thread at exit, which must not unwind MLIR.
+    for (;;)
+      pause();
+  } catch (...) {
+    setPythonError();
+    failRun(where());
+    return false;
+  }
+}
+
+CheckedRewriter *rewriterFor(Operation *op, StringRef action) {
+  CallbackFrame *frame = frameAround(op);
+  if (frame && !frame->site.rewriter)
+    raise(PyExc_RuntimeError,
+          format("cannot {0} {1}: only a pattern may change the IR, not a "
+                 "verifier, fold, listener or other hook",
+                 action, describe(op)));
+  return frame ? frame->site.rewriter : nullptr;
+}
+
+void modifyInPlace(Operation *op, function_ref<bool()> change) {
+  if (CheckedRewriter *rewriter = rewriterFor(op, "modify"))
+    rewriter->modify(op, change);
+  else
+    change();
+}
+
+nb::handle verifyErrorClass() {
+  static nb::handle type =
+      PyErr_NewExceptionWithDoc("ext_dialects.VerifyError",
+                                "Raise it in a verifier to reject an op, type "
+                                "or attribute with a message.",
+                                nullptr, nullptr);
+  return type;
+}
+
+std::optional<std::string>
+callVerifier(Callback &verifier, CallSite site,
+             function_ref<nb::object(ContextRef &)> subject) {
+  // Printing verifies, so a verifier that prints its op would never end.
+  Run *run = Run::current();
+  for (CallbackFrame *frame = CallbackFrame::current(); frame && site.op;
+       frame = frame->outer)
+    if (frame->site.isVerifier &&
+        (frame->site.op == site.op || (run && run->printing)))
+      return std::nullopt;
+
+  site.isVerifier = true;
+  std::optional<std::string> reason;
+  bool returned =
+      verifier.invoke(site, [&](nb::handle fn, CallbackFrame &frame) {
+        nb::object answer = nb::steal(
+            PyObject_CallOneArg(fn.ptr(), subject(frame.context).ptr()));
+        if (!answer) {
+          if (!PyErr_ExceptionMatches(verifyErrorClass().ptr()))
+            throw nb::python_error();
+          reason = nb::cast<std::string>(nb::str(takeException())
+                                             .attr("encode")("utf-8", "replace")
+                                             .attr("decode")());
+        } else if (answer.is_none() || answer.is(Py_True)) {
+          return;
+        } else if (!answer.is(Py_False) && typeNameOf(answer) != "bool") {
+          raiseWrongType(Named{"a verifier's result"}, "True, False or None",
+                         answer);
+        } else if (nb::bool_(answer) || frame.emittedError) {
+          return;
+        }
+        if (!reason || reason->empty())
+          reason = format("was rejected by {0}",
+                          nb::str(nb::getattr(fn, "__qualname__", fn)).c_str());
+      });
+  return returned || reason ? reason : "";
+}
+
+void bindCallbacks(nb::module_ &m) {
+  setInterpreterHooks(interpreterHooks);
+  m.attr("VerifyError") = verifyErrorClass();
+}
+
+} // namespace ext

@@ -1,0 +1,100 @@
+// The one way for MLIR to hold and call Python objects.
+#pragma once
+
+#include "bindings/runtime/context_state.h"
+#include "core/rewrite/rewriter.h"
+
+namespace ext {
+
+struct Schema;
+
+/// Where a callback is called.
+struct CallSite {
+  CallSite() = default;
+  CallSite(Location location) : location(location) {}
+  CallSite(Operation *op) : op(op), location(op->getLoc()) {}
+
+  /// The op it is about. Without a rewriter, the IR around it is read-only.
+  Operation *op = nullptr;
+  /// The default location for the ops it builds.
+  LocationAttr location;
+  CheckedRewriter *rewriter = nullptr;
+  /// An emitted error is its answer, and does not fail the run.
+  bool isVerifier = false;
+};
+
+/// A callback under way on this thread.
+class CallbackFrame {
+public:
+  CallbackFrame(ContextState &state, const CallSite &site);
+  ~CallbackFrame();
+  CallbackFrame(const CallbackFrame &) = delete;
+
+  static CallbackFrame *current() { return innermost; }
+
+  ContextRef context;
+  const CallSite &site;
+  CallbackFrame *const outer;
+  /// The default InsertionPoint of a pattern; see `refresh`.
+  nb::object insertionPoint;
+  /// The ops that were given handles.
+  SmallVector<Operation *, 8> wrapped;
+  bool emittedError = false;
+
+private:
+  static inline thread_local CallbackFrame *innermost = nullptr;
+  ContextState &state;
+  size_t stackSize;
+};
+
+/// Owns a reference to a Python object, and drops it when destroyed or when its
+/// context dies, whichever comes first.
+class Callback {
+public:
+  /// `role` names it in errors: "verifier", "pattern 'fuse'".
+  static CallbackRef create(ContextRef &context, nb::handle object,
+                            std::string role);
+  ~Callback();
+
+  /// Raises if the object has been released. The caller holds the GIL.
+  nb::handle get() const;
+  PyObject *peek() const { return object; }
+
+  /// Calls `body` with the object, from any thread, holding the GIL and with
+  /// the context, the location and the insertion point set. An exception fails
+  /// the current run and gives false, as does a run that had already failed.
+  bool invoke(const CallSite &site,
+              function_ref<void(nb::handle, CallbackFrame &)> body);
+
+  /// For the class of an op, type or attribute: its fields.
+  Schema *schema = nullptr;
+
+private:
+  friend ContextState;
+  Callback() = default;
+  nb::object release();
+
+  PyObject *object = nullptr;
+  ContextState *state = nullptr;
+  std::string role;
+};
+
+/// The rewriter through which `op` must be changed, or null if it can be
+/// changed directly. Refuses `action` if a hook that may only read is looking
+/// at it.
+CheckedRewriter *rewriterFor(Operation *op, StringRef action);
+
+/// Changes `op` in place, telling the driver if a pattern is running. `change`
+/// returns whether it changed anything.
+void modifyInPlace(Operation *op, function_ref<bool()> change);
+
+/// `ext_dialects.VerifyError`.
+nb::handle verifyErrorClass();
+
+/// Calls a user's verifier. Returns why it rejects, or nothing if it accepts;
+/// the reason is empty if it has been reported some other way.
+std::optional<std::string>
+callVerifier(Callback &verifier, CallSite site,
+             function_ref<nb::object(ContextRef &)> subject);
+
+} // namespace ext

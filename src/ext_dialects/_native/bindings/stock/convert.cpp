@@ -1,0 +1,203 @@
+#include "bindings/stock/convert.h"
+
+#include "bindings/runtime/callback.h"
+#include "core/ir/dialect.h"
+
+namespace ext {
+namespace {
+
+PyTypeObject *classOf(const CallbackRef &pythonClass) {
+  return reinterpret_cast<PyTypeObject *>(pythonClass->get().ptr());
+}
+
+} // namespace
+
+nb::object wrapOp(py::PyOperationRef handle) {
+  Operation *op = live(*handle.get());
+  PyTypeObject *type = stock.opView;
+  if (DynamicOpDefinition *definition = DynamicOpDefinition::lookup(op)) {
+    type = classOf(definition->pythonClass);
+  } else if (op->isRegistered()) {
+    auto known =
+        py::PyGlobals::get().lookupOperationClass(op->getName().getStringRef());
+    if (known && PyType_Check(known->ptr()))
+      type = reinterpret_cast<PyTypeObject *>(known->ptr());
+    if (type->tp_new != stock.opView->tp_new)
+      return handle->createOpView();
+  }
+  return instantiate<py::PyOpView>(type, handle.releaseObject());
+}
+
+nb::object wrapValue(py::PyOperationRef owner, Value value) {
+  nb::object object =
+      isa<OpResult>(value)
+          ? instantiate<py::PyOpResult>(stock.opResult, std::move(owner),
+                                        wrap(value))
+          : instantiate<py::PyBlockArgument>(stock.blockArgument,
+                                             std::move(owner), wrap(value));
+  Type type = value.getType();
+  auto caster = py::PyGlobals::get().lookupValueCaster(
+      wrap(type.getTypeID()), wrap(&type.getDialect()));
+  return caster ? (*caster)(object) : object;
+}
+
+nb::list wrapValues(ContextRef &context, ValueRange values,
+                    nb::handle keepAlive) {
+  nb::list list;
+  for (Value value : values)
+    list.append(wrapValue(context, value, keepAlive));
+  return list;
+}
+
+nb::object wrapBlock(ContextRef &context, Block *block) {
+  return instantiate<py::PyBlock>(
+      stock.block, handleFor(context, block->getParentOp()), wrap(block));
+}
+
+nb::object wrapType(ContextRef &context, Type type) {
+  if (ParametricDefinition *definition = ParametricDefinition::lookup(type))
+    return instantiate<py::PyType>(classOf(definition->pythonClass), context,
+                                   wrap(type));
+  return py::PyType(context, wrap(type)).maybeDownCast();
+}
+
+nb::object wrapAttr(ContextRef &context, Attribute attr) {
+  if (!attr)
+    return nb::none();
+  if (ParametricDefinition *definition = ParametricDefinition::lookup(attr))
+    return instantiate<py::PyAttribute>(classOf(definition->pythonClass),
+                                        context, wrap(attr));
+  return py::PyAttribute(context, wrap(attr)).maybeDownCast();
+}
+
+nb::object wrapEntity(ContextRef &context, Entity entity) {
+  auto type = dyn_cast<Type>(entity);
+  return type ? wrapType(context, type)
+              : wrapAttr(context, cast<Attribute>(entity));
+}
+
+nb::object wrapLocation(ContextRef &context, Location location) {
+  return instantiate<py::PyLocation>(stock.location, context, wrap(location));
+}
+
+void raiseWrongType(What what, StringRef expected, nb::handle found) {
+  raise(PyExc_TypeError, format("{0} must be {1}, but got {2}", what(),
+                                expected, typeNameOf(found)));
+}
+
+void checkContext(What what, MLIRContext *found, MLIRContext *expected) {
+  if (expected && found != expected)
+    refuse(what() + " belongs to a different Context");
+}
+
+py::PyOperationRef toHandle(nb::handle object, What what) {
+  if (auto *module = peek<py::PyModule>(object, stock.module))
+    return py::PyOperation::forOperation(module->getContext(),
+                                         mlirModuleGetOperation(module->get()),
+                                         nb::borrow(object));
+  py::PyOperation *handle = peekOperation(object);
+  if (!handle)
+    raiseWrongType(what, "an op", object);
+  live(*handle);
+  return handle->getRef();
+}
+
+Operation *toOp(nb::handle object, MLIRContext *context, What what) {
+  py::PyOperationRef handle = toHandle(object, what);
+  checkContext(what, unwrapContext(handle->getContext()), context);
+  return live(*handle.get());
+}
+
+llvm::SmallPtrSet<Operation *, 4> toOps(nb::handle object, MLIRContext *context,
+                                        What what) {
+  llvm::SmallPtrSet<Operation *, 4> ops;
+  auto add = [&](nb::handle op) { ops.insert(toOp(op, context, what)); };
+  if (peekOperation(object))
+    add(object);
+  else
+    forEachItem(object, what, "an op or a sequence of ops", add);
+  return ops;
+}
+
+Value toValue(nb::handle object, MLIRContext *context, What what) {
+  Value value;
+  if (auto *handle = peek<py::PyValue>(object, stock.value)) {
+    value = live(*handle);
+  } else if (py::PyOperation *handle = peekOperation(object)) {
+    Operation *op = live(*handle);
+    if (op->getNumResults() != 1)
+      refuse(format("{0} must be one value, but got '{1}', which has {2}",
+                    what(), op->getName(),
+                    counted(op->getNumResults(), "result")));
+    value = op->getResult(0);
+  } else if (nb::isinstance<py::PyOpResultList>(object) &&
+             nb::len(object) == 1) {
+    return toValue(object[0], context, what);
+  } else {
+    raiseWrongType(what, "a Value or an op with one result", object);
+  }
+  checkContext(what, value.getContext(), context);
+  return value;
+}
+
+void appendValues(nb::handle object, MLIRContext *context, What what,
+                  SmallVectorImpl<Value> &values) {
+  if (peek<py::PyValue>(object, stock.value))
+    return values.push_back(toValue(object, context, what));
+  if (peekOperation(object))
+    return llvm::append_range(values,
+                              toOp(object, context, what)->getResults());
+  forEachItem(object, what, "a sequence of values", [&](nb::handle item) {
+    values.push_back(toValue(item, context, what));
+  });
+}
+
+Block *toBlock(nb::handle object, MLIRContext *context, What what) {
+  auto *block = peek<py::PyBlock>(object, stock.block);
+  if (!block)
+    raiseWrongType(what, "a Block", object);
+  checkContext(what, unwrapContext(block->getParentOperation()->getContext()),
+               context);
+  return live(*block);
+}
+
+Region *toRegion(nb::handle object, MLIRContext *context, What what) {
+  auto *region = peek<py::PyRegion>(object, stock.region);
+  if (!region)
+    raiseWrongType(what, "a Region", object);
+  checkContext(what, unwrapContext(region->getParentOperation()->getContext()),
+               context);
+  return live(*region);
+}
+
+Type toType(nb::handle object, MLIRContext *context, What what) {
+  auto *type = peek<py::PyType>(object, stock.type);
+  if (!type)
+    raiseWrongType(what, "a Type", object);
+  checkContext(what, unwrapContext(type->getContext()), context);
+  return unwrap(type->get());
+}
+
+Entity peekEntity(nb::handle object, MLIRContext *context, What what) {
+  if (auto *attr = peek<py::PyAttribute>(object, stock.attribute)) {
+    checkContext(what, unwrapContext(attr->getContext()), context);
+    return toEntity(unwrap(attr->get()));
+  }
+  return peek<py::PyType>(object, stock.type)
+             ? Entity(toType(object, context, what))
+             : Entity();
+}
+
+void forEachItem(nb::handle object, What what, StringRef expected,
+                 function_ref<void(nb::handle)> visit) {
+  PyObject *raw = object.ptr();
+  if (PyUnicode_Check(raw) ||
+      (!Py_TYPE(raw)->tp_iter && !PySequence_Check(raw)))
+    raiseWrongType(what, expected, object);
+  // All items first: making one may run code that erases what another names.
+  for (nb::handle item :
+       nb::steal<nb::tuple>(checked(PySequence_Tuple(raw)).release()))
+    visit(item);
+}
+
+} // namespace ext

@@ -1,0 +1,121 @@
+// Stock functions under which MLIR may call Python.
+#include "bindings/runtime/python_run.h"
+#include "bindings/stock/convert.h"
+#include "bindings/stock/guards.h"
+
+namespace ext {
+namespace {
+
+/// Pass managers that print IR. That holds a lock while it calls verifiers, so
+/// a thread could not wait there for its turn.
+DenseSet<PyObject *> &printingManagers = *new DenseSet<PyObject *>;
+
+nb::object rewriteUnder(const Call &call, nb::handle rootObject,
+                        bool serial = false) {
+  py::PyOperationRef root = toHandle(rootObject, Named{"the op to run on"});
+  PythonRun run(root);
+  run.run.serial = serial;
+  run.watchHandles();
+  nb::object result = call.proceed();
+  run.raiseAsMLIRError();
+  return result;
+}
+
+nb::object verify(const Call &call) {
+  PythonRun run;
+  nb::object result = call.proceed();
+  run.raiseAsMLIRError();
+  return result;
+}
+
+nb::object parse(const Call &call) {
+  PythonRun run;
+  run.watchHandles();
+  nb::object result = tracked(call.proceed());
+  // A failed parse destroys the ops that verifiers have seen.
+  if (result)
+    run.stopWatching();
+  run.raiseAsMLIRError();
+  return result;
+}
+
+nb::object print(const Call &call) {
+  checkArguments(call);
+  PythonRun run;
+  run.run.printing = true;
+  nb::object result = call.proceed();
+  run.raiseOwnException();
+  return result;
+}
+
+/// MLIR aborts if these settings change while a pass runs.
+nb::object configure(const Call &call) {
+  auto *context = peek<py::PyMlirContext>(call.get(0), stock.context);
+  ContextState *state =
+      context ? ContextState::find(unwrap(context->get())) : nullptr;
+  if (state)
+    state->checkIdle("change the settings of a Context");
+  nb::object result = call.proceed();
+  if (state)
+    state->reinstallThreadPool();
+  return result;
+}
+
+} // namespace
+
+void guardRuns() {
+  nb::object passManager =
+      nb::module_::import_("mlir.passmanager").attr("PassManager");
+  guard(passManager, {"run"}, [](const Call &call) {
+    return rewriteUnder(call, call.get(1, "operation"),
+                        printingManagers.contains(call.get(0).ptr()));
+  });
+  guard(passManager, {"enable_ir_printing"}, [](const Call &call) {
+    printingManagers.insert(call.get(0).ptr());
+    return call.proceed();
+  });
+  guard(passManager, {"__init__"}, [](const Call &call) {
+    printingManagers.erase(call.get(0).ptr());
+    return call.proceed();
+  });
+  guard(passManager, {"parse"}, [](const Call &call) {
+    nb::object result = call.proceed();
+    printingManagers.erase(result.ptr());
+    return result;
+  });
+  guard(nb::module_::import_("mlir.rewrite"),
+        {"apply_patterns_and_fold_greedily", "walk_and_apply_patterns"},
+        [](const Call &call) {
+          nb::handle root = call.get(0, "op");
+          return rewriteUnder(call,
+                              root.is_none() ? call.get(0, "module") : root);
+        });
+
+  guard("_OperationBase", {"verify"}, verify);
+  guard("InferTypeOpInterface", {"inferReturnTypes"}, verify);
+  guard("Module", {"parse", "parseFile"}, parse);
+  for (const char *className : {"Operation", "OpView", "Type", "Attribute"})
+    guard(className, {"parse"}, parse);
+
+  guard("_OperationBase", {"__str__", "print", "get_asm", "write_bytecode"},
+        print);
+  guard("Value", {"__str__", "get_name", "dump"}, print);
+  for (const char *className : {"OpResult", "BlockArgument", "Block"})
+    guard(className, {"__str__"}, print);
+  guard("Module", {"dump"}, print);
+  guard("AsmState", {"__init__"}, print);
+
+  guard("_Context",
+        {"enable_multithreading", "set_thread_pool", "append_dialect_registry"},
+        configure);
+  guardSetter("_Context", "allow_unregistered_dialects", configure);
+
+  // The stock bindings abort if a run succeeds after an error was emitted.
+  guard("Location", {"emit_error"}, [](const Call &call) {
+    if (CallbackFrame *frame = CallbackFrame::current())
+      frame->emittedError = true;
+    return call.proceed();
+  });
+}
+
+} // namespace ext

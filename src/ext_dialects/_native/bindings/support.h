@@ -1,0 +1,73 @@
+// What every file of the bindings needs; also their precompiled header.
+#pragma once
+
+// Python.h must come first.
+#include "mlir/Bindings/Python/Nanobind.h"
+
+#include "core/support.h"
+#include "mlir/Bindings/Python/IRCore.h"
+#include "mlir/CAPI/IR.h"
+
+#include <nanobind/stl/pair.h>
+
+namespace ext {
+
+namespace nb = nanobind;
+namespace py = ::mlir::python::MLIR_BINDINGS_PYTHON_DOMAIN;
+using namespace nb::literals;
+
+/// Sets the Python error for the C++ exception being handled.
+void setPythonError();
+
+/// Runs `body` for a raw CPython slot, which no exception may leave.
+template <typename Body> PyObject *slotResult(Body &&body) noexcept {
+  try {
+    return body().release().ptr();
+  } catch (...) {
+    setPythonError();
+    return nullptr;
+  }
+}
+
+[[noreturn]] void raise(PyObject *type, const std::string &message);
+
+/// Clears the Python error that is set, and returns its exception.
+nb::object takeException();
+/// Raises an exception that already has its traceback.
+[[noreturn]] void reraise(nb::handle exception);
+
+/// MLIR's text, which need not be valid UTF-8.
+nb::object toStr(StringRef text);
+
+/// Takes a new reference from the C API, which is null if that raised.
+inline nb::object checked(PyObject *result) {
+  if (!result)
+    throw nb::python_error();
+  return nb::steal(result);
+}
+
+/// "int", for messages.
+std::string typeNameOf(nb::handle object);
+
+/// A feature with its own submodule defines one of these as a static.
+struct Submodule {
+  Submodule(const char *name, void (*bind)(nb::module_ &));
+};
+
+// Each adds one file's names to the module.
+void bindStock(nb::module_ &);
+void bindContexts(nb::module_ &);
+void bindCallbacks(nb::module_ &);
+void bindCollector(nb::module_ &);
+void bindSchema(nb::module_ &);
+void bindConstraints(nb::module_ &);
+void bindAccessors(nb::module_ &);
+void bindConstructors(nb::module_ &);
+void bindMatching(nb::module_ &);
+void bindDialect(nb::module_ &);
+void bindOpDefinition(nb::module_ &);
+void bindPatterns(nb::module_ &);
+void bindRewriter(nb::module_ &);
+void bindDrivers(nb::module_ &);
+
+} // namespace ext
