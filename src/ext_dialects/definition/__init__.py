@@ -1,0 +1,1 @@
+"""Reads classes and their annotations into plain descriptions. Touches no Context."""

@@ -1,0 +1,229 @@
+"""What is known of one op, type or attribute class."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, get_origin
+
+from .. import _native
+from . import markers
+from .annotations import AnnotationReader, Unresolved
+from .fields import NO_DEFAULT, Field, Kind, read_field
+from .markers import Specifier
+from .scope import Scope
+from .trait import Trait, to_trait
+
+if TYPE_CHECKING:
+    from ..dialect import Dialect
+
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
+_CLASS_VARIABLE = re.compile(r"\s*(\w+\.)?ClassVar\b")
+# Members that configure a class, and are not fields even when annotated.
+_SYNTAX_MEMBERS = ("assembly_format", "get_asm_result_names")
+_OPTIONS = ("assembly_format",)
+
+
+class Description:
+    """A class with no `name` is a template, which only passes on its fields."""
+
+    noun: ClassVar[str]
+    """Names the class's kind in messages."""
+    list_name: ClassVar[str]
+    """The member of the dialect that lists such classes."""
+
+    def __init__(
+        self,
+        cls: Any,
+        name: str | None,
+        dialect: type[Dialect] | None,
+        traits: Iterable[object] | None,
+    ) -> None:
+        self.cls = cls
+        self.bases: list[Any] = [
+            vars(base)["_description"]
+            for base in cls.__mro__[:0:-1]
+            if "_description" in vars(base)
+        ]
+        self.dialect = self._find_dialect(dialect)
+        self.name = name
+        self.full_name = ""
+        if name is not None:
+            self.full_name = self._qualify(name)
+        self.own_fields: dict[str, Field] = {}
+        self._fields: tuple[Field, ...] | None = None
+        self._scope: Scope | None = None
+        self._values = dict(vars(cls))
+        if traits is not None and not isinstance(traits, Iterable):
+            raise self.error(f"traits= must be a list, but got {traits!r}")
+        try:
+            self.own_traits = [to_trait(trait) for trait in traits or ()]
+        except TypeError as error:
+            raise self.error(str(error)) from None
+        self.traits: list[Trait] = []
+        """With the inherited and implied ones. Empty for a template."""
+
+    def define(self) -> None:
+        """Finishes the class statement. Forward references may put off reading the fields."""
+        self.cls._description = self
+        if self.name is not None:
+            # Not the parent's, while its own is put off.
+            self.cls._schema = None
+        try:
+            self._read_fields(is_final=False)
+        except Unresolved:
+            self._scope = self._scope or Scope(self.cls)
+        if self.name is not None:
+            assert self.dialect
+            self.dialect._register(self)
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        """All fields, inherited ones first."""
+        if self._fields is None:
+            try:
+                self._read_fields(is_final=True)
+            except Unresolved as error:
+                raise NameError(str(error)) from None
+        assert self._fields is not None
+        return self._fields
+
+    def fields_or_unresolved(self, is_final: bool) -> tuple[Field, ...]:
+        if self._fields is None and not is_final:
+            raise Unresolved(f"the fields of {self.cls.__name__} are not known yet")
+        return self.fields
+
+    def fields_of(self, kind: Kind) -> list[Field]:
+        return [field for field in self.fields if field.kind is kind]
+
+    def require_concrete(self) -> None:
+        """Raises unless the class can be instantiated."""
+        named = [each for each in (*self.bases, self) if each.name is not None]
+        if not named:
+            raise TypeError(
+                f"{self.cls.__name__} is a template; only a class with name= can be instantiated"
+            )
+        named[-1].fields  # noqa: B018
+
+    def error(self, message: str) -> TypeError:
+        """The exception for a mistake in the class."""
+        label = f" ('{self.full_name}')" if self.full_name else ""
+        return TypeError(f"{self.cls.__name__}{label}: {message}")
+
+    def _declared_traits(self) -> list[object]:
+        """Those that it and its bases list, and the one that gives it its syntax."""
+        declared: list[object] = [t for each in (*self.bases, self) for t in each.own_traits]
+        if any(hasattr(self.cls, name) for name in _SYNTAX_MEMBERS):
+            from ..assembly import Syntax
+
+            declared.append(Syntax)
+        return declared
+
+    def _check_field(self, field: Field) -> None:
+        """Raises if the class cannot declare that field."""
+
+    def _finish(self) -> None:
+        """Called once the fields of a class with a name are known."""
+
+    def _find_dialect(self, given: type[Dialect] | None) -> type[Dialect] | None:
+        if given is not None and not hasattr(given, "DIALECT_NAMESPACE"):
+            raise TypeError(
+                f"{self.cls.__name__}: dialect= must be a Dialect class with a name, but got "
+                f"{given!r}"
+            )
+        dialect = given
+        for base in self.bases:
+            dialect = dialect or base.dialect
+            if dialect is not None and base.dialect not in (None, dialect):
+                raise TypeError(
+                    f"{self.cls.__name__} cannot belong to both '{dialect.DIALECT_NAMESPACE}' and "
+                    f"'{base.dialect.DIALECT_NAMESPACE}'; share fields through a template with no "
+                    f"dialect"
+                )
+        return dialect
+
+    def _qualify(self, name: str) -> str:
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+            raise ValueError(
+                f"{self.cls.__name__}: the name of {self.noun} must be an ASCII identifier, "
+                f"which may have dots, but got {name!r}"
+            )
+        if self.dialect is None:
+            raise TypeError(
+                f"{self.cls.__name__} has no dialect; derive it from a dialect's base class or "
+                f"pass dialect="
+            )
+        return f"{self.dialect.DIALECT_NAMESPACE}.{name}"
+
+    def _evaluate(self, text: str) -> object:
+        self._scope = self._scope or Scope(self.cls)
+        return self._scope.evaluate(text)
+
+    def _read_own_fields(self, is_final: bool) -> dict[str, Field]:
+        reader = AnnotationReader(self._evaluate, is_final)
+        cache = self.dialect._field_cache if self.dialect else {}
+        fields = {}
+        kw_only = False
+        for name, annotation in self.cls.__annotations__.items():
+            if name in _OPTIONS or (type(annotation) is str and _CLASS_VARIABLE.match(annotation)):
+                continue
+            try:
+                annotation = reader.resolve(annotation) if type(annotation) is str else annotation
+                field = self._read_field(reader, cache, name, annotation)
+            except (TypeError, ValueError) as error:
+                raise self.error(f"field '{name}': {error}") from None
+            except Unresolved as error:
+                raise Unresolved(f"{self.cls.__name__}: field '{name}': {error}") from None
+            kw_only = kw_only or annotation is dataclasses.KW_ONLY
+            if field is not None:
+                fields[name] = field._replace(kw_only=True) if kw_only else field
+        for name, value in self._values.items():
+            if type(value) is Specifier and name not in fields:
+                raise self.error(f"field '{name}' has no annotation")
+        return fields
+
+    def _read_field(
+        self, reader: AnnotationReader, cache: dict[object, Field], name: str, annotation: Any
+    ) -> Field | None:
+        value = self._values.get(name, NO_DEFAULT)
+        # The ops of a dialect have many fields alike.
+        key = (self.noun, name, annotation, id(value))
+        try:
+            return cache[key]
+        except KeyError:
+            is_shareable = value is NO_DEFAULT or value is None or value is markers.INFER_RESULT
+        except TypeError:
+            is_shareable = False
+        if annotation is dataclasses.KW_ONLY or ClassVar in (annotation, get_origin(annotation)):
+            return None
+        reader.used_scope = False
+        field = read_field(reader, name, annotation, value, is_parameter=self.noun != "an op")
+        self._check_field(field)
+        if is_shareable and not reader.used_scope:
+            cache[key] = field
+        return field
+
+    def _read_fields(self, is_final: bool) -> None:
+        fields: dict[str, Field] = {}
+        for base in self.bases:
+            if base._fields is None:
+                base.fields_or_unresolved(is_final)
+            fields.update(base.own_fields)
+        self.own_fields = self._read_own_fields(is_final)
+        fields.update(self.own_fields)
+        self._fields = tuple(fields.values())
+        try:
+            if self.name is not None:
+                identity = f"{self.cls.__module__}.{self.cls.__qualname__}"
+                self.schema = _native.Schema(self.full_name, identity, self._fields)
+                self._finish()
+        except BaseException:
+            self._fields = None
+            raise
+        if self.name is not None:
+            self.cls._schema = self.schema
+            if "__match_args__" not in self._values:
+                self.cls.__match_args__ = self.schema.positional  # type: ignore[misc]
+        _native.add_accessors(self.cls, self.own_fields)
+        self._scope, self._values = None, {}

@@ -1,0 +1,144 @@
+"""The names that users write in annotations and as field specifiers.
+
+To a type checker, a field's class is a descriptor: `__set__` gives the type of the constructor's
+argument, and `__get__` that of reading the field. At run time they are only markers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias
+
+from mlir import ir
+from typing_extensions import TypeVar
+
+_C = TypeVar("_C", default=Any)
+_Read = TypeVar("_Read")
+_Write = TypeVar("_Write")
+
+if TYPE_CHECKING:
+    _Value: TypeAlias = ir.Value[Any]
+    _ValueLike: TypeAlias = _Value | ir.OpView | ir.Operation
+
+    class _Field(Generic[_Read, _Write]):
+        def __get__(self, op: object, owner: type | None = None) -> _Read: ...
+        def __set__(self, op: object, value: _Write) -> None: ...
+
+    class Operand(_Field[_Value, _ValueLike], Generic[_C]): ...
+
+    class OptionalOperand(_Field[_Value | None, _ValueLike | None], Generic[_C]): ...
+
+    class VariadicOperand(_Field[list[_Value], Iterable[_ValueLike]], Generic[_C]): ...
+
+    class Result(_Field[ir.OpResult[Any], ir.Type], Generic[_C]): ...
+
+    class OptionalResult(_Field[ir.OpResult[Any] | None, ir.Type | None], Generic[_C]): ...
+
+    class VariadicResult(_Field[Sequence[ir.OpResult[Any]], Iterable[ir.Type]], Generic[_C]): ...
+
+    class Attr(_Field[_C, object], Generic[_C]): ...
+
+else:
+
+    class _Field:
+        __class_getitem__ = classmethod(GenericAlias)
+
+    class Operand(_Field):
+        """An operand whose type satisfies the constraint in brackets, if there is one."""
+
+    class OptionalOperand(_Field):
+        """`Operand[C] | None`, in a form that type checkers follow."""
+
+    class VariadicOperand(_Field):
+        """`Sequence[Operand[C]]`, in a form that type checkers follow."""
+
+    class Result(_Field):
+        """A result whose type satisfies the constraint in brackets, if there is one."""
+
+    class OptionalResult(_Field):
+        """`Result[C] | None`, in a form that type checkers follow."""
+
+    class VariadicResult(_Field):
+        """`Sequence[Result[C]]`, in a form that type checkers follow."""
+
+    class Attr(_Field):
+        """The attribute `C`, for which type checkers also allow plain Python values."""
+
+
+Region: TypeAlias = ir.Region
+Successor: TypeAlias = ir.Block
+
+
+@dataclass(frozen=True)
+class Where:
+    """In `Annotated[C, Where(fn)]`, narrows `C` to what `fn` returns true for."""
+
+    fn: Callable[[Any], object]
+    summary: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Specifier:
+    """What `operand()`, `result()` and the like return."""
+
+    function: str
+    kw_only: bool = False
+    default: object = None
+    has_default: bool = False
+    default_factory: Callable[[], object] | None = None
+    name: str | None = None
+
+
+_MISSING: Any = object()
+INFER_RESULT = Specifier("infer_result")
+
+
+def _specifier(
+    function: str, default: object, factory: Any, kw_only: bool, name: str | None = None
+) -> Any:
+    if default is not _MISSING and factory is not None:
+        raise TypeError(f"{function}() takes default= or default_factory=, but not both")
+    if factory is not None and not callable(factory):
+        raise TypeError(f"default_factory of {function}() must be callable, but got {factory!r}")
+    has_default = default is not _MISSING
+    return Specifier(
+        function, kw_only, default if has_default else None, has_default, factory, name
+    )
+
+
+def operand(*, default: Sequence[Any] | None = _MISSING, kw_only: bool = False) -> Any:
+    """Options for an operand field. A default is `None` or `()`."""
+    return _specifier("operand", default, None, kw_only)
+
+
+def result(
+    *,
+    default: Sequence[Any] | None = _MISSING,
+    default_factory: Callable[[], object] | None = None,
+    kw_only: bool = False,
+) -> Any:
+    """Options for a result field. `default_factory()` gives its type when none is passed."""
+    return _specifier("result", default, default_factory, kw_only)
+
+
+def attribute(
+    *,
+    default: object = _MISSING,
+    default_factory: Callable[[], object] | None = None,
+    kw_only: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Options for an attribute field. `name` is its name in the IR, if that differs."""
+    return _specifier("attribute", default, default_factory, kw_only, name)
+
+
+def infer_result(*, init: Literal[False] = False) -> Any:
+    """Leaves a result out of the constructor: its constraint or `infer_return_types` gives it."""
+    return INFER_RESULT
+
+
+def region(*, init: Literal[False] = False) -> Any:
+    """Tells type checkers that a region is not an argument of the constructor."""
+    return Specifier("region")

@@ -1,0 +1,258 @@
+"""The base class of ops."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, InitVar
+from inspect import Parameter, Signature
+from types import MethodType
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transform
+
+from mlir import ir
+
+from .. import _native
+from . import markers
+from .description import Description
+from .fields import Arity, Field, Kind
+from .signature import signature_of
+from .trait import Trait, contains, expand
+
+if TYPE_CHECKING:
+    from ..dialect import Dialect
+
+_HOOKS = (
+    "fold",
+    "get_canonicalization_patterns",
+    "infer_return_types",
+    "verify_invariants",
+    "verify_region_invariants",
+)
+_RESERVED = {*dir(ir.OpView), *_HOOKS, "has_trait", "ip", "loc", "match", "self"} - {"result"}
+# A field may have one of these names if it means what the stock member does.
+_ALL_OF_KIND = {
+    "operands": Kind.OPERAND,
+    "results": Kind.RESULT,
+    "regions": Kind.REGION,
+    "successors": Kind.SUCCESSOR,
+}
+_SEGMENT_SIZES = ("operandSegmentSizes", "resultSegmentSizes")
+
+
+class OpDescription(Description):
+    noun = "an op"
+    list_name = "operations"
+
+    def has_trait(self, trait: object) -> bool:
+        self.fields  # noqa: B018
+        return contains(self.traits or self._all_traits(), trait)
+
+    def _all_traits(self) -> list[Trait]:
+        declared = self._declared_traits()
+        if Kind.SUCCESSOR in [field.kind for field in self.fields]:
+            from ..traits import IsTerminatorTrait
+
+            declared.append(IsTerminatorTrait)
+        return expand(declared, self, [])
+
+    def _check_field(self, field: Field) -> None:
+        means_the_same = (
+            _ALL_OF_KIND.get(field.name) is field.kind and field.arity is Arity.VARIADIC
+        )
+        if (field.name in _RESERVED and not means_the_same) or field.name.startswith("_"):
+            hint = f", and keep it in the IR with attribute(name={field.name!r})"
+            raise TypeError(
+                "the name is taken by a member of every op, or is private; choose another"
+                + (hint if field.kind is Kind.ATTRIBUTE else "")
+            )
+        if field.ir_name in _SEGMENT_SIZES:
+            raise TypeError("segment sizes are kept automatically; remove the field")
+
+    def _finish(self) -> None:
+        cls = self.cls
+        cls.OPERATION_NAME = self.full_name
+        self._check_fields()
+        self._check_hooks()
+        self.traits = self._all_traits()
+        for trait in self.traits:
+            trait._check(self)
+        # As in a dataclass, new fields get a new constructor.
+        if self.own_fields and "__init__" not in vars(cls) and _init_of(cls) is not _CONSTRUCTOR:
+            cls.__init__ = _CONSTRUCTOR
+
+    def _check_fields(self) -> None:
+        ir_names: set[str] = set()
+        variable: set[object] = set()
+        for field in self.fields:
+            if field.name in _ALL_OF_KIND and len(self.fields_of(field.kind)) > 1:
+                raise self.error(
+                    f"field '{field.name}' can have that name only if it is the op's one "
+                    f"{field.kind.name.lower()} field"
+                )
+            if field.kind is Kind.ATTRIBUTE:
+                if field.ir_name in ir_names:
+                    raise self.error(f"two attributes are named '{field.ir_name}'")
+                ir_names.add(field.ir_name)
+            elif field.arity is not Arity.SINGLE and (
+                field.kind > Kind.ATTRIBUTE or field.inferred
+            ):
+                if field.kind in variable:
+                    what = "inferred result" if field.inferred else field.kind.name.lower()
+                    raise self.error(
+                        f"field '{field.name}': only one {what} field can be optional or variadic"
+                    )
+                variable.add(field.kind)
+            if field.inferred and not hasattr(self.cls, "infer_return_types"):
+                self._check_inference(field)
+        if regions := [field for field in self.fields if field.kind is Kind.REGION]:
+            required = sum(field.arity is Arity.SINGLE for field in regions)
+            self.cls._ODS_REGIONS = (required, required == len(regions))
+
+    def _check_inference(self, result: Field) -> None:
+        if result.arity is Arity.SINGLE:
+            if result.constraint.is_determined(frozenset()):
+                return
+            given = [field.constraint.variables() for field in self.fields if not field.inferred]
+            if result.constraint.is_determined(set().union(*given)):
+                return
+        raise self.error(
+            f"field '{result.name}': infer_result() needs one result whose constraint gives one "
+            f"type, "
+            "by itself or through the TypeVars of other fields, or else an infer_return_types "
+            "method"
+        )
+
+    def _check_hooks(self) -> None:
+        for name in _HOOKS:
+            hook = getattr(self.cls, name, None)
+            if hook is not None and not callable(hook):
+                raise self.error(f"{name} must be a method, but is {hook!r}")
+        if hasattr(self.cls, "infer_return_types") and not any(
+            field.inferred for field in self.fields
+        ):
+            raise self.error("infer_return_types needs a result that is marked `= infer_result()`")
+
+
+def _init_of(cls: type) -> object:
+    for base in cls.__mro__:
+        if (init := vars(base).get("__init__")) is not None:
+            return init
+    return None
+
+
+class _Constructor:
+    """`__init__` for every op class: it takes the fields of the class of `self`."""
+
+    def __get__(self, op: object, owner: Any) -> Callable[..., None]:
+        if op is not None:
+            return MethodType(_native.init_op, op)
+
+        def __init__(self: object, /, *args: object, **kwargs: object) -> None:
+            """Builds the op, and inserts it at `ip` or the current insertion point."""
+            _native.init_op(self, *args, **kwargs)
+
+        if signature := signature_of(owner._description, "loc", "ip"):
+            parameters = [
+                Parameter("self", Parameter.POSITIONAL_ONLY),
+                *signature.parameters.values(),
+            ]
+            __init__.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        return __init__
+
+
+class _Signature:
+    def __get__(self, op: object, owner: Any) -> Signature | None:
+        if op is not None or _init_of(owner) is not _CONSTRUCTOR:
+            return None
+        return signature_of(owner._description, "loc", "ip")
+
+
+class _Walk:
+    """`Cls.walk(root)` on the class; the stock `op.walk(callback)` on an op."""
+
+    def __get__(self, op: ir.OpView | None, owner: type) -> Callable[..., object]:
+        return MethodType(_native.walk, owner) if op is None else op.operation.walk
+
+
+class _HasTrait:
+    def __get__(self, op: ir.OpView | None, owner: Any) -> Callable[[object], bool]:
+        return functools.partial(self._ask, op, owner._description)
+
+    @staticmethod
+    def _ask(op: ir.OpView | None, description: OpDescription, trait: object) -> bool:
+        if op is None:
+            return description.has_trait(trait)
+        handle = _native.find_op(op.context, op.name)
+        return handle is not None and contains(
+            [*handle.python_class._description.traits, *handle.added_traits], trait
+        )
+
+
+_CONSTRUCTOR = _Constructor()
+_native.set_field_constructor(_CONSTRUCTOR)
+
+if TYPE_CHECKING:
+
+    @dataclass_transform(
+        field_specifiers=(
+            markers.operand,
+            markers.result,
+            markers.attribute,
+            markers.infer_result,
+            markers.region,
+        ),
+        eq_default=False,
+    )
+    class _Base(ir.OpView): ...
+
+else:
+    _Base = ir.OpView
+
+
+class Operation(_Base):
+    """The base of op classes. Annotations declare the fields, as in a dataclass.
+
+    Class keywords: `name=` (without it the class is a template to inherit from), `traits=[...]`,
+    and `dialect=` for a class that does not derive from a dialect's `Operation`.
+    """
+
+    if TYPE_CHECKING:
+        _description: ClassVar[OpDescription]
+        OPERATION_NAME: ClassVar[str]
+
+        _: KW_ONLY
+        loc: InitVar[ir.Location | None] = None
+        ip: InitVar[ir.InsertionPoint | Literal[False] | None] = None
+
+        @classmethod
+        def match(cls, value: ir.Value[Any] | ir.OpView | ir.Operation | None) -> Self | None: ...
+
+        @classmethod
+        def walk(  # type: ignore[override]
+            cls, root: ir.Module | ir.OpView | ir.Operation | ir.Region | ir.Block
+        ) -> list[Self]: ...
+
+        @classmethod
+        def has_trait(cls, trait: object) -> bool: ...
+
+    else:
+        __init__ = _CONSTRUCTOR
+        __signature__ = _Signature()
+        match = classmethod(_native.match)
+        walk = _Walk()
+        has_trait = _HasTrait()
+
+    def __init_subclass__(
+        cls,
+        *,
+        name: str | None = None,
+        dialect: type[Dialect] | None = None,
+        traits: Iterable[object] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        _native.prepare_class(cls)
+        super().__init_subclass__(**kwargs)
+        OpDescription(cls, name, dialect, traits).define()
+
+
+OpDescription(Operation, None, None, None).define()

@@ -1,0 +1,131 @@
+"""The base classes of types and attributes."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from mlir import ir
+
+from .. import _native
+from .description import Description
+from .fields import Field
+from .signature import signature_of
+from .trait import to_trait
+
+if TYPE_CHECKING:
+    from ..dialect import Dialect
+
+
+class ParametricDescription(Description):
+    stock_class: ClassVar[type]
+
+    @functools.cached_property
+    def get(self) -> Callable[..., Any]:
+        get: Any = functools.partial(_native.get_entity, self.cls)
+        get.__signature__ = signature_of(self, "context")
+        get.__doc__ = f"The {self.cls.__name__} with these parameters, which are verified."
+        return get  # type: ignore[no-any-return]
+
+    def _finish(self) -> None:
+        self.traits = list(dict.fromkeys(map(to_trait, self._declared_traits())))
+        for trait in self.traits:
+            trait._check_parametric(self)
+
+    def _check_field(self, field: Field) -> None:
+        is_taken = hasattr(self.stock_class, field.name) and field.name not in ("type", "value")
+        if (
+            is_taken
+            or field.name in ("get", "params", "type_name", "attr_name")
+            or field.name[0] == "_"
+        ):
+            raise TypeError(
+                "the name is taken by a member of the base class, or is private; choose another"
+            )
+
+
+class TypeDescription(ParametricDescription):
+    noun = "a type"
+    list_name = "types"
+    stock_class = ir.Type
+
+    def _finish(self) -> None:
+        self.cls.type_name = self.full_name
+        super()._finish()
+
+
+class AttributeDescription(ParametricDescription):
+    noun = "an attribute"
+    list_name = "attributes"
+    stock_class = ir.Attribute
+
+    def _finish(self) -> None:
+        self.cls.attr_name = self.full_name
+        super()._finish()
+
+
+class _Get:
+    def __get__(self, instance: object, owner: Any) -> Any:
+        return owner._description.get
+
+
+class _Parametric:
+    """What types and attributes share."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+        _description: ClassVar[ParametricDescription]
+
+        @classmethod
+        def get(cls, *args: Any, context: ir.Context | None = None, **kwargs: Any) -> Self: ...
+
+    else:
+        get = _Get()
+
+    def __init__(self, entity: Any) -> None:
+        """Casts a type or attribute to this class."""
+        stock_class = self._description.stock_class
+        name = type(self).__name__
+        if not isinstance(entity, stock_class):
+            raise TypeError(f"{name}(...) only casts; make one with {name}.get(...)")
+        own = entity.maybe_downcast()  # type: ignore[attr-defined]
+        if not isinstance(own, type(self)):
+            raise ValueError(f"cannot cast {entity} to {name}")
+        stock_class.__init__(self, entity)  # type: ignore[misc]
+
+    def __init_subclass__(
+        cls,
+        *,
+        name: str | None = None,
+        dialect: type[Dialect] | None = None,
+        traits: Iterable[object] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        _native.prepare_class(cls)
+        super().__init_subclass__(**kwargs)
+        kind = TypeDescription if issubclass(cls, ir.Type) else AttributeDescription
+        kind(cls, name, dialect, traits).define()
+
+    @property
+    def params(self) -> list[ir.Attribute]:
+        """The parameters as the IR holds them, with types inside TypeAttrs."""
+        return _native.parameters_of(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self})"
+
+
+class Type(_Parametric, ir.Type):
+    """The base of type classes. Annotations declare the parameters; `get(...)` makes one."""
+
+    if TYPE_CHECKING:
+        type_name: ClassVar[str]
+
+
+class Attribute(_Parametric, ir.Attribute):
+    """The base of attribute classes. Annotations declare the parameters; `get(...)` makes one."""
+
+    if TYPE_CHECKING:
+        attr_name: ClassVar[str]

@@ -1,0 +1,105 @@
+"""What is known of the type and attribute classes of the stock bindings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mlir import ir
+
+from .. import _native
+from .constraints import AllOf, AnyAttribute, Base, Constraint, Exact, Predicate, Wrapped
+
+# How many parameters can be constrained, and whether they alone make a member.
+FAMILY_PARAMETERS = {
+    "ComplexType": (1, True),
+    "FunctionType": (2, True),
+    "MemRefType": (2, True),
+    "RankedTensorType": (2, True),
+    "ShapedType": (1, False),
+    "TensorType": (1, False),
+    "TupleType": (1, True),
+    "UnrankedMemRefType": (1, True),
+    "UnrankedTensorType": (1, True),
+    "VectorType": (2, True),
+    "DenseElementsAttr": (1, False),
+    "DenseFPElementsAttr": (1, False),
+    "DenseIntElementsAttr": (1, False),
+    "DenseResourceElementsAttr": (1, False),
+    "FloatAttr": (1, False),
+    "IntegerAttr": (1, False),
+    "TypedAttr": (1, False),
+}
+
+_DIALECT_OF_MODULE = {
+    "_mlirDialectsGPU": "gpu.",
+    "_mlirDialectsNVGPU": "nvgpu.",
+    "_mlirDialectsPDL": "pdl.",
+    "_mlirDialectsQuant": "quant.",
+    "_mlirDialectsSMT": "smt.",
+    "_mlirDialectsSparseTensor": "sparse_tensor.",
+    "ir": "",
+}
+_MAX_INTEGER_WIDTH = (1 << 24) - 1
+
+
+def family_of(cls: type) -> str | None:
+    prefix = _DIALECT_OF_MODULE.get(cls.__module__.rpartition(".")[2])
+    if prefix is None or not _native.has_family(prefix + cls.__name__):
+        return None
+    return prefix + cls.__name__
+
+
+def class_constraint(cls: Any) -> Constraint:
+    """The constraint that admits every member of `cls`."""
+    if cls is ir.Attribute:
+        return AnyAttribute()
+    if cls is ir.TypeAttr:
+        return Wrapped((class_constraint(ir.Type),))
+    is_one_float = issubclass(cls, ir.FloatType) and cls is not ir.FloatType
+    if is_one_float or cls in (ir.IndexType, ir.NoneType, ir.UnitAttr):
+        return Exact(cls, ())
+    if family := family_of(cls):
+        return Base(cls, family)
+    if "static_typeid" in vars(cls) and hasattr(cls, "static_typeid"):
+        return Base(cls, None)
+
+    # A class from elsewhere, which only its own cast can test.
+    def is_member(entity: object) -> bool:
+        try:
+            cls(entity)
+        except ValueError:
+            return False
+        return True
+
+    return AllOf((class_constraint(cls.__base__), Predicate(is_member, cls.__name__)))
+
+
+def exact_constraint(cls: type, arguments: tuple[Any, ...]) -> Exact:
+    if cls is ir.IntegerType:
+        width, signedness = (*arguments, "signless")[:2] if 1 <= len(arguments) <= 2 else (None, "")
+        signedness = getattr(signedness, "name", signedness)
+        if not (
+            type(width) is int
+            and 0 <= width <= _MAX_INTEGER_WIDTH
+            and str(signedness).lower() in ("signless", "signed", "unsigned")
+        ):
+            raise TypeError(
+                f"IntegerType[...] takes a width up to {_MAX_INTEGER_WIDTH} and, optionally, "
+                f"'signed' or 'unsigned', but got {arguments}"
+            )
+        arguments = (width, signedness.lower())
+    elif not hasattr(cls, "get") and cls is not ir.TupleType:
+        raise TypeError(f"{cls.__name__} is abstract, and takes no arguments in brackets")
+    return Exact(cls, arguments)
+
+
+def make_exact(cls: Any, arguments: list[Any]) -> ir.Type | ir.Attribute:
+    """What an `Exact` constraint stands for, in the current context."""
+    made: ir.Type | ir.Attribute
+    if cls is ir.IntegerType:
+        made = getattr(cls, f"get_{arguments[1]}")(arguments[0])
+    elif cls is ir.TupleType:
+        made = cls.get_tuple(*arguments)
+    else:
+        made = cls.get(*arguments)
+    return made

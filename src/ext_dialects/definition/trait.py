@@ -1,0 +1,98 @@
+"""What every trait and interface has in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from mlir import ir
+
+from .. import _native
+
+if TYPE_CHECKING:
+    from .operation import OpDescription
+    from .parametric import ParametricDescription
+
+
+class Trait:
+    """Listed in `traits=[...]`: the class itself, or an instance if it takes arguments."""
+
+    _native_name: ClassVar[str | None] = None
+
+    def _implied(self, op: OpDescription) -> Iterable[object]:
+        """The traits that come with this one."""
+        return ()
+
+    def _check(self, op: OpDescription) -> None:
+        """Raises `op.error(...)` if the op lacks what the trait needs."""
+
+    def _arguments(self, op: OpDescription) -> list[str]:
+        """What the native trait is given."""
+        return []
+
+    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+        """Attaches it to the loaded op."""
+        if self._native_name:
+            handle.add_native_trait(self._native_name, self._arguments(op))
+
+    def _check_parametric(self, entity: ParametricDescription) -> None:
+        """Raises `entity.error(...)` unless that type or attribute can have the trait."""
+        raise entity.error(f"{type(self).__name__} is a trait of ops")
+
+    def _apply_parametric(
+        self, dialect: _native.DialectHandle, entity: ParametricDescription
+    ) -> None:
+        """Attaches it to the loaded type or attribute."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    @classmethod
+    def attach(cls, op_name: str | type, context: ir.Context | None = None) -> bool:
+        """Adds the trait to a loaded op. Returns False if the op had it already."""
+        from ..op_definition import DynamicOpDefinition
+
+        return DynamicOpDefinition(op_name, context).add_trait(cls)
+
+
+class _Attachable(Trait):
+    """Any other object with an `attach(op_name)` method."""
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+
+    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+        with handle.context:
+            self.target.attach(op.full_name)
+
+
+def to_trait(item: Any) -> Trait:
+    if isinstance(item, Trait):
+        return item
+    if isinstance(item, type) and issubclass(item, Trait):
+        try:
+            return item()
+        except TypeError as error:
+            raise TypeError(f"the trait {item.__name__} needs arguments ({error})") from None
+    if not callable(getattr(item, "attach", None)):
+        raise TypeError(f"{item!r} is not a trait; derive your own from DynamicOpTrait")
+    return _Attachable(item)
+
+
+def expand(traits: Iterable[object], op: OpDescription, into: list[Trait]) -> list[Trait]:
+    """Appends each trait that is not there yet, after those that it implies."""
+    for item in traits:
+        trait = to_trait(item)
+        if trait not in into:
+            expand(trait._implied(op), op, into)
+            into.append(trait)
+    return into
+
+
+def contains(traits: Iterable[Trait], wanted: object) -> bool:
+    if isinstance(wanted, type) and issubclass(wanted, Trait):
+        return any(isinstance(trait, wanted) for trait in traits)
+    return to_trait(wanted) in traits

@@ -1,0 +1,114 @@
+"""The base class of dialects."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+
+from mlir import ir
+
+from . import _native, loading
+from .definition import operation, parametric
+from .definition.description import Description
+from .definition.fields import Field
+from .rewrite.patterns import RewritePatternSet
+
+_NAMESPACE = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
+
+
+@functools.cache
+def _stock_names() -> frozenset[str]:
+    registry = ir.get_dialect_registry()  # type: ignore[attr-defined, no-untyped-call]
+    return frozenset(_native.dialect_names(registry))
+
+
+def _check_namespace(cls: type, name: object) -> None:
+    if not (isinstance(name, str) and _NAMESPACE.fullmatch(name)):
+        raise ValueError(
+            f"{cls.__name__}: a dialect's name must be an ASCII identifier with no dots, but got "
+            f"{name!r}"
+        )
+    if name in _stock_names():
+        raise ValueError(f"{cls.__name__}: '{name}' is the name of one of MLIR's own dialects")
+
+
+class Dialect:
+    """The base of dialects: `class Demo(Dialect, name="demo")`.
+
+    Other class keywords: `properties=True` keeps attributes as properties, and `dependencies=[...]`
+    lists dialects, as classes or stock names, to load with this one.
+    """
+
+    if TYPE_CHECKING:
+        Operation: TypeAlias = operation.Operation
+        Type: TypeAlias = parametric.Type
+        Attribute: TypeAlias = parametric.Attribute
+
+    DIALECT_NAMESPACE: ClassVar[str]
+    name: ClassVar[str]
+    operations: ClassVar[list[type[operation.Operation]]]
+    types: ClassVar[list[type[parametric.Type]]]
+    attributes: ClassVar[list[type[parametric.Attribute]]]
+
+    _properties: ClassVar[bool]
+    _dependencies: ClassVar[list[type[Dialect] | str]]
+    _field_cache: ClassVar[dict[object, Field]]
+    _by_name: ClassVar[dict[tuple[str, str], type]]
+
+    def __init_subclass__(
+        cls,
+        *,
+        name: str | None = None,
+        properties: bool = False,
+        dependencies: Iterable[type[Dialect] | str] = (),
+        **kwargs: Any,
+    ) -> None:
+        super().__init_subclass__(**kwargs)
+        _check_namespace(cls, name)
+        assert name
+        cls.DIALECT_NAMESPACE = cls.name = name
+        cls.operations, cls.types, cls.attributes = [], [], []
+        cls._properties = bool(properties)
+        cls._dependencies = [dependencies] if isinstance(dependencies, str) else list(dependencies)
+        for dependency in cls._dependencies:
+            if dependency not in _stock_names() and not hasattr(dependency, "_by_name"):
+                raise TypeError(
+                    f"{cls.__name__}: a dependency must be a Dialect class or a stock dialect's "
+                    f"name, but got {dependency!r}"
+                )
+        cls._field_cache, cls._by_name = {}, {}
+        for base in (operation.Operation, parametric.Type, parametric.Attribute):
+            members = {
+                "__module__": cls.__module__,
+                "__qualname__": f"{cls.__qualname__}.{base.__name__}",
+            }
+            setattr(cls, base.__name__, type(base.__name__, (base,), members, dialect=cls))
+
+    @classmethod
+    def load(cls, context: ir.Context | None = None) -> None:
+        """Loads the dialect, and those it refers to, into that or the current context.
+
+        Repeating it is harmless, and registers the classes defined since.
+        """
+        loading.load(cls, context)
+
+    @classmethod
+    def _add_patterns(cls, patterns: RewritePatternSet, context: ir.Context) -> None:
+        if hook := getattr(cls, "get_canonicalization_patterns", None):
+            hook(patterns)
+
+    @classmethod
+    def _register(cls, description: Description) -> None:
+        classes = getattr(cls, description.list_name)
+        key = (description.list_name, description.full_name)
+        earlier = cls._by_name.get(key)
+        if earlier is None:
+            classes.append(description.cls)
+        elif earlier.__name__ == description.cls.__name__:
+            # The class statement has been run again, as happens in a notebook.
+            classes[classes.index(earlier)] = description.cls
+        else:
+            raise description.error(f"{earlier.__name__} already has that name")
+        cls._by_name[key] = description.cls

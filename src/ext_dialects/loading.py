@@ -1,0 +1,121 @@
+"""Registers the descriptions of a dialect's classes in a context."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from mlir import ir
+
+from . import _native
+from .contexts import collect_if_many, resolve_context
+from .definition.constraints import Constraint, Parametric
+from .definition.description import Description
+from .definition.operation import OpDescription
+from .lowering import LoweredConstraints
+from .rewrite.patterns import collect_patterns
+from .traits import attach_verifiers
+
+if TYPE_CHECKING:
+    from .dialect import Dialect
+
+
+class DialectAlreadyLoadedError(RuntimeError):
+    """A different dialect has this namespace in the context."""
+
+
+def descriptions_of(dialect: type[Dialect]) -> list[Description]:
+    """Those of its types, its attributes and its ops, in that order."""
+    classes: list[Any] = [*dialect.types, *dialect.attributes, *dialect.operations]
+    return [cls._description for cls in classes]
+
+
+def with_dependencies(root: type[Dialect]) -> list[type[Dialect]]:
+    """`root`, and the Python dialects that it needs, directly or not."""
+    dialects = [root]
+    seen: set[Constraint] = set()
+    for dialect in dialects:
+        constraints = {
+            field.constraint for each in descriptions_of(dialect) for field in each.fields
+        }
+        needed = [each for each in dialect._dependencies if not isinstance(each, str)]
+        for constraint in constraints - seen:
+            needed += [
+                n.cls._description.dialect for n in constraint.walk() if isinstance(n, Parametric)
+            ]
+        seen |= constraints
+        dialects += [each for each in dict.fromkeys(needed) if each not in dialects]
+    return dialects
+
+
+def load(root: type[Dialect], context: ir.Context | None) -> None:
+    if not hasattr(root, "DIALECT_NAMESPACE"):
+        raise TypeError("call load() on a subclass of Dialect")
+    context = resolve_context(context, f"loading '{root.name}'")
+    collect_if_many()
+    handles = {dialect: _open_dialect(dialect, context) for dialect in with_dependencies(root)}
+    lowered = LoweredConstraints(context)
+    with ir.Location.unknown(context):
+        # All are declared before any is defined, since they may refer to each other.
+        undefined = [
+            (handle, cls)
+            for dialect, handle in handles.items()
+            for cls in (*dialect.types, *dialect.attributes)
+            if handle.declare_parametric(cls)
+        ]
+        for handle, cls in undefined:
+            _lower_fields(cls._description, lowered)
+            handle.define_parametric(cls, lowered, getattr(cls, "verify_invariants", None))
+            for trait in cls._description.traits:
+                trait._apply_parametric(handle, cls._description)
+        for dialect, handle in handles.items():
+            for op in dialect.operations:
+                if _native.find_op(context, op.OPERATION_NAME) is None:
+                    _add_op(handle, op._description, lowered)
+
+
+def _open_dialect(dialect: Any, context: ir.Context) -> _native.DialectHandle:
+    opened = _native.get_or_create_dialect(context, dialect.name, dialect, dialect._properties)
+    if opened is None:
+        raise DialectAlreadyLoadedError(
+            f"cannot load {dialect.__name__}: a different dialect named '{dialect.name}' is in "
+            "this Context; load it in a fresh one"
+        )
+    handle, is_new = opened
+    if is_new:
+        for name in dialect._dependencies:
+            if isinstance(name, str):
+                context.get_dialect_descriptor(name)
+        if materialize := getattr(dialect, "materialize_constant", None):
+            handle.set_materializer(materialize)
+        handle.set_canonicalization_fn(collect_patterns(dialect._add_patterns))
+    return handle
+
+
+def _lower_fields(description: Description, lowered: LoweredConstraints) -> None:
+    for field in description.fields:
+        try:
+            lowered[field.constraint]
+        except Exception as error:
+            raise description.error(f"field '{field.name}': {error}") from error
+
+
+def _add_op(dialect: _native.DialectHandle, op: OpDescription, lowered: LoweredConstraints) -> None:
+    cls = op.cls
+    _lower_fields(op, lowered)
+    handle = dialect.add_op(cls, lowered, getattr(cls, "infer_return_types", None))
+    try:
+        for trait in op.traits:
+            trait._apply(handle, op)
+    except BaseException:
+        # MLIR cannot unregister the op, so keep it from passing as complete.
+        handle.add_verifier(_reject_half_loaded, after_regions=False)
+        raise
+    attach_verifiers(handle, cls)
+    if fold := getattr(cls, "fold", None):
+        handle.set_fold(fold)
+    if hook := getattr(cls, "get_canonicalization_patterns", None):
+        handle.set_canonicalization_fn(collect_patterns(lambda patterns, _: hook(patterns)))
+
+
+def _reject_half_loaded(op: ir.OpView) -> None:
+    raise _native.VerifyError("failed to load in this Context; fix its traits and use a fresh one")

@@ -1,0 +1,98 @@
+"""Sets of rewrite patterns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from mlir import ir
+from mlir.rewrite import FrozenRewritePatternSet
+
+from .. import _native
+from ..contexts import resolve_context
+
+# MLIR keeps the largest 16-bit value for patterns that never match.
+_MAX_BENEFIT = 65534
+
+
+def name_of_op(op: str | type) -> str:
+    """The name of an op, given as such or as its class."""
+    name = op if isinstance(op, str) else getattr(op, "OPERATION_NAME", None)
+    if not isinstance(op, str | type) or not isinstance(name, str):
+        raise TypeError(
+            f"expected an op's name or its class, which must have a name, but got {op!r}"
+        )
+    if not name:
+        raise ValueError("the name of an op cannot be empty")
+    return name
+
+
+def name_of_function(fn: object) -> str:
+    """What errors and statistics call a pattern."""
+    name = getattr(fn, "__name__", None) or type(fn).__name__
+    if name == "<lambda>" and (code := getattr(fn, "__code__", None)):
+        return f"<lambda> at line {code.co_firstlineno}"
+    return name
+
+
+def check_benefit(benefit: int) -> int:
+    if not isinstance(benefit, int) or not 0 <= benefit <= _MAX_BENEFIT:
+        raise ValueError(
+            f"a benefit must be an integer from 0 to {_MAX_BENEFIT}, but got {benefit!r}"
+        )
+    return benefit
+
+
+class RewritePatternSet:
+    """Patterns for one context. Of those that match an op, the highest benefit goes first."""
+
+    def __init__(self, context: ir.Context | None = None) -> None:
+        self.context = resolve_context(context, "a RewritePatternSet")
+        self._entries: list[Callable[[_native.PatternSet], None]] = []
+
+    def add(
+        self,
+        root: str | type,
+        fn: Callable[[Any, _native.PatternRewriter], object],
+        benefit: int = 1,
+    ) -> None:
+        """Adds `fn(op, rewriter)` for ops of that class or name. It matches by changing the IR."""
+        root_name = self._check_root(root)
+        if not callable(fn):
+            raise TypeError(f"the pattern for '{root_name}' must be callable, but got {fn!r}")
+        check_benefit(benefit)
+        self._add_entry(lambda native: native.add(root_name, fn, benefit, name_of_function(fn)))
+
+    def freeze(self) -> FrozenRewritePatternSet:
+        """The patterns so far, ready for a driver. The set can still be added to."""
+        return self._build().freeze()
+
+    def _add_entry(self, entry: Callable[[_native.PatternSet], None]) -> None:
+        self._entries.append(entry)
+
+    def _check_root(self, root: str | type) -> str:
+        name = name_of_op(root)
+        if hasattr(root, "_description") and not self.context.is_registered_operation(name):
+            raise ValueError(f"'{name}' is not loaded in this Context; call load() on its dialect")
+        if not _native.allows_op(self.context, name):
+            raise ValueError(f"the dialect '{name.partition('.')[0]}' has no op '{name}'")
+        return name
+
+    def _build(self) -> _native.PatternSet:
+        native = _native.PatternSet(self.context)
+        for entry in self._entries:
+            entry(native)
+        return native
+
+
+def collect_patterns(
+    hook: Callable[[RewritePatternSet, ir.Context], object],
+) -> Callable[[ir.Context], _native.PatternSet]:
+    """A canonicalization hook in the form that the native module calls."""
+
+    def collect(context: ir.Context) -> _native.PatternSet:
+        patterns = RewritePatternSet(context)
+        hook(patterns, context)
+        return patterns._build()
+
+    return collect

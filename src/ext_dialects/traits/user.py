@@ -1,0 +1,49 @@
+"""Traits that users define."""
+
+from __future__ import annotations
+
+from mlir import ir
+
+from .. import _native
+from ..definition.operation import OpDescription
+from ..definition.trait import Trait
+
+
+def attach_verifiers(handle: _native.OpDefinitionHandle, source: object) -> None:
+    """Adds the verifier methods that `source` has."""
+    if verify := getattr(source, "verify_invariants", None):
+        handle.add_verifier(verify, after_regions=False)
+    if verify := getattr(source, "verify_region_invariants", None):
+        handle.add_verifier(verify, after_regions=True)
+
+
+class DynamicOpTrait(Trait):
+    """The base of a user's trait.
+
+    A subclass may define `verify_invariants(op)`, and `verify_region_invariants(op)`, which runs
+    after the ops in the regions have verified. `False` or `VerifyError` rejects the op.
+    """
+
+    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+        attach_verifiers(handle, self)
+
+    @classmethod
+    def attach(  # type: ignore[override]
+        cls, op_name: str | type, target: object = None, context: ir.Context | None = None
+    ) -> bool:
+        """Adds the trait, or the verifier methods of `target`, to a loaded op."""
+        from ..op_definition import DynamicOpDefinition
+
+        if isinstance(target, ir.Context):
+            target, context = None, target
+        return DynamicOpDefinition(op_name, context).add_trait(
+            cls if target is None else _Borrowed(target)
+        )
+
+
+class _Borrowed(Trait):
+    def __init__(self, target: object) -> None:
+        self.target = target
+
+    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+        attach_verifiers(handle, self.target)
