@@ -95,6 +95,13 @@ class Dialect:
         loading.load(cls, context)
 
     @classmethod
+    def to_irdl(cls, context: ir.Context | None = None) -> ir.Module:
+        """The dialect's definition as a module of IRDL."""
+        from .irdl import to_irdl
+
+        return to_irdl(cls, context)
+
+    @classmethod
     def _add_patterns(cls, patterns: RewritePatternSet, context: ir.Context) -> None:
         if hook := getattr(cls, "get_canonicalization_patterns", None):
             hook(patterns)
