@@ -18,6 +18,8 @@ class Trait:
     """Listed in `traits=[...]`: the class itself, or an instance if it takes arguments."""
 
     _native_name: ClassVar[str | None] = None
+    _type_interface: ClassVar[str | None] = None
+    """The native interface that a type is registered with."""
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         """The traits that come with this one."""
@@ -43,6 +45,10 @@ class Trait:
         self, dialect: _native.DialectHandle, entity: ParametricDescription
     ) -> None:
         """Attaches it to the loaded type or attribute."""
+
+    def _is_a(self, cls: type) -> bool:
+        """What `has_trait(cls)` asks."""
+        return isinstance(self, cls)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
@@ -77,6 +83,8 @@ def to_trait(item: Any) -> Trait:
             return item()
         except TypeError as error:
             raise TypeError(f"the trait {item.__name__} needs arguments ({error})") from None
+    if isinstance(item, type) and hasattr(item, "_as_trait"):
+        return to_trait(item._as_trait())
     if not callable(getattr(item, "attach", None)):
         raise TypeError(f"{item!r} is not a trait; derive your own from DynamicOpTrait")
     return _Attachable(item)
@@ -93,6 +101,6 @@ def expand(traits: Iterable[object], op: OpDescription, into: list[Trait]) -> li
 
 
 def contains(traits: Iterable[Trait], wanted: object) -> bool:
-    if isinstance(wanted, type) and issubclass(wanted, Trait):
-        return any(isinstance(trait, wanted) for trait in traits)
+    if isinstance(wanted, type) and (issubclass(wanted, Trait) or hasattr(wanted, "_as_trait")):
+        return any(trait._is_a(wanted) for trait in traits)
     return to_trait(wanted) in traits

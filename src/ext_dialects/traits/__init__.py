@@ -1,26 +1,117 @@
-"""Traits, named as in MLIR's ODS."""
+"""Traits and interfaces, named as in MLIR's ODS."""
 
+from .algebra import (
+    CastOpInterface,
+    Commutative,
+    Elementwise,
+    ElementwiseMappable,
+    Idempotent,
+    Involution,
+    SameOperandsAndResultElementType,
+    SameOperandsAndResultShape,
+    SameOperandsAndResultType,
+    SameOperandsElementType,
+    SameOperandsShape,
+    SameTypeOperands,
+)
+from .computed_effects import (
+    ConditionallySpeculatable,
+    MemoryEffect,
+    MemoryEffectInstancesList,
+    MemoryEffectsOpInterface,
+    SideEffectResource,
+    Speculatability,
+)
 from .constant import ConstantLike
+from .control_flow import (
+    BranchOpInterface,
+    LoopLikeOpInterface,
+    RegionBranchOpInterface,
+    RegionBranchTerminatorOpInterface,
+    ReturnLike,
+)
 from .effects import (
     AlwaysSpeculatable,
+    AutomaticAllocationScope,
+    MemAlloc,
+    MemFree,
+    MemRead,
+    MemWrite,
     NoMemoryEffect,
     Pure,
     RecursivelySpeculatable,
     RecursiveMemoryEffects,
 )
-from .structure import IsIsolatedFromAboveTrait, IsTerminatorTrait, NoTerminatorTrait
+from .functions import CallOpInterface, FunctionOpInterface, NoInline
+from .interface import OpInterface
+from .structure import (
+    GraphRegionNoTerminator,
+    HasOnlyGraphRegion,
+    HasParent,
+    IsIsolatedFromAboveTrait,
+    IsTerminatorTrait,
+    NoRegionArguments,
+    NoTerminatorTrait,
+    SingleBlock,
+    SingleBlockImplicitTerminator,
+)
+from .symbols import Symbol, SymbolTable, SymbolUserOpInterface
+from .type_interfaces import MemRefElementTypeInterface, VectorElementTypeInterface
 from .user import DynamicOpTrait, attach_verifiers
 
 __all__ = [
     "AlwaysSpeculatable",
+    "AutomaticAllocationScope",
+    "BranchOpInterface",
+    "CallOpInterface",
+    "CastOpInterface",
+    "Commutative",
+    "ConditionallySpeculatable",
     "ConstantLike",
     "DynamicOpTrait",
+    "Elementwise",
+    "ElementwiseMappable",
+    "FunctionOpInterface",
+    "GraphRegionNoTerminator",
+    "HasOnlyGraphRegion",
+    "HasParent",
+    "Idempotent",
+    "Involution",
     "IsIsolatedFromAboveTrait",
     "IsTerminatorTrait",
+    "LoopLikeOpInterface",
+    "MemAlloc",
+    "MemFree",
+    "MemRead",
+    "MemRefElementTypeInterface",
+    "MemWrite",
+    "MemoryEffect",
+    "MemoryEffectInstancesList",
+    "MemoryEffectsOpInterface",
+    "NoInline",
     "NoMemoryEffect",
+    "NoRegionArguments",
     "NoTerminatorTrait",
+    "OpInterface",
     "Pure",
     "RecursiveMemoryEffects",
     "RecursivelySpeculatable",
+    "RegionBranchOpInterface",
+    "RegionBranchTerminatorOpInterface",
+    "ReturnLike",
+    "SameOperandsAndResultElementType",
+    "SameOperandsAndResultShape",
+    "SameOperandsAndResultType",
+    "SameOperandsElementType",
+    "SameOperandsShape",
+    "SameTypeOperands",
+    "SideEffectResource",
+    "SingleBlock",
+    "SingleBlockImplicitTerminator",
+    "Speculatability",
+    "Symbol",
+    "SymbolTable",
+    "SymbolUserOpInterface",
+    "VectorElementTypeInterface",
     "attach_verifiers",
 ]

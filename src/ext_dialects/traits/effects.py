@@ -1,10 +1,12 @@
 """Memory effects and speculatability."""
 
 from collections.abc import Iterable
+from typing import ClassVar
 
 from ..definition.fields import Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
+from .needs import SYMBOL_REFERENCES, can_hold, lacks, need_alone, need_field, need_some
 
 
 class NoMemoryEffect(Trait):
@@ -19,6 +21,57 @@ class RecursiveMemoryEffects(Trait):
     _native_name = "RecursiveMemoryEffects"
 
 
+class _Effect(Trait):
+    _native_name = "MemoryEffect"
+    _effect: ClassVar[str]
+
+    def __init__(self, *fields: str) -> None:
+        self.fields = fields
+
+    def _check(self, op: OpDescription) -> None:
+        need_alone(op, self, Pure, NoMemoryEffect)
+        for name in self.fields:
+            field = need_field(op, self, name, Kind.OPERAND, Kind.RESULT, Kind.ATTRIBUTE)
+            if field.kind is Kind.ATTRIBUTE and not can_hold(field, *SYMBOL_REFERENCES):
+                raise lacks(op, self, f"the attribute '{name}' to be a symbol reference")
+
+    def _arguments(self, op: OpDescription) -> list[str]:
+        return [self._effect, *self.fields]
+
+
+class MemRead(_Effect):
+    """The op reads the memory of those fields, or any memory if none is named."""
+
+    _effect = "Read"
+
+
+class MemWrite(_Effect):
+    """The op writes the memory of those fields, or any memory if none is named."""
+
+    _effect = "Write"
+
+
+class MemAlloc(_Effect):
+    """The op allocates the memory of those fields. An unused result that it allocates is dead."""
+
+    _effect = "Allocate"
+
+
+class MemFree(_Effect):
+    """The op frees the memory of those fields, or any memory if none is named."""
+
+    _effect = "Free"
+
+
+class AutomaticAllocationScope(Trait):
+    """What `memref.alloca` allocates in the op's regions is freed on leaving them."""
+
+    _native_name = "AutomaticAllocationScope"
+
+    def _check(self, op: OpDescription) -> None:
+        need_some(op, self, Kind.REGION)
+
+
 class AlwaysSpeculatable(Trait):
     """The op can run where it otherwise would not: it ends, and has no undefined behaviour."""
 
@@ -30,9 +83,15 @@ class RecursivelySpeculatable(Trait):
 
     _native_name = "RecursivelySpeculatable"
 
+    def _check(self, op: OpDescription) -> None:
+        need_alone(op, self, AlwaysSpeculatable)
+
 
 class Pure(Trait):
     """The op can be removed when unused, merged and hoisted, if the ops in its regions can."""
+
+    NoMemoryEffect = NoMemoryEffect
+    AlwaysSpeculatable = AlwaysSpeculatable
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         if op.fields_of(Kind.REGION):

@@ -4,6 +4,8 @@
 #include "bindings/definition/loaded.h"
 #include "bindings/definition/values.h"
 #include "bindings/runtime/python_run.h"
+#include "core/traits/inliner.h"
+#include "core/traits/traits.h"
 
 namespace ext {
 namespace {
@@ -55,6 +57,36 @@ void checkCanLoad(ContextRef &context, StringRef name) {
   ContextState::of(context).checkIdle(format("load '{0}'", name));
 }
 
+/// The hook that calls a user's `materialize_call_conversion`.
+ConversionFn makeConversionFn(ContextRef &context, nb::handle fn,
+                              StringRef dialect) {
+  CallbackRef callback = Callback::create(
+      context, fn, format("materialize_call_conversion of '{0}'", dialect));
+  return [callback](Value input, Type type, Location location) {
+    CallSite site(ownerOf(input));
+    site.location = location;
+    Operation *cast = nullptr;
+    callback->invoke(site, [&](nb::handle materialize, CallbackFrame &frame) {
+      nb::object result = materialize(wrapValue(frame.context, input),
+                                      wrapType(frame.context, type));
+      if (result.is_none())
+        return;
+      Operation *op = toValue(result, type.getContext(), Named{"its result"})
+                          .getDefiningOp();
+      if (!op || op->getBlock() || op->getNumOperands() != 1 ||
+          op->getOperand(0) != input || op->getNumResults() != 1 ||
+          op->getResult(0).getType() != type)
+        refuse(format("it must return None, or one new op that takes only the "
+                      "value and has one result, of type {0}",
+                      type));
+      // A copy, since Python's handle owns the op and may outlive the value.
+      cast = op->clone();
+      op->setOperands({});
+    });
+    return cast;
+  };
+}
+
 /// The dialect, and whether it is new. Null if another dialect has the name.
 std::optional<std::pair<DialectHandle, bool>>
 getOrCreateDialect(py::PyMlirContext &wrapper, const std::string &name,
@@ -73,6 +105,10 @@ getOrCreateDialect(py::PyMlirContext &wrapper, const std::string &name,
   registerDialectName(name);
   PythonDialect &dialect = PythonDialect::create(name, ctx, usesProperties);
   dialect.pythonClass = Callback::create(context, cls, "dialect");
+  if (nb::object fn =
+          nb::getattr(cls, "materialize_call_conversion", nb::none());
+      !fn.is_none())
+    setCallConversion(dialect, makeConversionFn(context, fn, name));
   return std::pair(DialectHandle{context, &dialect}, true);
 }
 
@@ -109,7 +145,12 @@ bool declareParametric(DialectHandle &self, nb::handle cls) {
   if (!definition) {
     bool isType = PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls.ptr()),
                                    stock.type);
-    definition = &self.dialect->addParametric(isType, name.split('.').second);
+    std::vector<std::string> interfaces;
+    for (nb::handle trait : cls.attr("_description").attr("traits"))
+      if (nb::object name = trait.attr("_type_interface"); !name.is_none())
+        interfaces.push_back(nb::cast<std::string>(name));
+    definition = &self.dialect->addParametric(isType, name.split('.').second,
+                                              makeTypeInterfaces(interfaces));
     registerParametricCaster(definition->typeID);
   }
   definition->pythonClass = keepClass(self.context, cls);

@@ -1,6 +1,7 @@
 #include "core/ir/dialect.h"
 
 #include "core/traits/constant.h"
+#include "core/traits/inliner.h"
 #include "mlir/IR/DialectImplementation.h"
 
 namespace ext {
@@ -18,6 +19,7 @@ PythonDialect::PythonDialect(StringRef name, MLIRContext *context,
     : Dialect(name, context, typeID), usesProperties(usesProperties),
       runtime(Runtime::get(context)) {
   addInterfaces<PythonDialectMarker>();
+  addInterface(makeInliner(*this));
 }
 
 PythonDialect &PythonDialect::create(StringRef name, MLIRContext *context,

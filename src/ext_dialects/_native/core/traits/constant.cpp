@@ -1,6 +1,7 @@
 #include "core/traits/constant.h"
 
 #include "core/ir/dialect.h"
+#include "core/traits/preflight.h"
 #include "core/traits/traits.h"
 
 namespace ext {
@@ -24,6 +25,7 @@ NativeTrait constantLike("ConstantLike", [](DynamicOpDefinition &op,
                                             TraitArguments field) {
   op.addTrait<OpTrait::ConstantLike>();
   op.getState<ConstantState>().value = op.findField(field.front());
+  addStructuralVerifier(op, OpTrait::impl::verifyOneResult);
   op.folders.push_back(foldConstant);
   op.getPythonDialect().constantOps.push_back(&op);
 });

@@ -1,46 +1,114 @@
-// Memory effects and speculatability.
-#include "core/traits/traits.h"
+#include "core/traits/effects.h"
 
-#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "core/traits/traits.h"
 
 namespace ext {
 namespace {
 
-struct NoEffectsModel : MemoryEffectOpInterface::FallbackModel<NoEffectsModel> {
-  void getEffects(Operation *,
-                  SmallVectorImpl<MemoryEffects::EffectInstance> &) const {}
+using EffectSources = std::vector<std::function<void(Operation *, Effects &)>>;
+
+struct EffectsModel : MemoryEffectOpInterface::FallbackModel<EffectsModel> {
+  void getEffects(Operation *op, Effects &effects) const {
+    for (const auto &append : *sources)
+      append(op, effects);
+  }
+  const EffectSources *sources;
 };
+
+EffectSources &addEffectsInterface(DynamicOpDefinition &definition) {
+  EffectSources &sources = definition.getState<EffectSources>();
+  definition.addInterface<EffectsModel>().sources = &sources;
+  return sources;
+}
+
+void appendEffectOn(const Field &field, MemoryEffects::Effect *effect,
+                    Operation *op, Effects &effects) {
+  const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
+  if (field.kind == FieldKind::Attribute) {
+    Attribute attr = definition.getAttr(OpInputs::of(op), field);
+    if (auto symbol = dyn_cast_if_present<SymbolRefAttr>(attr))
+      effects.emplace_back(effect, symbol);
+    else if (attr || field.arity == Arity::Single)
+      effects.emplace_back(effect);
+    return;
+  }
+  std::optional<Segment> segment = definition.getSegment(op, field);
+  if (!segment) {
+    effects.emplace_back(effect);
+    return;
+  }
+  for (unsigned i : llvm::seq(segment->start, segment->start + segment->size))
+    if (field.kind == FieldKind::Operand)
+      effects.emplace_back(effect, &op->getOpOperand(i));
+    else
+      effects.emplace_back(effect, op->getOpResult(i));
+}
+
+using SpeculationFn = std::function<Speculation::Speculatability(Operation *)>;
 
 struct SpeculationModel
     : ConditionallySpeculatable::FallbackModel<SpeculationModel> {
-  Speculation::Speculatability getSpeculatability(Operation *) const {
-    return answer;
+  Speculation::Speculatability getSpeculatability(Operation *op) const {
+    return (*compute)(op);
   }
-  Speculation::Speculatability answer;
+  const SpeculationFn *compute;
 };
 
-NativeTrait noMemoryEffect("NoMemoryEffect",
-                           [](DynamicOpDefinition &op, TraitArguments) {
-                             op.addInterface<NoEffectsModel>();
-                           });
+template <Speculation::Speculatability answer>
+void attachSpeculatability(DynamicOpDefinition &op, TraitArguments) {
+  setSpeculatability(op, [](Operation *) { return answer; });
+}
 
-NativeTrait
-    recursiveEffects("RecursiveMemoryEffects",
-                     [](DynamicOpDefinition &op, TraitArguments) {
-                       op.addTrait<OpTrait::HasRecursiveMemoryEffects>();
-                     });
+/// Takes the effect's name, and then those of the fields that it is on.
+void attachEffect(DynamicOpDefinition &op, TraitArguments arguments) {
+  MemoryEffects::Effect *effect = getEffect(arguments.front());
+  if (arguments.size() == 1)
+    addComputedEffects(op, [effect](Operation *, Effects &effects) {
+      effects.emplace_back(effect);
+    });
+  for (StringRef name : arguments.drop_front())
+    addComputedEffects(op, [effect, field = op.findField(name)](
+                               Operation *op, Effects &effects) {
+      appendEffectOn(*field, effect, op, effects);
+    });
+}
 
-NativeTrait alwaysSpeculatable("AlwaysSpeculatable", [](DynamicOpDefinition &op,
-                                                        TraitArguments) {
-  op.addInterface<SpeculationModel>().answer = Speculation::Speculatable;
-});
-
-NativeTrait
-    recursivelySpeculatable("RecursivelySpeculatable",
-                            [](DynamicOpDefinition &op, TraitArguments) {
-                              op.addInterface<SpeculationModel>().answer =
-                                  Speculation::RecursivelySpeculatable;
-                            });
+NativeTrait traits[] = {
+    {"MemoryEffect", attachEffect},
+    {"NoMemoryEffect",
+     [](DynamicOpDefinition &op, TraitArguments) { addEffectsInterface(op); }},
+    {"RecursiveMemoryEffects",
+     attachMarker<OpTrait::HasRecursiveMemoryEffects>},
+    {"AutomaticAllocationScope",
+     attachMarker<OpTrait::AutomaticAllocationScope>},
+    {"AlwaysSpeculatable", attachSpeculatability<Speculation::Speculatable>},
+    {"RecursivelySpeculatable",
+     attachSpeculatability<Speculation::RecursivelySpeculatable>}};
 
 } // namespace
+
+MemoryEffects::Effect *getEffect(StringRef name) {
+  if (name == "Allocate")
+    return MemoryEffects::Allocate::get();
+  if (name == "Free")
+    return MemoryEffects::Free::get();
+  if (name == "Read")
+    return MemoryEffects::Read::get();
+  if (name == "Write")
+    return MemoryEffects::Write::get();
+  refuse(format("there is no memory effect '{0}'", name));
+}
+
+void addComputedEffects(DynamicOpDefinition &definition,
+                        std::function<void(Operation *, Effects &)> compute) {
+  addEffectsInterface(definition).push_back(std::move(compute));
+}
+
+void setSpeculatability(DynamicOpDefinition &definition,
+                        SpeculationFn compute) {
+  SpeculationFn &kept = definition.getState<SpeculationFn>();
+  kept = std::move(compute);
+  definition.addInterface<SpeculationModel>().compute = &kept;
+}
+
 } // namespace ext

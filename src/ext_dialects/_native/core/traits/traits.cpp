@@ -24,4 +24,44 @@ void attachTrait(DynamicOpDefinition &definition, StringRef name,
   attach(definition, arguments);
 }
 
+detail::InterfaceMap makeTypeInterfaces(TraitArguments names) {
+  detail::InterfaceMap interfaces;
+  for (StringRef name : names) {
+    if (name == "MemRefElementTypeInterface")
+      interfaces.insertModels<MemRefElementTypeInterface::Model<Type>>();
+    else if (name == "VectorElementTypeInterface")
+      interfaces.insertModels<VectorElementTypeInterface::Model<Type>>();
+    else
+      refuse(format("there is no native type interface '{0}'", name));
+  }
+  return interfaces;
+}
+
+MutableOperandRange getOperands(Operation *op, const Field *field) {
+  const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
+  std::optional<Segment> segment;
+  if (!field || !(segment = definition.getSegment(op, *field)))
+    return MutableOperandRange(op, op->getNumOperands(), 0);
+  // An op that does not need the sizes may have been given them.
+  StringRef name = "operandSegmentSizes";
+  Attribute sizes = op->getAttr(name);
+  if (!sizes || field->arity == Arity::Single)
+    return MutableOperandRange(op, segment->start, segment->size);
+  return MutableOperandRange(op, segment->start, segment->size,
+                             MutableOperandRange::OperandSegment(
+                                 field->index, NamedAttribute(name, sizes)));
+}
+
+std::optional<bool> getCondition(Operation *op, const Field *field,
+                                 ArrayRef<Attribute> constants) {
+  if (!field)
+    return std::nullopt;
+  auto segment = DynamicOpDefinition::lookup(op)->getSegment(op, *field);
+  if (!segment || segment->start >= constants.size())
+    return std::nullopt;
+  if (auto value = dyn_cast_if_present<IntegerAttr>(constants[segment->start]))
+    return !value.getValue().isZero();
+  return std::nullopt;
+}
+
 } // namespace ext

@@ -1,0 +1,49 @@
+// Ops that branch to other blocks.
+#include "core/traits/preflight.h"
+#include "core/traits/traits.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+
+namespace ext {
+namespace {
+
+struct BranchState {
+  /// If set, true takes the first successor and false the second.
+  const Field *condition;
+  /// The operands that each successor is passed.
+  SmallVector<const Field *, 2> forwarded;
+};
+
+struct BranchView : View<BranchView, BranchOpInterface::Trait> {
+  using View::View;
+
+  SuccessorOperands getSuccessorOperands(unsigned index) {
+    const auto &forwarded = findState<BranchState>(*this)->forwarded;
+    return SuccessorOperands(getOperands(
+        *this, index < forwarded.size() ? forwarded[index] : nullptr));
+  }
+
+  Block *getSuccessorForOperands(ArrayRef<Attribute> constants) {
+    Operation *op = *this;
+    if (op->getNumSuccessors() == 1)
+      return op->getSuccessor(0);
+    std::optional<bool> taken =
+        getCondition(op, findState<BranchState>(op)->condition, constants);
+    return taken && op->getNumSuccessors() == 2 ? op->getSuccessor(!*taken)
+                                                : nullptr;
+  }
+};
+
+/// Takes the condition's name, and then a field's for each successor.
+NativeTrait branch("BranchOpInterface", [](DynamicOpDefinition &op,
+                                           TraitArguments fields) {
+  BranchState &state = op.getState<BranchState>();
+  state.condition = op.findField(fields.front());
+  for (StringRef name : fields.drop_front())
+    state.forwarded.push_back(op.findField(name));
+  op.addInterface<BranchOpInterface::Model<BranchView>>();
+  addStructuralVerifier(
+      op, detail::BranchOpInterfaceTrait<BranchView>::verifyTrait);
+});
+
+} // namespace
+} // namespace ext

@@ -1,0 +1,22 @@
+// Memory effects and speculatability.
+#pragma once
+
+#include "core/ir/op_definition.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace ext {
+
+using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+/// "Allocate", "Free", "Read" or "Write". Refuses any other name.
+MemoryEffects::Effect *getEffect(StringRef name);
+
+/// Adds what `compute` appends to the effects that the op has declared.
+void addComputedEffects(DynamicOpDefinition &definition,
+                        std::function<void(Operation *, Effects &)> compute);
+
+void setSpeculatability(
+    DynamicOpDefinition &definition,
+    std::function<Speculation::Speculatability(Operation *)> compute);
+
+} // namespace ext

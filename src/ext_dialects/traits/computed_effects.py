@@ -1,0 +1,170 @@
+"""Memory effects and speculatability that a user's function works out for each op."""
+
+from __future__ import annotations
+
+import enum
+import operator
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from mlir import ir
+
+from .. import _native, stock
+from .._native._module import traits as native
+from ..definition.operation import OpDescription
+from ..definition.trait import Trait
+from .effects import AlwaysSpeculatable, NoMemoryEffect, Pure, RecursivelySpeculatable
+from .interface import Implementation, OpInterface
+from .needs import need_alone
+
+for _cls in (ir.Operation, ir.OpView):
+    stock._add(_cls, "op_operands", property(native.op_operands, doc="The op's OpOperands."))
+
+
+class MemoryEffect(enum.Enum):
+    Allocate = enum.auto()
+    Free = enum.auto()
+    Read = enum.auto()
+    Write = enum.auto()
+
+
+class SideEffectResource(enum.Enum):
+    Default = enum.auto()
+
+
+class Speculatability(enum.Enum):
+    # The values are those of MLIR's enum.
+    NotSpeculatable = 0
+    Speculatable = 1
+    RecursivelySpeculatable = 2
+
+
+def _check_member(what: str, value: object, members: type[enum.Enum]) -> None:
+    if not isinstance(value, members):
+        raise TypeError(f"{what} must be a {members.__name__}, but got {value!r}")
+
+
+class MemoryEffectInstancesList:
+    """What `get_effects` appends to."""
+
+    def __init__(self) -> None:
+        self._items: list[object] = []
+
+    def append(
+        self,
+        effect: MemoryEffect,
+        target: ir.OpOperand | ir.Value[Any] | ir.Attribute | None = None,
+        *,
+        parameters: ir.Attribute | None = None,
+        stage: int = 0,
+        effect_on_full_region: bool = False,
+        resource: SideEffectResource = SideEffectResource.Default,
+    ) -> None:
+        """Adds an effect on a value, on a symbol, or with no target on any memory."""
+        _check_member("an effect", effect, MemoryEffect)
+        _check_member("resource", resource, SideEffectResource)
+        if not isinstance(parameters, ir.Attribute | None):
+            raise TypeError(f"parameters must be an Attribute, but got {parameters!r}")
+        if abs(stage := operator.index(stage)) >= 2**31:
+            raise ValueError(f"stage must fit in 32 bits, but got {stage}")
+        if isinstance(target, ir.OpOperand):
+            target = target.owner.operands[target.operand_number]
+        self._items.append((effect.name, target, parameters, stage, bool(effect_on_full_region)))
+
+
+class _Computed(Implementation):
+    """A model of one of MLIR's interfaces, whose one method takes the op first."""
+
+    def _function(self, op: OpDescription, name: str) -> Callable[..., object]:
+        source = op.cls if name in self.model._methods_of(op.cls) else self.model
+        return getattr(source, name)  # type: ignore[no-any-return]
+
+
+class _ComputedEffects(_Computed):
+    def _check(self, op: OpDescription) -> None:
+        super()._check(op)
+        need_alone(op, self, Pure, NoMemoryEffect)
+
+    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+        get_effects = self._function(op, "get_effects")
+
+        def collect(op: ir.OpView) -> list[object]:
+            effects = MemoryEffectInstancesList()
+            # Effects that are returned would be lost, and the op with them.
+            if (returned := get_effects(op, effects)) is not None:
+                raise TypeError(f"get_effects must append to `effects`, but returned {returned!r}")
+            return effects._items
+
+        native.add_effects(handle, collect)
+
+
+class _ComputedSpeculatability(_Computed):
+    def _check(self, op: OpDescription) -> None:
+        super()._check(op)
+        need_alone(op, self, AlwaysSpeculatable, RecursivelySpeculatable)
+
+    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+        get_speculatability = self._function(op, "get_speculatability")
+
+        def ask(op: ir.OpView) -> int:
+            answer: Any = get_speculatability(op)
+            _check_member("the result of get_speculatability", answer, Speculatability)
+            return int(answer.value)
+
+        native.set_speculatability(handle, ask)
+
+
+class _NativeInterface:
+    """What MLIR knows too, so that any op may have it and only ours can be given it."""
+
+    _interface: Any
+    _method: str
+
+    @classmethod
+    def _model_for(cls, op: ir.Operation) -> type[Any] | None:
+        return cls if native.implements(op.name, op.context, cls._interface.__name__) else None
+
+    @classmethod
+    def attach(
+        cls, op_name: str | type, context: ir.Context | None = None, *, target: object = None
+    ) -> bool:
+        """Gives a loaded op this model, or the method of `target`."""
+        from ..op_definition import DynamicOpDefinition
+
+        model = cls
+        if target is not None:
+            model = type(cls.__name__, (cls,), {cls._method: getattr(target, cls._method)})
+        return DynamicOpDefinition(op_name, context).add_trait(model)
+
+
+class MemoryEffectsOpInterface(_NativeInterface, OpInterface):
+    """The op's memory effects are those that `get_effects` appends."""
+
+    _method = "get_effects"
+
+    @staticmethod
+    @abstractmethod
+    def get_effects(op: Any, effects: MemoryEffectInstancesList) -> None: ...
+
+    @classmethod
+    def _as_trait(cls) -> Trait:
+        return _ComputedEffects(cls)
+
+
+class ConditionallySpeculatable(_NativeInterface, OpInterface):
+    """`get_speculatability` says whether the op can run where it otherwise would not."""
+
+    _method = "get_speculatability"
+
+    @staticmethod
+    @abstractmethod
+    def get_speculatability(op: Any) -> Speculatability: ...
+
+    def getSpeculatability(self) -> Speculatability:
+        """What MLIR's passes are told of the op."""
+        return Speculatability(native.speculatability_of(self.opview))
+
+    @classmethod
+    def _as_trait(cls) -> Trait:
+        return _ComputedSpeculatability(cls)

@@ -1,0 +1,177 @@
+"""How control and values flow between blocks and through regions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..definition.fields import Arity, Kind
+from ..definition.operation import OpDescription
+from ..definition.trait import Trait
+from .needs import lacks, need_alone, need_condition, need_field, need_single, need_some
+from .structure import IsTerminatorTrait
+
+# No field can have this name, since every op has such a member.
+_PARENT = "parent"
+
+
+class BranchOpInterface(Trait):
+    """The op passes each of those variadic operand fields to the successor in the same position.
+
+    With none named, they are all its variadic operand fields. If the operand `condition` is true
+    the op takes the first of two successors, and if it is false the second.
+    """
+
+    _native_name = "BranchOpInterface"
+
+    def __init__(self, *operands: str, condition: str | None = None) -> None:
+        self.operands = operands
+        self.condition = condition
+
+    def _forwarded(self, op: OpDescription) -> Sequence[str]:
+        return self.operands or [
+            field.name for field in op.fields_of(Kind.OPERAND) if field.arity is Arity.VARIADIC
+        ]
+
+    def _check(self, op: OpDescription) -> None:
+        need_alone(op, self, BranchOpInterface)
+        need_some(op, self, Kind.SUCCESSOR)
+        successors = op.fields_of(Kind.SUCCESSOR)
+        if any(field.arity is not Arity.SINGLE for field in successors):
+            raise lacks(op, self, "successors that are neither optional nor variadic")
+        fields = [need_field(op, self, name, Kind.OPERAND) for name in self._forwarded(op)]
+        variadic = {field.name for field in fields if field.arity is Arity.VARIADIC}
+        if not len(successors) == len(fields) == len(variadic):
+            raise lacks(
+                op,
+                self,
+                "a variadic operand field of its own for each successor, since passes add and "
+                "remove block arguments",
+            )
+        need_condition(op, self, self.condition)
+        if self.condition is not None and len(successors) != 2:
+            raise lacks(op, self, "two successors for its condition to choose from")
+
+    def _arguments(self, op: OpDescription) -> list[str]:
+        return [self.condition or "", *self._forwarded(op)]
+
+
+class RegionBranchOpInterface(Trait):
+    """Control flows through the op's regions along `edges`.
+
+    `edges` maps a region's name to where control may go when it ends. "parent" is the op itself:
+    as a key it gives the ways in, and as a target it is the way out, to the results. A region that
+    is not a key goes there. The operand field `operands` is passed on the way in. If the operand
+    `condition` is true the op takes the first of two ways in, and if it is false the second.
+    `produced` says how many of a region's first arguments the op makes, as a loop does its counter.
+    """
+
+    _native_name = "RegionBranchOpInterface"
+
+    def __init__(
+        self,
+        edges: Mapping[str, str | Iterable[str]],
+        *,
+        operands: str | None = None,
+        condition: str | None = None,
+        produced: Mapping[str, int] | None = None,
+    ) -> None:
+        if not isinstance(edges, Mapping):
+            raise TypeError(f"RegionBranchOpInterface takes a dict of edges, but got {edges!r}")
+        self.edges = {
+            source: [targets] if isinstance(targets, str) else list(targets)
+            for source, targets in edges.items()
+        }
+        self.operands = operands
+        self.condition = condition
+        self.produced = dict(produced or {})
+
+    def _check(self, op: OpDescription) -> None:
+        need_alone(op, self, RegionBranchOpInterface)
+        need_some(op, self, Kind.REGION)
+        if any(field.arity is not Arity.SINGLE for field in op.fields_of(Kind.REGION)):
+            raise lacks(op, self, "regions that are neither optional nor variadic")
+        if _PARENT not in self.edges:
+            raise lacks(op, self, f"the key '{_PARENT}', with the regions that may run first")
+        for source, targets in self.edges.items():
+            if not targets:
+                raise lacks(op, self, f"at least one target for '{source}'")
+            for name in (source, *targets):
+                if name != _PARENT:
+                    need_field(op, self, name, Kind.REGION)
+        for name, count in self.produced.items():
+            need_field(op, self, name, Kind.REGION)
+            if type(count) is not int or not 0 <= count < 2**31:
+                raise lacks(op, self, f"a count in produced['{name}'], but got {count!r}")
+        if self.operands is not None:
+            need_field(op, self, self.operands, Kind.OPERAND)
+        need_condition(op, self, self.condition)
+        if self.condition is not None and len(self.edges[_PARENT]) != 2:
+            raise lacks(op, self, f"two targets of '{_PARENT}' for its condition to choose from")
+
+    def _arguments(self, op: OpDescription) -> list[str]:
+        arguments = [self.operands or "", self.condition or "", " ".join(self.edges[_PARENT])]
+        for region in op.fields_of(Kind.REGION):
+            targets = self.edges.get(region.name, [_PARENT])
+            arguments += [" ".join(targets), str(self.produced.get(region.name, 0))]
+        return arguments
+
+
+class RegionBranchTerminatorOpInterface(Trait):
+    """The op ends a region, and passes on the operand field `operands`, or all but `condition`.
+
+    If that is true control goes to the first of the region's two targets, and if not the second.
+    """
+
+    _native_name = "RegionBranchTerminatorOpInterface"
+
+    def __init__(self, operands: str | None = None, *, condition: str | None = None) -> None:
+        self.operands = operands
+        self.condition = condition
+
+    def _implied(self, op: OpDescription) -> Iterable[object]:
+        return (IsTerminatorTrait,)
+
+    def _check(self, op: OpDescription) -> None:
+        need_alone(op, self, RegionBranchTerminatorOpInterface)
+        need_single(op, self, Kind.RESULT, 0)
+        need_single(op, self, Kind.SUCCESSOR, 0)
+        need_condition(op, self, self.condition)
+        self._arguments(op)
+
+    def _arguments(self, op: OpDescription) -> list[str]:
+        if self.operands is not None:
+            return [need_field(op, self, self.operands, Kind.OPERAND).name, self.condition or ""]
+        if self.condition is None:
+            return ["", ""]
+        others = [f.name for f in op.fields_of(Kind.OPERAND) if f.name != self.condition]
+        if len(others) > 1:
+            raise lacks(op, self, f"operands= to say which of {', '.join(others)} is passed on")
+        return [others[0] if others else "", self.condition]
+
+
+class ReturnLike(Trait):
+    """The op ends a function or a region, and passes on all its operands."""
+
+    _native_name = "ReturnLike"
+
+    def _implied(self, op: OpDescription) -> Iterable[object]:
+        # Checked before the implied trait is, so that the error names what the user wrote.
+        need_single(op, self, Kind.RESULT, 0)
+        need_single(op, self, Kind.SUCCESSOR, 0)
+        return (RegionBranchTerminatorOpInterface,)
+
+
+class LoopLikeOpInterface(Trait):
+    """Those regions, or all of the op's, are loop bodies, from which invariant ops are hoisted."""
+
+    _native_name = "LoopLikeOpInterface"
+
+    def __init__(self, *regions: str) -> None:
+        self.regions = regions
+
+    def _check(self, op: OpDescription) -> None:
+        need_alone(op, self, LoopLikeOpInterface)
+        need_some(op, self, Kind.REGION)
+        for name in self.regions:
+            need_field(op, self, name, Kind.REGION)
+
+    def _arguments(self, op: OpDescription) -> list[str]:
+        return list(dict.fromkeys(self.regions or (f.name for f in op.fields_of(Kind.REGION))))

@@ -1,0 +1,140 @@
+"""Interfaces whose methods are written in Python."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Self
+
+from mlir import ir
+
+from .. import _native
+from ..contexts import resolve_context
+from ..definition.operation import OpDescription
+from ..definition.trait import Trait
+from ..rewrite.patterns import name_of_op
+from .needs import need_alone
+
+
+class OpInterface:
+    """The base of a user's interface.
+
+    A direct subclass declares the methods, with `@abstractmethod` on those that have no default.
+    An op lists it in `traits=` and defines them, or lists a further subclass, a model, that does.
+    `Interface(op)` is the op seen through the interface.
+    """
+
+    _interface: ClassVar[type[OpInterface]]
+    _stock_models: ClassVar[dict[str, type[OpInterface]]]
+
+    opview: Any
+    """The op that was asked, as an instance of its own class."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        interfaces = [base for base in cls.__mro__ if OpInterface in base.__bases__]
+        if len(interfaces) > 1:
+            names = " and ".join(base.__name__ for base in interfaces)
+            raise TypeError(f"{cls.__name__} can be a model of one interface, but has {names}")
+        if interfaces == [cls]:
+            for name, member in vars(cls).items():
+                if isinstance(member, property) and member.__isabstractmethod__:
+                    raise TypeError(f"{cls.__name__}.{name} must be a method, not a property")
+            cls._interface, cls._stock_models = cls, {}
+
+    def __new__(cls, op: ir.OpView | ir.Operation, context: ir.Context | None = None) -> Self:
+        view = cls.of(op)
+        if view is None:
+            raise ValueError(f"'{op.operation.name}' does not implement {cls.__name__}")
+        return view
+
+    @classmethod
+    def of(cls, op: ir.OpView | ir.Operation) -> Self | None:
+        """The op seen through the interface, or None if it does not implement it."""
+        if not isinstance(op, ir.OpView | ir.Operation):
+            raise TypeError(f"{cls.__name__} can be asked of an op, but got {op!r}")
+        opview = op if isinstance(op, ir.OpView) else op.opview
+        model = cls._model_for(opview.operation)
+        if model is None:
+            return None
+        view: Self = object.__new__(model)
+        view.opview = opview
+        for name in model._methods_of(type(opview)):
+            vars(view)[name] = getattr(opview, name)
+        return view
+
+    @property
+    def operation(self) -> ir.Operation:
+        return self.opview.operation  # type: ignore[no-any-return]
+
+    @classmethod
+    def attach(cls, op_name: str | type, context: ir.Context | None = None) -> bool:
+        """Makes this model the op's. For an op written in C++, that holds in every context."""
+        from ..op_definition import DynamicOpDefinition
+
+        name = name_of_op(op_name)
+        context = resolve_context(context, f"attaching {cls.__name__}")
+        if _native.find_op(context, name) or not context.is_registered_operation(name):
+            return DynamicOpDefinition(name, context).add_trait(cls)
+        if missing := cls._missing_from(object):
+            raise TypeError(f"{cls.__name__} cannot be attached to '{name}': it lacks {missing}")
+        earlier = cls._stock_models.get(name)
+        cls._stock_models[name] = cls
+        return earlier is not cls
+
+    @classmethod
+    def _model_for(cls, op: ir.Operation) -> type[Any] | None:
+        handle = _native.find_op(op.context, op.name)
+        if handle is None:
+            model = cls._stock_models.get(op.name)
+            return model if model and issubclass(model, cls) else None
+        for trait in (*handle.python_class._description.traits, *handle.added_traits):
+            if isinstance(trait, Implementation) and trait._is_a(cls):
+                return trait.model
+        return None
+
+    @classmethod
+    def _methods_of(cls, op_class: type) -> list[str]:
+        """The interface's methods that the op's class defines and this model does not."""
+        return [
+            name
+            for name in vars(cls._interface)
+            if not name.startswith("_")
+            and getattr(cls, name) == getattr(cls._interface, name)
+            and getattr(op_class, name, None) is not getattr(ir.OpView, name, None)
+            and hasattr(op_class, name)
+        ]
+
+    @classmethod
+    def _missing_from(cls, op_class: type) -> str:
+        provided = cls._methods_of(op_class)
+        return ", ".join(
+            name
+            for name in vars(cls._interface)
+            if getattr(getattr(cls, name), "__isabstractmethod__", False) and name not in provided
+        )
+
+    @classmethod
+    def _as_trait(cls) -> Trait:
+        if cls is OpInterface:
+            raise TypeError("OpInterface is the base of interfaces; list a subclass of it")
+        return Implementation(cls)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of '{self.operation.name}'>"
+
+
+class Implementation(Trait):
+    """The trait of having `model` as the model of its interface."""
+
+    def __init__(self, model: type[Any]) -> None:
+        self.model = model
+
+    def _is_a(self, cls: type) -> bool:
+        return issubclass(self.model, cls)
+
+    def _check(self, op: OpDescription) -> None:
+        need_alone(op, self, self.model._interface)
+        if missing := self.model._missing_from(op.cls):
+            raise op.error(f"{self.model.__name__} needs the op or a model to define {missing}")
+
+    def _check_parametric(self, entity: Any) -> None:
+        raise entity.error(f"{self.model.__name__} is an interface of ops")

@@ -1,0 +1,91 @@
+"""Checks that an op has what a trait needs. Each raises the class's error if it does not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from mlir import ir
+
+from ..definition.constraints import Base, Exact, Parametric
+from ..definition.fields import Arity, Field, Kind
+from ..definition.operation import OpDescription
+from ..definition.trait import Trait, contains
+from ..rewrite.patterns import name_of_op
+
+SYMBOL_REFERENCES = (ir.SymbolRefAttr, ir.FlatSymbolRefAttr)
+
+
+def lacks(op: OpDescription, trait: Trait, need: str) -> TypeError:
+    return op.error(f"{type(trait).__name__} needs {need}")
+
+
+def need_field(op: OpDescription, trait: Trait, name: object, *kinds: Kind) -> Field:
+    """The field of that name, which must be of one of those kinds."""
+    candidates = [field for field in op.fields if field.kind in kinds]
+    for field in candidates:
+        if field.name == name:
+            return field
+    wanted = " or ".join(kind.name.lower() for kind in kinds)
+    names = ", ".join(field.name for field in candidates) or "none"
+    raise op.error(
+        f"{type(trait).__name__} names {name!r}, which is not one of the op's {wanted} fields "
+        f"({names})"
+    )
+
+
+def need_attribute(op: OpDescription, trait: Trait, ir_name: str, cls: type) -> Field:
+    """The attribute of that name in the IR, which must be able to hold a `cls`."""
+    for field in op.fields_of(Kind.ATTRIBUTE):
+        if field.ir_name == ir_name and can_hold(field, cls):
+            return field
+    raise lacks(op, trait, f"an attribute `{ir_name}: {cls.__name__}`")
+
+
+def can_hold(field: Field, *classes: type) -> bool:
+    """False if the constraint names only other classes. The verifier judges the rest."""
+    named = [
+        node.cls for node in field.constraint.walk() if isinstance(node, Base | Exact | Parametric)
+    ]
+    if any(issubclass(cls, ir.Type) for cls in classes):
+        classes += (ir.TypeAttr,)
+    return not named or any(issubclass(cls, classes) for cls in named)
+
+
+def need_single(op: OpDescription, trait: Trait, kind: Kind, *counts: int) -> None:
+    """The op must have one of those numbers of such fields, and none may vary in length."""
+    fields = op.fields_of(kind)
+    if len(fields) not in counts or any(field.arity is not Arity.SINGLE for field in fields):
+        number = " or ".join(("no", "one", "two")[count] for count in counts)
+        raise lacks(op, trait, f"{number} {kind.name.lower()}{'' if counts == (1,) else 's'}")
+
+
+def need_some(op: OpDescription, trait: Trait, *kinds: Kind) -> None:
+    for kind in kinds:
+        if not op.fields_of(kind):
+            raise lacks(op, trait, f"at least one {kind.name.lower()}")
+
+
+def need_condition(op: OpDescription, trait: Trait, name: str | None) -> None:
+    if name is not None and need_field(op, trait, name, Kind.OPERAND).arity is not Arity.SINGLE:
+        raise lacks(op, trait, f"its condition '{name}' to be one operand")
+
+
+def need_alone(op: OpDescription, trait: Trait, *rivals: type) -> None:
+    """No other trait of the op may be one of `rivals`."""
+    others = [other for other in op.traits if other != trait]
+    for rival in rivals:
+        if contains(others, rival):
+            name = getattr(trait, "model", type(trait)).__name__
+            if trait._is_a(rival):
+                raise op.error(f"{rival.__name__} is given twice, in different ways")
+            raise op.error(f"{name} contradicts {rival.__name__}, which the op has or implies")
+
+
+def op_names(ops: Iterable[str | type]) -> tuple[str, ...]:
+    """Unlike OPERATION_NAME, a description has the name while forward references are unresolved."""
+    return tuple(
+        op._description.full_name or name_of_op(op)
+        if hasattr(op, "_description")
+        else name_of_op(op)
+        for op in ops
+    )
