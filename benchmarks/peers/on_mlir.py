@@ -1,0 +1,307 @@
+"""The workloads, for ext_dialects and for upstream. The first argument picks which."""
+
+import contextlib
+import sys
+import types
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+OURS = sys.argv[1] == "ours"
+if OURS:
+    from mlir import ir
+    from mlir.dialects import arith
+    from mlir.passmanager import PassManager
+
+    import ext_dialects as ext
+    from ext_dialects import rewrite
+else:
+    from torch_mlir import ir, rewrite
+    from torch_mlir.dialects import arith, ext
+    from torch_mlir.passmanager import PassManager
+
+    if sys.argv[1] == "best":
+        # Spares upstream a failing import for each op that it wraps.
+        for namespace in ("bench", "many"):
+            sys.modules[f"torch_mlir.dialects.{namespace}"] = types.ModuleType(namespace)
+
+Operand, Result, infer_result = ext.Operand, ext.Result, ext.infer_result
+I32 = ir.IntegerType[32]
+T = TypeVar("T")
+
+
+class Bench(ext.Dialect, name="bench"):
+    pass
+
+
+class Box(Bench.Type, name="box"):
+    element: ir.IntegerType
+    size: ir.IntegerAttr
+
+
+class Source(Bench.Operation, name="source"):
+    out: Result[Any]
+
+
+class Sink(Bench.Operation, name="sink"):
+    input: Operand[Any]
+
+
+class Neg(Bench.Operation, name="neg", traits=[ext.Pure]):
+    input: Operand[I32]
+    out: Result[I32] = infer_result()
+
+
+class Add(Bench.Operation, name="add", traits=[ext.Pure]):
+    lhs: Operand[I32]
+    rhs: Operand[I32]
+    out: Result[I32] = infer_result()
+
+
+class Gather(Bench.Operation, name="gather"):
+    first: Sequence[Operand[I32]]
+    second: Sequence[Operand[I32]]
+    out: Result[I32] = infer_result()
+
+
+class Tagged(Bench.Operation, name="tagged"):
+    input: Operand[I32]
+    count: ir.IntegerAttr
+    label: ir.StringAttr
+    scale: ir.FloatAttr
+    sizes: ir.ArrayAttr
+    out: Result[I32] = infer_result()
+
+
+class Rebox(Bench.Operation, name="rebox"):
+    input: Operand[Box[T, Any]]
+    out: Result[Box[T, Any]]
+
+
+class Checked(Bench.Operation, name="checked"):
+    input: Operand[I32]
+    out: Result[I32] = infer_result()
+
+    def verify_invariants(self):
+        return self.input != self.out
+
+
+def i32():
+    return ir.IntegerType.get_signless(32)
+
+
+def step_for(shape):
+    """The type of a chain's values, and a function that builds its next op."""
+    if shape == "attributes":
+        attributes = [ir.Attribute.parse(text) for text in ("1", '"a"', "1.0", "[1]")]
+        return i32(), lambda x: Tagged(x, *attributes)
+    if shape == "custom type":
+        box = Box.get(i32(), ir.Attribute.parse("4"))
+        return box, lambda x: Rebox(x, box)
+    steps = {"add": lambda x: Add(x, x), "variadic": lambda x: Gather([x, x, x], [x, x])}
+    return i32(), {**steps, "neg": Neg, "stock": lambda x: arith.XOrIOp(x.results[0], x.results[0]), "checked": Checked}[
+        shape
+    ]
+
+
+def chain(shape, size, watch=None):
+    value_type, step = step_for(shape)
+    module = ir.Module.create()
+    with ir.InsertionPoint(module.body):
+        x = Source(value_type)
+        with watch or contextlib.nullcontext():
+            if shape == "add":
+                for _ in range(size):
+                    x = Add(x, x)
+            else:
+                for _ in range(size):
+                    x = step(x)
+        Sink(x)
+    return module
+
+
+def count(module):
+    return len(module.body.operations)
+
+
+def build(shape, size, watch):
+    return count(chain(shape, size, watch))
+
+
+def verify(shape, size, watch):
+    module = chain(shape, size)
+    with watch:
+        return module.operation.verify()
+
+
+def read_operand(size, watch):
+    module = chain("add", size)
+    ops = list(module.body)[1:-1]
+    with watch:
+        for op in ops:
+            last = op.lhs
+    return str(last.type)
+
+
+def read_attribute(size, watch):
+    module = chain("attributes", size)
+    ops = list(module.body)[1:-1]
+    with watch:
+        for op in ops:
+            last = op.count
+    return last.value
+
+
+def visit(size, watch):
+    module, found = chain("add", size), 0
+    with watch:
+        if OURS:
+            for _ in Add.walk(module):
+                found += 1
+        else:
+            for op in module.body:
+                found += isinstance(op, Add)
+    return found
+
+
+def get_type(size, watch):
+    element, length = i32(), ir.Attribute.parse("4")
+    with watch:
+        for _ in range(size):
+            box = Box.get(element, length)
+    return str(box.size)
+
+
+def cse(size, watch):
+    module = ir.Module.create()
+    with ir.InsertionPoint(module.body):
+        x = y = Source(i32())
+        for _ in range(size // 2):
+            x, y = Add(x, y), Add(x, y)
+        Sink(Add(x, y))
+    del x, y
+    manager = PassManager.parse("builtin.module(cse)")
+    with watch:
+        manager.run(module.operation)
+    return count(module)
+
+
+def neg_of_neg(op, rewriter):
+    if OURS:
+        if inner := Neg.match(op.input):
+            rewriter.replace_op(op, [inner.input])
+        return None
+    inner = op.input.owner
+    if not isinstance(inner, Neg):
+        return True
+    rewriter.replace_op(op, [inner.input])
+
+
+def never(op, rewriter):
+    if op.lhs == op.rhs:
+        return True
+    rewriter.erase_op(op)
+
+
+def neg_to_add(op, rewriter):
+    with rewriter.ip:
+        x = op.input
+        rewriter.replace_op(op, Add(x, x))
+
+
+def xor_to_neg(op, rewriter):
+    with rewriter.ip:
+        rewriter.replace_op(op, Neg(op.lhs))
+
+
+def apply(shape, root, pattern, size, watch):
+    module, patterns = chain(shape, size), rewrite.RewritePatternSet()
+    patterns.add(root, pattern)
+    frozen, config = patterns.freeze(), rewrite.GreedyRewriteConfig()
+    config.enable_folding = False
+    with watch:
+        rewrite.apply_patterns_and_fold_greedily(module.operation, frozen, config)
+    return count(module)
+
+
+def convert(size, watch):
+    def lower(op, adaptor, converter, rewriter):
+        with rewriter.ip:
+            rewriter.replace_op(op, Neg(adaptor.lhs))
+
+    module, patterns = chain("add", size), rewrite.RewritePatternSet()
+    converter, target = rewrite.TypeConverter(), rewrite.ConversionTarget()
+    converter.add_conversion(identity)
+    target.add_illegal_op(Add)
+    target.add_legal_op(Neg)
+    patterns.add_conversion(Add, lower, converter)
+    frozen = patterns.freeze()
+    with watch:
+        rewrite.apply_partial_conversion(module.operation, target, frozen)
+    return str(module).count("bench.neg")
+
+
+def identity(value):
+    return value
+
+
+def parse(size, watch):
+    text = str(chain("add", size))
+    with watch:
+        module = ir.Module.parse(text)
+    return count(module)
+
+
+def print_text(size, watch):
+    module = chain("add", size)
+    with watch:
+        text = str(module)
+    return text.count("bench.add")
+
+
+def define_and_load(size, watch):
+    watch.items = max(2, size // 100)
+    with watch:
+
+        class Many(ext.Dialect, name="many"):
+            pass
+
+        for index in range(watch.items):
+
+            class Op(Many.Operation, name=f"op{index}", traits=[ext.Pure]):
+                lhs: Operand[I32]
+                rhs: Operand[I32]
+                out: Result[I32] = infer_result()
+
+        Many.load()
+    return len(Many.operations)
+
+
+SHAPES = ("variadic", "attributes", "custom type")
+WORKLOADS = {
+    "build": partial(build, "add"),
+    **{f"build_{shape.replace(' ', '_')}": partial(build, shape) for shape in SHAPES},
+    "read_operand": read_operand,
+    "read_attribute": read_attribute,
+    "visit": visit,
+    "get_type": get_type,
+    "verify": partial(verify, "add"),
+    **{f"verify_{shape.replace(' ', '_')}": partial(verify, shape) for shape in SHAPES},
+    "verify_in_python": partial(verify, "checked"),
+    "cse": cse,
+    "pattern": partial(apply, "neg", Neg, neg_of_neg),
+    "pattern_that_fails": partial(apply, "add", Add, never),
+    "pattern_that_builds": partial(apply, "neg", Neg, neg_to_add),
+    "pattern_on_stock_op": partial(apply, "stock", arith.XOrIOp, xor_to_neg),
+    "convert": convert,
+    "parse": parse,
+    "print": print_text,
+    "define_and_load": define_and_load,
+}
+
+
+def run(name, size, watch):
+    with ir.Context() as context, ir.Location.unknown():
+        context.enable_multithreading(False)
+        Bench.load()
+        return WORKLOADS[name](size, watch)
