@@ -99,9 +99,12 @@ def step_for(shape):
         box = Box.get(i32(), ir.Attribute.parse("4"))
         return box, lambda x: Rebox(x, box)
     steps = {"add": lambda x: Add(x, x), "variadic": lambda x: Gather([x, x, x], [x, x])}
-    return i32(), {**steps, "neg": Neg, "stock": lambda x: arith.XOrIOp(x.results[0], x.results[0]), "checked": Checked}[
-        shape
-    ]
+    return i32(), {
+        **steps,
+        "neg": Neg,
+        "stock": lambda x: arith.XOrIOp(x.results[0], x.results[0]),
+        "checked": Checked,
+    }[shape]
 
 
 def chain(shape, size, watch=None):

@@ -25,6 +25,15 @@ _SYNTAX_MEMBERS = ("assembly_format", "get_asm_result_names")
 _OPTIONS = ("assembly_format",)
 
 
+def _inherited_descriptions(cls: type) -> list[Any]:
+    """Those of its bases, the most distant first."""
+    if len(cls.__bases__) == 1 and (parent := vars(cls.__bases__[0]).get("_description")):
+        return [*parent.bases, parent]
+    return [
+        vars(base)["_description"] for base in cls.__mro__[:0:-1] if "_description" in vars(base)
+    ]
+
+
 class Description:
     """A class with no `name` is a template, which only passes on its fields."""
 
@@ -41,11 +50,7 @@ class Description:
         traits: Iterable[object] | None,
     ) -> None:
         self.cls = cls
-        self.bases: list[Any] = [
-            vars(base)["_description"]
-            for base in cls.__mro__[:0:-1]
-            if "_description" in vars(base)
-        ]
+        self.bases: list[Any] = _inherited_descriptions(cls)
         self.dialect = self._find_dialect(dialect)
         self.name = name
         self.full_name = ""
@@ -54,7 +59,7 @@ class Description:
         self.own_fields: dict[str, Field] = {}
         self._fields: tuple[Field, ...] | None = None
         self._scope: Scope | None = None
-        self._values = dict(vars(cls))
+        self._values = vars(cls).copy()
         if traits is not None and not isinstance(traits, Iterable):
             raise self.error(f"traits= must be a list, but got {traits!r}")
         try:

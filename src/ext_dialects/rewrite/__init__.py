@@ -8,6 +8,14 @@ from mlir.rewrite import (
 )
 
 from .._native import PatternRewriter
+from .._native._module.conversion import OpAdaptor
+from .conversion import (
+    ConversionConfig,
+    ConversionTarget,
+    DialectConversionFoldingMode,
+    apply_full_conversion,
+    apply_partial_conversion,
+)
 from .drivers import (
     Listener,
     apply_op_patterns_greedily,
@@ -16,17 +24,28 @@ from .drivers import (
 )
 from .patterns import RewritePatternSet
 from .profile import PatternProfile
+from .type_converter import TypeConverter
+
+ConversionPatternRewriter = PatternRewriter
 
 __all__ = [
+    "ConversionConfig",
+    "ConversionPatternRewriter",
+    "ConversionTarget",
+    "DialectConversionFoldingMode",
     "FrozenRewritePatternSet",
     "GreedyRewriteConfig",
     "GreedyRewriteStrictness",
     "GreedySimplifyRegionLevel",
     "Listener",
+    "OpAdaptor",
     "PatternProfile",
     "PatternRewriter",
     "RewritePatternSet",
+    "TypeConverter",
+    "apply_full_conversion",
     "apply_op_patterns_greedily",
+    "apply_partial_conversion",
     "apply_patterns_and_fold_greedily",
     "walk_and_apply_patterns",
 ]

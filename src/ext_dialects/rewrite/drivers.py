@@ -58,7 +58,7 @@ def frozen(patterns: Patterns) -> FrozenRewritePatternSet:
     return patterns
 
 
-def _checked(config: GreedyRewriteConfig | None) -> GreedyRewriteConfig | None:
+def checked_config(config: GreedyRewriteConfig | None) -> GreedyRewriteConfig | None:
     if config is not None and not isinstance(config, GreedyRewriteConfig):
         raise TypeError(f"config must be a GreedyRewriteConfig, but got {config!r}")
     return config
@@ -72,7 +72,7 @@ def apply_patterns_and_fold_greedily(
 ) -> bool:
     """Rewrites, folds and removes dead ops in `root` until nothing changes."""
     return _native.apply_greedily(
-        root, frozen(patterns), _checked(config), overridden_methods(listener)
+        root, frozen(patterns), checked_config(config), overridden_methods(listener)
     )
 
 
@@ -83,7 +83,7 @@ def apply_op_patterns_greedily(
     listener: Listener | None = None,
 ) -> bool:
     """The same, but starts from only those ops. `config.strictness` says how far it spreads."""
-    arguments = (frozen(patterns), _checked(config), overridden_methods(listener))
+    arguments = (frozen(patterns), checked_config(config), overridden_methods(listener))
     listed: list[Any] = [ops] if isinstance(ops, ir.Operation | ir.OpView) else list(ops)
     return bool(listed) and _native.apply_to_ops_greedily(listed, *arguments)
 

@@ -9,7 +9,9 @@ from mlir import ir
 from mlir.rewrite import FrozenRewritePatternSet
 
 from .. import _native
+from .._native._module import conversion
 from ..contexts import resolve_context
+from .type_converter import TypeConverter, check_converter
 
 # MLIR keeps the largest 16-bit value for patterns that never match.
 _MAX_BENEFIT = 65534
@@ -24,6 +26,16 @@ def name_of_op(op: str | type) -> str:
         )
     if not name:
         raise ValueError("the name of an op cannot be empty")
+    return name
+
+
+def checked_op_name(op: str | type, context: ir.Context) -> str:
+    """The same, but raises if `context` can have no such op."""
+    name = name_of_op(op)
+    if hasattr(op, "_description") and not context.is_registered_operation(name):
+        raise ValueError(f"'{name}' is not loaded in this Context; call load() on its dialect")
+    if not _native.allows_op(context, name):
+        raise ValueError(f"the dialect '{name.partition('.')[0]}' has no op '{name}'")
     return name
 
 
@@ -63,6 +75,30 @@ class RewritePatternSet:
         check_benefit(benefit)
         self._add_entry(lambda native: native.add(root_name, fn, benefit, name_of_function(fn)))
 
+    def add_conversion(
+        self,
+        root: str | type,
+        fn: Callable[[Any, Any, TypeConverter, _native.PatternRewriter], object],
+        type_converter: TypeConverter,
+        benefit: int = 1,
+    ) -> None:
+        """Adds `fn(op, adaptor, converter, rewriter)`, which matches by changing `op`."""
+        arguments = (
+            self._check_root(root),
+            fn,
+            check_converter(type_converter),
+            check_benefit(benefit),
+            name_of_function(fn),
+        )
+        if not callable(fn):
+            raise TypeError(f"the conversion of '{arguments[0]}' must be callable, but got {fn!r}")
+        self._add_entry(lambda native: conversion.add_pattern(native, *arguments))
+
+    def add_structural_conversions(self, type_converter: TypeConverter) -> None:
+        """Adds patterns that convert the types of functions, calls, returns, branches and `scf`."""
+        check_converter(type_converter)
+        self._add_entry(lambda native: conversion.add_structural_patterns(native, type_converter))
+
     def freeze(self) -> FrozenRewritePatternSet:
         """The patterns so far, ready for a driver. The set can still be added to."""
         return self._build().freeze()
@@ -71,12 +107,7 @@ class RewritePatternSet:
         self._entries.append(entry)
 
     def _check_root(self, root: str | type) -> str:
-        name = name_of_op(root)
-        if hasattr(root, "_description") and not self.context.is_registered_operation(name):
-            raise ValueError(f"'{name}' is not loaded in this Context; call load() on its dialect")
-        if not _native.allows_op(self.context, name):
-            raise ValueError(f"the dialect '{name.partition('.')[0]}' has no op '{name}'")
-        return name
+        return checked_op_name(root, self.context)
 
     def _build(self) -> _native.PatternSet:
         native = _native.PatternSet(self.context)

@@ -43,6 +43,11 @@ nb::list walk(nb::type_object cls, nb::handle rootObject) {
                : toHandle(rootObject, Named{"the root of walk"});
   nb::object keepAlive = owner.getObject();
 
+  // None of the new objects is garbage, so collecting among them is wasted.
+  llvm::scope_exit resume([wasEnabled = PyGC_Disable()] {
+    if (wasEnabled)
+      PyGC_Enable();
+  });
   nb::list found;
   auto visitBlock = [&](Block &nested) {
     for (Operation &top : nested)

@@ -163,14 +163,7 @@ DynamicOpDefinition::InferFn makeInferFn(ContextRef &context, nb::handle fn,
           infer(makeAdaptor(frame.context, definition, inputs, [&](unsigned i) {
             return wrapValue(frame.context, inputs.operands[i]);
           }));
-      auto add = [&](nb::handle item) {
-        types.push_back(toType(item, ctx, Named{"an inferred type"}));
-      };
-      if (peek<py::PyType>(answer, stock.type))
-        add(answer);
-      else
-        forEachItem(answer, Named{"its result"},
-                    "a Type or a sequence of types", add);
+      appendTypes(answer, ctx, Named{"its result"}, types);
       checkInferredCount(definition, types.size());
     }));
   };

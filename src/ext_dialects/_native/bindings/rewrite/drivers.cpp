@@ -1,5 +1,5 @@
 // Runs MLIR's pattern drivers for Python.
-#include "core/rewrite/drivers.h"
+#include "bindings/rewrite/drivers.h"
 
 #include "bindings/runtime/python_run.h"
 #include "bindings/stock/convert.h"
@@ -7,38 +7,6 @@
 
 namespace ext {
 namespace {
-
-const FrozenRewritePatternSet &toPatterns(nb::handle frozen,
-                                          MLIRContext *context) {
-  MlirFrozenRewritePatternSet set =
-      mlirPythonCapsuleToFrozenRewritePatternSet(frozen.attr("_CAPIPtr").ptr());
-  if (!set.ptr)
-    throw nb::python_error();
-  auto &patterns = *static_cast<FrozenRewritePatternSet *>(set.ptr);
-  if (auto &byRoot = patterns.getOpSpecificNativePatterns(); !byRoot.empty())
-    checkContext(Named{"the pattern set"},
-                 byRoot.begin()->second.front()->getContext(), context);
-  return patterns;
-}
-
-GreedyRewriteConfig toConfig(nb::handle object) {
-  GreedyRewriteConfig config;
-  if (object.is_none())
-    return config;
-  auto enumerator = [&](const char *name) {
-    return nb::cast<int>(object.attr(name).attr("value"));
-  };
-  return config
-      .setMaxIterations(nb::cast<int64_t>(object.attr("max_iterations")))
-      .setMaxNumRewrites(nb::cast<int64_t>(object.attr("max_num_rewrites")))
-      .setUseTopDownTraversal(
-          nb::cast<bool>(object.attr("use_top_down_traversal")))
-      .enableFolding(nb::cast<bool>(object.attr("enable_folding")))
-      .enableConstantCSE(nb::cast<bool>(object.attr("enable_constant_cse")))
-      .setStrictness(GreedyRewriteStrictness(enumerator("strictness")))
-      .setRegionSimplificationLevel(
-          GreedySimplifyRegionLevel(enumerator("region_simplification_level")));
-}
 
 /// `methods` has the bound methods that the user's Listener overrides, by name.
 ListenerFns toListener(ContextRef &context, nb::dict methods) {
@@ -98,6 +66,38 @@ bool drive(nb::handle rootObject, nb::handle frozen, nb::dict methods,
 }
 
 } // namespace
+
+const FrozenRewritePatternSet &toPatterns(nb::handle frozen,
+                                          MLIRContext *context) {
+  MlirFrozenRewritePatternSet set =
+      mlirPythonCapsuleToFrozenRewritePatternSet(frozen.attr("_CAPIPtr").ptr());
+  if (!set.ptr)
+    throw nb::python_error();
+  auto &patterns = *static_cast<FrozenRewritePatternSet *>(set.ptr);
+  if (auto &byRoot = patterns.getOpSpecificNativePatterns(); !byRoot.empty())
+    checkContext(Named{"the pattern set"},
+                 byRoot.begin()->second.front()->getContext(), context);
+  return patterns;
+}
+
+GreedyRewriteConfig toConfig(nb::handle object) {
+  GreedyRewriteConfig config;
+  if (object.is_none())
+    return config;
+  auto enumerator = [&](const char *name) {
+    return nb::cast<int>(object.attr(name).attr("value"));
+  };
+  return config
+      .setMaxIterations(nb::cast<int64_t>(object.attr("max_iterations")))
+      .setMaxNumRewrites(nb::cast<int64_t>(object.attr("max_num_rewrites")))
+      .setUseTopDownTraversal(
+          nb::cast<bool>(object.attr("use_top_down_traversal")))
+      .enableFolding(nb::cast<bool>(object.attr("enable_folding")))
+      .enableConstantCSE(nb::cast<bool>(object.attr("enable_constant_cse")))
+      .setStrictness(GreedyRewriteStrictness(enumerator("strictness")))
+      .setRegionSimplificationLevel(
+          GreedySimplifyRegionLevel(enumerator("region_simplification_level")));
+}
 
 void bindDrivers(nb::module_ &m) {
   m.def(

@@ -80,12 +80,13 @@ applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
     handle.frame = &frame;
     llvm::scope_exit expire([&] { handle.frame = nullptr; });
     call(fn, frame, pyRewriter);
+    checkedRewriter.replacePendingUses();
     if (checkedRewriter.hasChanged())
       if (std::string problem = checkedRewriter.checkResult(); !problem.empty())
         refuse("the pattern " + problem);
   });
   driver->endPattern();
-  return success(checkedRewriter.hasChanged());
+  return success(checkedRewriter.hasMatched());
 }
 
 std::function<void(RewritePatternSet &)>

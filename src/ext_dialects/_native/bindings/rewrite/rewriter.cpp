@@ -1,4 +1,5 @@
 // The methods of PatternRewriter.
+#include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/insertion.h"
 #include "bindings/stock/convert.h"
@@ -92,6 +93,26 @@ void replaceOp(RewriterHandle &self, nb::handle op, nb::handle replacement) {
   Method call(self);
   auto values = call.values(replacement, "the replacement");
   call.rewriter.replaceOp(call.op(op), values);
+}
+
+void replaceOpWithMultiple(RewriterHandle &self, nb::handle op,
+                           nb::handle replacements) {
+  Method call(self);
+  SmallVector<SmallVector<Value>> groups;
+  forEachItem(replacements, Named{"the replacements"},
+              "a sequence with a group of values for each result",
+              [&](nb::handle group) {
+                groups.emplace_back(call.values(group, "a replacement"));
+              });
+  call.rewriter.replaceOpWithMultiple(call.op(op), std::move(groups));
+}
+
+nb::object convertRegionTypes(RewriterHandle &self, nb::handle region,
+                              nb::handle converter) {
+  Method call(self);
+  TypeConverterRef native = toTypeConverter(call.frame.context, converter);
+  Block *entry = call.rewriter.convertRegionTypes(call.region(region), native);
+  return entry ? wrapBlock(call.frame.context, entry) : nb::none();
 }
 
 void eraseOp(RewriterHandle &self, nb::handle op) {
@@ -260,6 +281,13 @@ void bindRewriter(nb::module_ &m) {
       .def("replace_op", replaceOp, "op"_a, "values"_a,
            "Replaces the op's results with values or another op's results, and "
            "erases it.")
+      .def("replace_op_with_multiple", replaceOpWithMultiple, "op"_a,
+           "groups"_a,
+           "In a conversion, replaces each result with any number of values.")
+      .def("convert_region_types", convertRegionTypes, "region"_a,
+           "converter"_a,
+           "In a conversion, converts the arguments of the region's blocks, "
+           "and returns the new entry block.")
       .def("erase_op", eraseOp, "op"_a, "Erases an op that has no uses.")
       .def("replace_all_uses_with", replaceAllUsesWith, "old"_a, "new"_a,
            "Each side is a value, an op or a sequence of values.")

@@ -11,19 +11,6 @@
 namespace ext {
 namespace {
 
-/// Holds the GIL, on any thread.
-class Gil {
-public:
-  Gil() {
-    awaitTurnForPython();
-    state = PyGILState_Ensure();
-  }
-  ~Gil() { PyGILState_Release(state); }
-
-private:
-  PyGILState_STATE state;
-};
-
 /// Fails the current run with the Python error that is set.
 void failRun(const std::string &where) {
   nb::object exception = takeException();
@@ -83,14 +70,21 @@ CallbackFrame *frameAround(Operation *op) {
   for (CallbackFrame *frame = CallbackFrame::current(); frame;
        frame = frame->outer) {
     const CallSite &site = frame->site;
-    if (site.rewriter ? site.rewriter->covers(op)
-                      : site.op && topLevelOp(site.op) == topLevelOp(op))
+    Operation *subject = site.op ? site.op : site.passOp;
+    if (site.rewriter
+            ? site.rewriter->covers(op)
+            : subject && (!op || topLevelOp(subject) == topLevelOp(op)))
       return frame;
   }
   return nullptr;
 }
 
 } // namespace
+
+Gil::Gil() {
+  awaitTurnForPython();
+  state = PyGILState_Ensure();
+}
 
 CallbackFrame::CallbackFrame(ContextState &state, const CallSite &site)
     : context(state.getRef()), site(site), outer(innermost), state(state) {
@@ -159,8 +153,8 @@ bool Callback::invoke(const CallSite &site,
     return false;
   // The callback may erase the op.
   std::optional<OperationName> name;
-  if (site.op)
-    name = site.op->getName();
+  if (Operation *subject = site.op ? site.op : site.passOp)
+    name = subject->getName();
   auto where = [&] {
     return "in " + role + (name ? " on " + describe(*name, site.location) : "");
   };
@@ -185,12 +179,27 @@ bool Callback::invoke(const CallSite &site,
 
 CheckedRewriter *rewriterFor(Operation *op, StringRef action) {
   CallbackFrame *frame = frameAround(op);
-  if (frame && !frame->site.rewriter)
+  if (!frame)
+    return nullptr;
+  const CallSite &site = frame->site;
+  if (site.rewriter) {
+    if (op && !action.starts_with("replace the uses"))
+      site.rewriter->checkNotReplaced(action, op);
+    return site.rewriter;
+  }
+  const char *reason = nullptr;
+  if (!site.passOp)
+    reason = "only a pattern may change the IR, not a verifier, fold, listener "
+             "or other hook";
+  else if (llvm::is_contained({"erase", "detach", "move"}, action) &&
+           !(site.mayRemove && site.passOp->isProperAncestor(op)))
+    reason = site.mayRemove ? "a pass may remove only what is inside its op"
+                            : "a materialization may only build ops";
+  if (reason)
     raise(PyExc_RuntimeError,
-          format("cannot {0} {1}: only a pattern may change the IR, not a "
-                 "verifier, fold, listener or other hook",
-                 action, describe(op)));
-  return frame ? frame->site.rewriter : nullptr;
+          format("cannot {0} {1}: {2}", action,
+                 op ? describe(op) : "a replaced block", reason));
+  return nullptr;
 }
 
 void modifyInPlace(Operation *op, function_ref<bool()> change) {

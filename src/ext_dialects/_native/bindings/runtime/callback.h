@@ -8,6 +8,16 @@ namespace ext {
 
 struct Schema;
 
+/// Holds the GIL, on any thread.
+class Gil {
+public:
+  Gil();
+  ~Gil() { PyGILState_Release(state); }
+
+private:
+  PyGILState_STATE state;
+};
+
 /// Where a callback is called.
 struct CallSite {
   CallSite() = default;
@@ -19,6 +29,10 @@ struct CallSite {
   /// The default location for the ops it builds.
   LocationAttr location;
   CheckedRewriter *rewriter = nullptr;
+  /// For a pass: its op. It may change the IR directly, but remove only what is
+  /// inside that, and only if `mayRemove`.
+  Operation *passOp = nullptr;
+  bool mayRemove = true;
   /// An emitted error is its answer, and does not fail the run.
   bool isVerifier = false;
 };

@@ -18,6 +18,8 @@ PythonRun::PythonRun(py::PyOperationRef &handle) : PythonRun() {
                  describe(op)));
   root = op;
   state = &ContextState::of(handle->getContext());
+  if (activatesContexts)
+    state->activate();
   state->reinstallThreadPool();
   ++state->busy;
   ++numRewritingRuns;
@@ -74,7 +76,8 @@ void PythonRun::raiseAsMLIRError() {
     return;
   nb::handle cause = static_cast<PyObject *>(run.getCause());
   // Ctrl-C and sys.exit() are not errors of the IR.
-  if (cause && !PyErr_GivenExceptionMatches(cause.ptr(), PyExc_Exception))
+  if (cause && (keepsException ||
+                !PyErr_GivenExceptionMatches(cause.ptr(), PyExc_Exception)))
     return raiseOwnException();
 
   nb::object diagnostics = nb::list();

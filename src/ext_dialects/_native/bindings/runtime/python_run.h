@@ -21,6 +21,8 @@ public:
   /// Stock passes erase ops without telling anyone. This notes the ops that
   /// have handles; those that are gone when the run ends are invalidated.
   void watchHandles();
+  /// The same for only the handles that callbacks make.
+  void watchNewHandles() { watching = true; }
   void stopWatching() { watched.clear(); }
   void watchKeptHandles(ArrayRef<Operation *> ops);
 
@@ -33,6 +35,11 @@ public:
 
   /// Objects that one callback after another can use, if the last kept none.
   nb::object spareLocation, spareInsertionPoint, spareRewriter;
+
+  /// A stock Python pass raised, and the stock bindings pass that on as it is.
+  bool keepsException = false;
+  /// Any pipeline may hold a Python pass, whose context must then be activated.
+  static inline bool activatesContexts = false;
 
   Run run;
 

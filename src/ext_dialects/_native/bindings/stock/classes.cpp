@@ -13,6 +13,17 @@ nb::handle irModule() {
   return module;
 }
 
+/// What `nb::pooled()` does for a new class: short-lived instances are reused.
+static void enablePooling(PyTypeObject *type) {
+  auto &data = *reinterpret_cast<nb::detail::type_data *>(
+      reinterpret_cast<char *>(type) + sizeof(PyHeapTypeObject));
+  if (data.type_py != type)
+    raise(PyExc_ImportError, "MLIR's bindings were built with a nanobind that "
+                             "lays out classes differently");
+  data.flags |= uint32_t(nb::detail::type_flags::pooled);
+  data.pool_capacity = nb::pooled().capacity;
+}
+
 void bindStock(nb::module_ &m) {
   auto find = [](const char *name) {
     return reinterpret_cast<PyTypeObject *>(
@@ -23,6 +34,9 @@ void bindStock(nb::module_ &m) {
            find("Value"),          find("OpResult"),  find("BlockArgument"),
            find("Block"),          find("Region"),    find("Type"),
            find("Attribute")};
+  for (PyTypeObject *type : {stock.operation, stock.opResult,
+                             stock.blockArgument, find("IntegerAttr")})
+    enablePooling(type);
   trackHandles();
   guardReads();
   guardMutations();

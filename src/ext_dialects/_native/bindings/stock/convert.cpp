@@ -10,6 +10,34 @@ PyTypeObject *classOf(const CallbackRef &pythonClass) {
   return reinterpret_cast<PyTypeObject *>(pythonClass->get().ptr());
 }
 
+/// The stock class of the attributes that are read most, unless the user has
+/// registered another. That saves calling its caster, which makes two objects.
+PyTypeObject *commonClassOf(Attribute attr) {
+  struct Common {
+    TypeID id;
+    PyTypeObject *type;
+  };
+  auto common = [](TypeID id, const char *name) {
+    return Common{
+        id, reinterpret_cast<PyTypeObject *>(irModule().attr(name).ptr())};
+  };
+  static const Common classes[] = {
+      common(IntegerAttr::getTypeID(), "IntegerAttr"),
+      common(FloatAttr::getTypeID(), "FloatAttr"),
+      common(StringAttr::getTypeID(), "StringAttr"),
+      common(ArrayAttr::getTypeID(), "ArrayAttr")};
+  static PyTypeObject *nativeFunction =
+      Py_TYPE(irModule().attr("IntegerAttr").attr("get").ptr());
+  for (const Common &each : classes)
+    if (each.id == attr.getTypeID() && !isa<BoolAttr>(attr)) {
+      auto caster = py::PyGlobals::get().lookupTypeCaster(
+          wrap(each.id), wrap(&attr.getDialect()));
+      return caster && Py_TYPE(caster->ptr()) == nativeFunction ? each.type
+                                                                : nullptr;
+    }
+  return nullptr;
+}
+
 } // namespace
 
 nb::object wrapOp(py::PyOperationRef handle) {
@@ -41,6 +69,18 @@ nb::object wrapValue(py::PyOperationRef owner, Value value) {
   return caster ? (*caster)(object) : object;
 }
 
+nb::object wrapValue(ContextRef &context, Value value, nb::handle keepAlive) {
+  if (!value)
+    raise(PyExc_RuntimeError,
+          "this operand has been erased, and its handle invalidated");
+  Operation *owner = ownerOf(value);
+  // A conversion takes a block out of its op before it replaces the arguments.
+  if (!owner)
+    owner = DriverScope::current() ? DriverScope::current()->root
+                                   : topLevelOp(*value.user_begin());
+  return wrapValue(handleFor(context, owner, keepAlive), value);
+}
+
 nb::list wrapValues(ContextRef &context, ValueRange values,
                     nb::handle keepAlive) {
   nb::list list;
@@ -67,6 +107,8 @@ nb::object wrapAttr(ContextRef &context, Attribute attr) {
   if (ParametricDefinition *definition = ParametricDefinition::lookup(attr))
     return instantiate<py::PyAttribute>(classOf(definition->pythonClass),
                                         context, wrap(attr));
+  if (PyTypeObject *type = commonClassOf(attr))
+    return instantiate<py::PyAttribute>(type, context, wrap(attr));
   return py::PyAttribute(context, wrap(attr)).maybeDownCast();
 }
 
@@ -176,6 +218,17 @@ Type toType(nb::handle object, MLIRContext *context, What what) {
     raiseWrongType(what, "a Type", object);
   checkContext(what, unwrapContext(type->getContext()), context);
   return unwrap(type->get());
+}
+
+void appendTypes(nb::handle object, MLIRContext *context, What what,
+                 SmallVectorImpl<Type> &types) {
+  auto add = [&](nb::handle item) {
+    types.push_back(toType(item, context, what));
+  };
+  if (peek<py::PyType>(object, stock.type))
+    add(object);
+  else
+    forEachItem(object, what, "a Type or a sequence of types", add);
 }
 
 Entity peekEntity(nb::handle object, MLIRContext *context, What what) {

@@ -13,10 +13,8 @@ inline nb::object wrapOp(ContextRef &context, Operation *op,
   return wrapOp(handleFor(context, op, keepAlive));
 }
 nb::object wrapValue(py::PyOperationRef owner, Value value);
-inline nb::object wrapValue(ContextRef &context, Value value,
-                            nb::handle keepAlive = {}) {
-  return wrapValue(handleFor(context, ownerOf(value), keepAlive), value);
-}
+nb::object wrapValue(ContextRef &context, Value value,
+                     nb::handle keepAlive = {});
 nb::list wrapValues(ContextRef &context, ValueRange values,
                     nb::handle keepAlive = {});
 nb::object wrapBlock(ContextRef &context, Block *block);
@@ -55,6 +53,9 @@ void appendValues(nb::handle object, MLIRContext *context, What what,
 Block *toBlock(nb::handle object, MLIRContext *context, What what);
 Region *toRegion(nb::handle object, MLIRContext *context, What what);
 Type toType(nb::handle object, MLIRContext *context, What what);
+/// From a type or an iterable of them.
+void appendTypes(nb::handle object, MLIRContext *context, What what,
+                 SmallVectorImpl<Type> &types);
 /// From a type or an attribute; null for anything else.
 Entity peekEntity(nb::handle object, MLIRContext *context, What what);
 

@@ -201,8 +201,12 @@ nb::object replaceUses(const Call &call) {
   llvm::SmallPtrSet<Operation *, 4> kept;
   if (nb::handle exceptions = call.get(2, "exceptions"); !exceptions.is_none())
     kept = toOps(exceptions, context, Named{"the exceptions"});
-  rewriter->replaceUses(
-      from, to, [&](OpOperand &use) { return !kept.contains(use.getOwner()); });
+  if (kept.empty())
+    rewriter->replaceUses(from, to);
+  else
+    rewriter->replaceUses(from, to, [&](OpOperand &use) {
+      return !kept.contains(use.getOwner());
+    });
   return nb::none();
 }
 

@@ -1,13 +1,17 @@
 // Stock functions that read through a handle, or hand out a new one.
 #include "bindings/runtime/insertion.h"
+#include "bindings/stock/convert.h"
 #include "bindings/stock/guards.h"
-#include "bindings/stock/handles.h"
 
 namespace ext {
 
 using OperandSlice = ::mlir::Sliceable<py::PyOpOperandList, py::PyValue>;
 EXT_PRIVATE_MEMBER(ownerOfOperands, py::PyOpOperandList, py::PyOperationRef,
                    operation)
+EXT_PRIVATE_MEMBER(parentOfList, py::PyOperationList, py::PyOperationRef,
+                   parentOperation)
+EXT_PRIVATE_MEMBER(parentOfIterator, py::PyOperationIterator,
+                   py::PyOperationRef, parentOperation)
 EXT_PRIVATE_MEMBER(sliceStart, OperandSlice, intptr_t, startIndex)
 EXT_PRIVATE_MEMBER(sliceStep, OperandSlice, intptr_t, step)
 
@@ -59,6 +63,15 @@ nb::object read(const Call &call) {
 
 nb::object handOut(const Call &call) { return tracked(call.proceed()); }
 
+template <typename Ops, py::PyOperationRef &(*parent)(Ops &)>
+nb::object handOutChild(const Call &call) {
+  nb::object child = handOut(call);
+  if (child)
+    inheritKeepAlive(*peekOperation(child),
+                     *parent(*nb::inst_ptr<Ops>(call.get(0))).get());
+  return child;
+}
+
 /// The stock bindings abort on an integer of more than 64 bits.
 nb::object readInteger(const Call &call) {
   auto *handle = peek<py::PyAttribute>(call.get(0), stock.attribute);
@@ -71,26 +84,39 @@ nb::object readInteger(const Call &call) {
   return checked(PyLong_FromString(digits.c_str(), nullptr, 16));
 }
 
+/// Null if `index` is out of range. The stock bindings abort on an operand that
+/// has no owner, as happens in a conversion.
+nb::object getOperand(py::PyOpOperandList &list, Py_ssize_t index) {
+  Operation *op = checkedOwner(list);
+  index += index < 0 ? list.size() : 0;
+  if (index < 0 || index >= list.size())
+    return {};
+  py::PyOperation &handle = *ownerOfOperands(list).get();
+  return wrapValue(handle.getContext(),
+                   op->getOperand(sliceStart(list) + index * sliceStep(list)),
+                   keepAliveOf(handle));
+}
+
 /// Indexing goes through raw slots, which let C++ exceptions escape.
 template <typename List> void guardIndexing() {
   auto *type = reinterpret_cast<PyTypeObject *>(nb::type<List>().ptr());
   static ssizeargfunc item = type->tp_as_sequence->sq_item;
   static binaryfunc subscript = type->tp_as_mapping->mp_subscript;
-  static auto check = [](PyObject *list) {
-    if constexpr (std::is_same_v<List, py::PyOpOperandList>)
-      checkedOwner(*nb::inst_ptr<List>(list));
-  };
   type->tp_as_sequence->sq_item = [](PyObject *list, Py_ssize_t index) {
     return slotResult([&] {
-      check(list);
+      if constexpr (std::is_same_v<List, py::PyOpOperandList>)
+        if (nb::object operand = getOperand(*nb::inst_ptr<List>(list), index))
+          return operand;
       return tracked(nb::steal(item(list, index)));
     });
   };
   type->tp_as_mapping->mp_subscript = [](PyObject *list, PyObject *key) {
-    return slotResult([&] {
-      check(list);
-      return tracked(nb::steal(subscript(list, key)));
-    });
+    if (!PyIndex_Check(key))
+      return slotResult([&] { return nb::steal(subscript(list, key)); });
+    Py_ssize_t index = PyNumber_AsSsize_t(key, PyExc_IndexError);
+    return index == -1 && PyErr_Occurred()
+               ? nullptr
+               : Py_TYPE(list)->tp_as_sequence->sq_item(list, index);
   };
 }
 
@@ -144,8 +170,10 @@ void guardReads() {
   guard("Operation", {"block", "_CAPICreate"}, handOut);
   guard("Module", {"operation", "body"}, handOut);
   guard("OpOperand", {"owner"}, handOut);
-  guard("OperationIterator", {"__next__"}, handOut);
-  guard("OperationList", {"__getitem__"}, handOut);
+  guard("OperationIterator", {"__next__"},
+        handOutChild<py::PyOperationIterator, parentOfIterator>);
+  guard("OperationList", {"__getitem__"},
+        handOutChild<py::PyOperationList, parentOfList>);
   guard("IntegerAttr", {"value", "__int__"}, readInteger);
   guardIndexing<py::PyOpOperandList>();
   guardIndexing<py::PyOpResultList>();

@@ -174,6 +174,13 @@ nb::handle keepAliveOf(py::PyOperation &handle) {
   return parentKeepAlive(handle);
 }
 
+void inheritKeepAlive(py::PyOperation &child, py::PyOperation &parent) {
+  if (!parentKeepAlive(child))
+    parentKeepAlive(child) = parent.isAttached()
+                                 ? parentKeepAlive(parent)
+                                 : parent.getRef().releaseObject();
+}
+
 bool hasHandles() { return !tables.handles.empty(); }
 
 bool hasHandles(Operation *op) { return tables.handles.contains(op); }

@@ -20,6 +20,9 @@ void track(py::PyOperation &handle);
 /// What keeps the IR around the handle's op alive, if anything.
 nb::handle keepAliveOf(py::PyOperation &handle);
 
+/// Makes `child`, which is inside the op of `parent`, keep that IR alive too.
+void inheritKeepAlive(py::PyOperation &child, py::PyOperation &parent);
+
 bool hasHandles();
 bool hasHandles(Operation *op);
 /// Whether a handle owns `op`, which need not be alive.

@@ -1,5 +1,6 @@
 #include "core/rewrite/driver_scope.h"
 
+#include "mlir/Transforms/DialectConversion.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace ext {
@@ -114,7 +115,10 @@ void DriverScope::countRewrite(StringRef pattern) {
                      numRewrites, llvm::join(lastPatterns, "', '")));
 }
 
-void DriverScope::halt(RewriterBase &rewriter) {
+void DriverScope::halt(RewriterBase &rewriter, OperationName root) {
+  // An illegal op that no pattern converts makes the driver undo everything.
+  if (conversionTarget)
+    conversionTarget->addIllegalOp(root);
   std::shared_ptr<HaltedRegion> &halted = Run::thread().halted;
   if (kind != Kind::Greedy || halted)
     return;

@@ -3,6 +3,11 @@
 
 #include "core/runtime/run.h"
 
+namespace mlir {
+class ConversionTarget;
+class TypeConverter;
+} // namespace mlir
+
 namespace ext {
 
 /// Told of IR that is about to be freed, or that has changed parent, so that
@@ -55,14 +60,22 @@ public:
   /// Counts a rewrite, and fails the run once there have been too many.
   void countRewrite(StringRef pattern);
 
-  /// Keeps the driver from doing anything more.
-  void halt(RewriterBase &rewriter);
+  /// Keeps the driver, which was trying `root`, from doing anything more.
+  void halt(RewriterBase &rewriter, OperationName root);
 
   const Kind kind;
   Operation *const root;
   Region *const region;
   /// The ops being reported as erased are only detached.
   bool isDetaching = false;
+
+  // Only in a conversion.
+  ConversionTarget *conversionTarget = nullptr;
+  /// The results that were replaced with older values, which could form a
+  /// cycle.
+  DenseMap<Value, Value> replacements;
+  /// The converters that the driver keeps pointers to.
+  std::vector<std::shared_ptr<const TypeConverter>> converters;
 
 private:
   struct Observer;

@@ -59,7 +59,7 @@ LogicalResult DynamicPattern::matchAndRewrite(Operation *op,
       return result;
   }
   if (driver)
-    driver->halt(rewriter);
+    driver->halt(rewriter, *getRootKind());
   // `op` may be gone, so no other pattern may be tried on it.
   return success(!driver || driver->kind != DriverScope::Kind::Conversion);
 }

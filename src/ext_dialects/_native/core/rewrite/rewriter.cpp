@@ -78,7 +78,9 @@ void CheckedRewriter::leave(Operation *op) {
 
 /// `root` is about to leave the IR.
 void CheckedRewriter::forget(Operation *root) {
-  leave(root);
+  changed = true;
+  if (!isConverting())
+    leave(root);
   forEachOp(root, [&](Operation *op) {
     if (op == matched)
       matched = nullptr;
@@ -106,23 +108,19 @@ void CheckedRewriter::eraseTree(Operation *op) {
 }
 
 void CheckedRewriter::replaceOp(Operation *op, ValueRange values) {
+  if (isConverting())
+    return replaceOpWithMultiple(op,
+                                 llvm::map_to_vector(values, [](Value value) {
+                                   return SmallVector<Value>{value};
+                                 }));
   checkErasable("replace", op);
   if (values.size() != op->getNumResults())
     refuseTo("replace", op,
              format("it has {0}, but got {1}",
                     counted(op->getNumResults(), "result"),
                     counted(values.size(), "value")));
-  for (Value value : values) {
-    checkUsable("replace", op, value);
-    if (op->isAncestor(ownerOf(value)))
-      refuseTo("replace", op, "the new value comes from the op itself");
-  }
   for (auto [result, value] : llvm::zip(op->getResults(), values))
-    if (Operation *producer = value.getDefiningOp();
-        producer && llvm::is_contained(producer->getOperands(), result))
-      refuseTo("replace", op,
-               format("the new value comes from {0}, which uses the op",
-                      describe(producer)));
+    checkReplacement(op, result, value);
 
   for (auto [result, value] : llvm::zip(op->getResults(), values))
     noteRetyped(result, value);
@@ -133,14 +131,21 @@ void CheckedRewriter::replaceOp(Operation *op, ValueRange values) {
 
 void CheckedRewriter::eraseOp(Operation *op) {
   checkErasable("erase", op);
-  if (!op->use_empty())
+  // A conversion may yet replace the users, and fails at the end if it does
+  // not.
+  if (!op->use_empty() && !isConverting())
     refuseTo("erase", op,
              format("{0} still uses it", describe(*op->user_begin())));
+  if (isConverting())
+    return eraseInConversion(op);
   forget(op);
   eraseTree(op);
 }
 
 void CheckedRewriter::prepareToDetach(Operation *root) {
+  if (isConverting())
+    refuseTo("detach", root,
+             "a conversion could not undo that; move or clone it");
   checkErasable("detach", root);
   if (!root->use_empty())
     refuseTo(
@@ -155,20 +160,28 @@ void CheckedRewriter::replaceUses(ValueRange olds, ValueRange news,
                                   function_ref<bool(OpOperand &)> select) {
   StringRef action = "replace the uses of a value of";
   SmallVector<std::pair<OpOperand *, Value>> changes;
+  SmallVector<std::pair<Value, Value>> pending;
   for (auto [from, to] : llvm::zip(olds, news)) {
-    checkUsable(action, ownerOf(from), to);
+    checkUsable(action, owner(from), to);
+    bool canWait =
+        isConverting() && !select && isa<OpResult>(from) && from != to;
     for (OpOperand &use : from.getUses()) {
-      if (from == to || (select && !select(use)))
+      if (from == to || isGone(use.getOwner()) || (select && !select(use)))
         continue;
       if (use.getOwner() == to.getDefiningOp())
         refuseTo(
-            action, ownerOf(from),
+            action, owner(from),
             format("{0} would use its own result; use replace_all_uses_except",
                    describe(use.getOwner())));
-      changes.emplace_back(&use, to);
+      if (!canWait)
+        changes.emplace_back(&use, to);
     }
+    if (canWait)
+      pending.emplace_back(from, to);
   }
 
+  for (auto [from, to] : pending)
+    pendingUses[from] = to;
   for (auto &change : changes) {
     OpOperand *use = change.first;
     Operation *user = use->getOwner();
@@ -212,7 +225,10 @@ void CheckedRewriter::eraseBlock(Block *block) {
     return block->findAncestorOpInBlock(*user) != nullptr;
   });
 
-  while (!block->empty()) {
+  if (isConverting())
+    for (Operation &op : *block)
+      forget(&op);
+  while (!isConverting() && !block->empty()) {
     Operation *op = &block->back();
     forget(op);
     eraseTree(op);
@@ -275,13 +291,13 @@ void CheckedRewriter::inlineBlock(Block *source, Block *target,
   for (Value value : arguments) {
     checkUsable(action, owner, value);
     if (value.getParentBlock() == source ||
-        source->findAncestorOpInBlock(*ownerOf(value)))
+        source->findAncestorOpInBlock(*this->owner(value)))
       refuseTo(action, owner,
                "a value for its arguments is defined in the block itself");
   }
   bool atEnd = before == target->end();
   if (Block *branching = atEnd ? target : source;
-      branching->getNumSuccessors() != 0)
+      branching->getNumSuccessors() != 0 && !isGone(&branching->back()))
     refuseTo(action, owner,
              format("{0} would end up in the middle of a block; erase it first",
                     describe(&branching->back())));
@@ -316,12 +332,15 @@ void CheckedRewriter::inlineRegion(Region &source, Region &target,
 
 void CheckedRewriter::cloneRegion(Region &source, Region &target,
                                   Region::iterator before, IRMapping &mapping) {
+  bool isCovered = covers(target.getParentOp());
+  if (isCovered)
+    checkNotReplaced("add to", target.getParentOp());
   // Through a copy, since the target may be inside the source.
   Region copy;
   source.cloneInto(&copy, mapping);
   SmallVector<Block *> blocks(llvm::make_pointer_range(copy));
   target.getBlocks().splice(before, copy.getBlocks());
-  if (!covers(target.getParentOp()))
+  if (!isCovered)
     return;
   for (Block *block : blocks) {
     modified.insert(target.getParentOp());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/rewrite/driver_scope.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace ext {
 
@@ -12,8 +13,18 @@ public:
   CheckedRewriter(RewriterBase &rewriter, DriverScope &driver,
                   Operation *matched);
 
-  /// Whether `op` is in the IR that is being rewritten.
-  bool covers(Operation *op) const { return topLevelOp(op) == top; }
+  /// Whether `op` is in the IR that is being rewritten. Null stands for the
+  /// owner of a block that a conversion has replaced.
+  bool covers(Operation *op) const { return !op || topLevelOp(op) == top; }
+  bool isConverting() const {
+    return driver.kind == DriverScope::Kind::Conversion;
+  }
+  /// Refuses `action` on an op that the conversion has replaced.
+  void checkNotReplaced(StringRef action, Operation *op) const;
+  /// Whether the driver should take the pattern to have applied.
+  bool hasMatched() const {
+    return isConverting() ? !matched || modified.contains(matched) : changed;
+  }
   bool hasChanged() const { return changed; }
   /// Where new ops go: before the matched op, or where that was. The block is
   /// null if it is gone too.
@@ -28,6 +39,8 @@ public:
   void modify(Operation *op, function_ref<bool()> change);
 
   void replaceOp(Operation *op, ValueRange values);
+  void replaceOpWithMultiple(Operation *op,
+                             SmallVector<SmallVector<Value>> groups);
   void eraseOp(Operation *op);
   /// Takes an unused op out of the IR without destroying it.
   void prepareToDetach(Operation *op);
@@ -44,6 +57,14 @@ public:
   void inlineRegion(Region &source, Region &target, Region::iterator before);
   void cloneRegion(Region &source, Region &target, Region::iterator before,
                    IRMapping &mapping);
+
+  /// Returns the new entry block, if there is one.
+  Block *convertRegionTypes(Region &region,
+                            std::shared_ptr<const TypeConverter> converter);
+
+  /// Makes the replacements that a conversion has put off. Call when the
+  /// pattern returns.
+  void replacePendingUses();
 
   /// What is wrong with the IR that the pattern leaves, if anything. MLIR's own
   /// folders and patterns assert on ops that do not verify.
@@ -63,6 +84,14 @@ private:
   void checkNoOutsideUses(StringRef action, Operation *subject, Block &block,
                           function_ref<bool(Operation *)> isInside) const;
   void checkErasable(StringRef action, Operation *op) const;
+  void checkReplacement(Operation *op, Value result, Value value) const;
+  void checkConvertible(StringRef action, Operation *op) const;
+  void eraseInConversion(Operation *op);
+  bool isGone(Operation *op) const;
+  Operation *owner(Value value) const {
+    Operation *op = ownerOf(value);
+    return op ? op : driver.root;
+  }
   void noteRetyped(Value from, Value to);
   void leave(Operation *op);
   void forget(Operation *op);
@@ -73,6 +102,10 @@ private:
   Operation *anchor;
   Block *anchorBlock;
   bool changed = false;
+  /// Results whose uses are all to be replaced, in a conversion. Modifying the
+  /// users would make the driver convert them at once, while the pattern is
+  /// barred; so if the op is erased next, it is replaced instead.
+  llvm::SmallMapVector<Value, Value, 1> pendingUses;
   SmallVector<Operation *, 2> beingModified;
   /// What `checkResult` must look at.
   llvm::SmallPtrSet<Operation *, 8> created, modified;

@@ -21,6 +21,8 @@ void CheckedRewriter::checkRemovable(StringRef action, Operation *op) const {
     refuseTo(action, op,
              format("the driver rewrites only what is inside {0}",
                     describe(driver.root)));
+  if (isConverting())
+    checkConvertible(action, op);
   if (llvm::any_of(beingModified,
                    [&](Operation *open) { return op->isAncestor(open); }))
     refuseTo(action, op, "modify_op_in_place is still changing it");
@@ -66,6 +68,18 @@ void CheckedRewriter::checkUsable(StringRef action, Operation *subject,
                     describe(owner)));
 }
 
+void CheckedRewriter::checkReplacement(Operation *op, Value result,
+                                       Value value) const {
+  checkUsable("replace", op, value);
+  if (op->isAncestor(owner(value)))
+    refuseTo("replace", op, "the new value comes from the op itself");
+  if (Operation *producer = value.getDefiningOp();
+      producer && llvm::is_contained(producer->getOperands(), result))
+    refuseTo("replace", op,
+             format("the new value comes from {0}, which uses the op",
+                    describe(producer)));
+}
+
 void CheckedRewriter::checkTarget(StringRef action, Operation *subject,
                                   Operation *target) const {
   if (!covers(target))
@@ -74,6 +88,7 @@ void CheckedRewriter::checkTarget(StringRef action, Operation *subject,
         format(
             "the destination is in {0}, which is not in the IR being rewritten",
             describe(target)));
+  checkNotReplaced("add to", target);
 }
 
 void CheckedRewriter::checkNoOutsideUses(
@@ -81,7 +96,7 @@ void CheckedRewriter::checkNoOutsideUses(
     function_ref<bool(Operation *)> isInside) const {
   auto check = [&](auto &&users) {
     for (Operation *user : users)
-      if (!isInside(user))
+      if (!isInside(user) && !isGone(user))
         refuseTo(
             action, subject,
             format("{0} still uses something defined in it", describe(user)));
@@ -128,7 +143,7 @@ bool isStockOp(Operation *op) {
 
 std::string CheckedRewriter::checkResult() {
   for (Block *block : touchedBlocks)
-    if (lacksTerminator(block))
+    if (!isConverting() && lacksTerminator(block))
       return format("left a block of {0} without a terminator",
                     describe(block->getParentOp()));
 
@@ -140,7 +155,11 @@ std::string CheckedRewriter::checkResult() {
           return format("left {0} with an operand from {1}, which is not in "
                         "the IR being rewritten",
                         describe(op), describe(ownerOf(operand)));
-      if (isStockOp(op))
+      // A conversion brings the types of regions and branches into line later.
+      bool isComplete = !isConverting() ||
+                        (created.contains(op) && op->getNumRegions() == 0 &&
+                         !op->hasTrait<OpTrait::IsTerminator>());
+      if (isComplete && isStockOp(op))
         suspects.push_back(op);
     }
   if (suspects.empty())

@@ -1,0 +1,137 @@
+// Python's `Pass` objects in a stock PassManager.
+#include "core/rewrite/pass.h"
+
+#include "bindings/rewrite/conversion.h"
+#include "bindings/rewrite/drivers.h"
+#include "bindings/runtime/python_run.h"
+#include "bindings/stock/guards.h"
+#include "mlir-c/Bindings/Python/Interop.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace ext {
+namespace {
+
+/// The class `ext_dialects.passes.Pass`, once that has been imported.
+nb::handle passClass;
+
+CallSite siteOfPass(Operation *op) {
+  CallSite site(op->getLoc());
+  site.passOp = op;
+  return site;
+}
+
+/// `plan` is what `Pass._plan` returns: a function, or patterns and how to
+/// apply them. Patterns need no Python of their own.
+PassSpec::Body toBody(ContextRef &context, nb::handle plan,
+                      const std::string &name) {
+  if (PyCallable_Check(plan.ptr()))
+    return [callback = Callback::create(
+                context, plan, format("pass '{0}'", name))](Operation *op) {
+      return success(callback->invoke(siteOfPass(op),
+                                      [&](nb::handle fn, CallbackFrame &frame) {
+                                        fn(wrapOp(frame.context, op));
+                                      }));
+    };
+  FrozenRewritePatternSet patterns =
+      toPatterns(plan[0], unwrapContext(context));
+  if (nb::hasattr(plan[1], "target"))
+    return [patterns, conversion = toConversion(context, plan[1])](
+               Operation *op) { return conversion.apply(op, patterns); };
+  return [patterns, config = toConfig(plan[1])](Operation *op) {
+    applyGreedily(op, patterns, config, {});
+    return success();
+  };
+}
+
+PassSpec::Body instantiate(Callback &pass, const std::string &name) {
+  PassSpec::Body body;
+  pass.invoke({}, [&](nb::handle object, CallbackFrame &frame) {
+    body = toBody(frame.context,
+                  object.attr("_plan")(frame.context.getObject()), name);
+  });
+  return body;
+}
+
+PassSpec specOf(nb::handle pass) {
+  return {nb::cast<std::string>(pass.attr("name")),
+          nb::cast<std::string>(pass.attr("description"))};
+}
+
+void registerPythonPass(nb::handle pass) {
+  // Registered passes belong to no context, and stay until they are replaced.
+  static nb::handle passes = nb::dict().release();
+  PassSpec spec = specOf(pass);
+  spec.instantiate = [name = spec.name](MLIRContext *context) {
+    CallbackRef callback;
+    {
+      Gil gil;
+      ContextRef ref = py::PyMlirContext::forContext(wrap(context));
+      callback = Callback::create(ref, passes[name.c_str()],
+                                  format("pass '{0}'", name));
+    }
+    return instantiate(*callback, name);
+  };
+  registerPassSpec(spec);
+  passes[spec.name.c_str()] = pass;
+  PythonRun::activatesContexts = true;
+}
+
+/// The stock bindings let the exception of a Python pass unwind through MLIR.
+nb::object addStockPass(const Call &call, nb::handle fn) {
+  nb::object safe =
+      nb::module_::import_("functools")
+          .attr("partial")(
+              nb::cpp_function([](nb::handle fn, nb::handle op,
+                                  nb::handle pass) {
+                py::PyOperationRef handle = toHandle(op, Named{"the op"});
+                CallbackRef callback =
+                    Callback::create(handle->getContext(), fn, "a Python pass");
+                if (callback->invoke(
+                        siteOfPass(live(*handle.get())),
+                        [&](nb::handle, CallbackFrame &) { fn(op, pass); }))
+                  return;
+                pass.attr("signal_pass_failure")();
+                if (PythonRun *run = PythonRun::current())
+                  run->keepsException = true;
+              }),
+              fn);
+  if (nb::hasattr(fn, "__name__"))
+    safe.attr("__name__") = fn.attr("__name__");
+  SmallVector<PyObject *> args(call.all());
+  *llvm::find(args, fn.ptr()) = safe.ptr();
+  return Call{call.function, args.data(), call.numPositional(), call.keywords,
+              call.original}
+      .proceed();
+}
+
+nb::object addToManager(const Call &call) {
+  nb::handle pass = call.get(1, "run");
+  if (!passClass || !nb::isinstance(pass, passClass))
+    return PyCallable_Check(pass.ptr()) ? addStockPass(call, pass)
+                                        : call.proceed();
+  if (call.all().size() != 2)
+    raise(PyExc_TypeError,
+          "a Pass takes its options when it is made, not in add()");
+  auto *manager = static_cast<PassManager *>(
+      mlirPythonCapsuleToPassManager(call.get(0).attr("_CAPIPtr").ptr()).ptr);
+  ContextRef context =
+      py::PyMlirContext::forContext(wrap(manager->getContext()));
+  ContextState::of(context).activate();
+  PassSpec spec = specOf(pass);
+  spec.instantiate =
+      [name = spec.name, callback = Callback::create(
+                             context, pass, format("pass '{0}'", spec.name))](
+          MLIRContext *) { return instantiate(*callback, name); };
+  addPass(*manager, spec, nb::cast<std::string>(pass.attr("anchor")));
+  return nb::none();
+}
+
+Submodule passesModule("passes", [](nb::module_ &m) {
+  guard(nb::module_::import_("mlir.passmanager").attr("PassManager"), {"add"},
+        addToManager);
+  m.def("set_pass_class", [](nb::handle cls) { passClass = cls.inc_ref(); });
+  m.def("register", registerPythonPass);
+});
+
+} // namespace
+} // namespace ext

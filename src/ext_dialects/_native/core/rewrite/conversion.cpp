@@ -1,0 +1,221 @@
+#include "core/rewrite/conversion.h"
+
+#include "mlir/Dialect/Func/Transforms/FuncConversions.h"
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+// MLIR asserts on these two facts, and exports them, but has no header for
+// them.
+struct mlir::detail::ConversionPatternRewriterImpl {
+  __attribute__((visibility("default"))) bool
+  wasOpReplaced(Operation *op) const;
+  __attribute__((visibility("default"))) bool isOpIgnored(Operation *op) const;
+};
+
+namespace ext {
+namespace {
+
+thread_local Type lastUnconvertedType;
+
+/// A conversion pattern takes its rewriter for a conversion's without checking.
+bool checkInConversion(const Pattern &pattern) {
+  DriverScope *driver = DriverScope::current();
+  if (driver && driver->kind == DriverScope::Kind::Conversion)
+    return true;
+  if (Run *run = Run::current())
+    run->fail(format("'{0}' is a conversion pattern, so it needs "
+                     "apply_partial_conversion or apply_full_conversion",
+                     pattern.getDebugName()));
+  return false;
+}
+
+class FunctionConversion final : public ConversionPattern {
+public:
+  FunctionConversion(TypeConverterRef converter, StringRef root, StringRef name,
+                     MLIRContext *context, ConversionFn fn)
+      : ConversionPattern(*converter, root, 1, context), converter(converter),
+        fn(std::move(fn)) {
+    setDebugName(StringAttr::get(context, name));
+  }
+
+  using ConversionPattern::matchAndRewrite;
+  LogicalResult
+  matchAndRewrite(Operation *op, ArrayRef<ValueRange> operands,
+                  ConversionPatternRewriter &rewriter) const override {
+    return fn(op, operands, rewriter);
+  }
+
+private:
+  TypeConverterRef converter;
+  ConversionFn fn;
+};
+
+/// One of MLIR's own conversion patterns, and the converter that it points to.
+class StockConversion final : public RewritePattern {
+public:
+  template <typename... Root>
+  StockConversion(std::unique_ptr<RewritePattern> pattern,
+                  TypeConverterRef converter, Root... root)
+      : RewritePattern(root..., pattern->getBenefit(), pattern->getContext()),
+        converter(converter), pattern(std::move(pattern)) {
+    setDebugName("add_structural_conversions");
+  }
+
+  static std::unique_ptr<RewritePattern>
+  wrap(std::unique_ptr<RewritePattern> pattern, TypeConverterRef converter) {
+    if (std::optional<OperationName> root = pattern->getRootKind())
+      return std::make_unique<StockConversion>(std::move(pattern), converter,
+                                               root->getStringRef());
+    if (std::optional<TypeID> interface = pattern->getRootInterfaceID())
+      return std::make_unique<StockConversion>(
+          std::move(pattern), converter, MatchInterfaceOpTypeTag(), *interface);
+    return std::make_unique<StockConversion>(std::move(pattern), converter,
+                                             MatchAnyOpTypeTag());
+  }
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    return checkInConversion(*this) ? pattern->matchAndRewrite(op, rewriter)
+                                    : failure();
+  }
+
+private:
+  TypeConverterRef converter;
+  std::unique_ptr<RewritePattern> pattern;
+};
+
+/// MLIR reports changes only once it has stopped being able to undo them.
+struct CommitListener final : RewriterBase::Listener {
+  void notifyOperationErased(Operation *op) override {
+    handleHooks.opErased(op);
+  }
+  void notifyBlockErased(Block *block) override {
+    handleHooks.blockErased(block);
+  }
+  void notifyBlockInserted(Block *block, Region *previous,
+                           Region::iterator) override {
+    if (previous)
+      handleHooks.blockMoved(block);
+  }
+};
+
+/// A copy of an op, for when MLIR fails too late to undo its changes.
+class Backup {
+public:
+  explicit Backup(Operation *root) : root(root), copy(root->clone()) {}
+  ~Backup() { copy->erase(); }
+
+  /// Leaves the IR, and so the handles on it, alone if nothing has changed.
+  void restore() {
+    if (OperationEquivalence::isEquivalentTo(root, copy,
+                                             OperationEquivalence::None))
+      return;
+    root->setAttrs(copy->getAttrDictionary());
+    if (root->getPropertiesStorage())
+      root->copyProperties(copy->getPropertiesStorage());
+    root->dropAllReferences();
+    forEachOp(root, [&](Operation *op) {
+      if (op != root)
+        handleHooks.opErased(op);
+    });
+    for (auto [region, saved] :
+         llvm::zip(root->getRegions(), copy->getRegions())) {
+      for (Block &block : region)
+        handleHooks.blockErased(&block);
+      region.takeBody(saved);
+    }
+    root->setOperands(copy->getOperands());
+    for (auto [index, successor] : llvm::enumerate(copy->getSuccessors()))
+      root->setSuccessor(successor, index);
+  }
+
+private:
+  Operation *root, *copy;
+};
+
+} // namespace
+
+std::shared_ptr<TypeConverter> makeTypeConverter() {
+  auto converter = std::make_shared<TypeConverter>();
+  // The conversions that are added later are tried first.
+  converter->addConversion([](Type type) -> std::optional<Type> {
+    lastUnconvertedType = type;
+    return std::nullopt;
+  });
+  return converter;
+}
+
+void addConversionPattern(RewritePatternSet &patterns, StringRef root,
+                          unsigned benefit, StringRef name,
+                          TypeConverterRef converter, ConversionFn fn) {
+  auto conversion = std::make_shared<FunctionConversion>(
+      converter, root, name, patterns.getContext(), std::move(fn));
+  addPattern(patterns, root, benefit, name,
+             [conversion](Operation *op, PatternRewriter &rewriter) {
+               return checkInConversion(*conversion)
+                          ? conversion->matchAndRewrite(op, rewriter)
+                          : failure();
+             });
+}
+
+void addStructuralConversions(RewritePatternSet &patterns,
+                              TypeConverterRef converter) {
+  RewritePatternSet stock(patterns.getContext());
+  populateAnyFunctionOpInterfaceTypeConversionPattern(stock, *converter);
+  populateCallOpTypeConversionPattern(stock, *converter);
+  populateReturnOpTypeConversionPattern(stock, *converter);
+  populateBranchOpInterfaceTypeConversionPattern(stock, *converter);
+  scf::populateSCFStructuralTypeConversions(*converter, stock);
+  for (std::unique_ptr<RewritePattern> &pattern : stock.getNativePatterns())
+    patterns.add(StockConversion::wrap(std::move(pattern), converter));
+}
+
+bool hasLegalTypes(const TypeConverter &converter, Operation *op) {
+  if (auto function = dyn_cast<FunctionOpInterface>(op))
+    if (!converter.isLegal(TypeRange(function.getArgumentTypes())) ||
+        !converter.isLegal(TypeRange(function.getResultTypes())))
+      return false;
+  return converter.isLegal(op) &&
+         llvm::all_of(op->getRegions(), [&](Region &region) {
+           return converter.isLegal(&region);
+         });
+}
+
+LogicalResult Conversion::apply(Operation *root,
+                                const FrozenRewritePatternSet &patterns) const {
+  Backup backup(root);
+  ConversionTarget runTarget = *target;
+  CommitListener listener;
+  ConversionConfig runConfig = config;
+  runConfig.listener = &listener;
+  DriverScope scope(DriverScope::Kind::Conversion, root);
+  scope.conversionTarget = &runTarget;
+
+  lastUnconvertedType = {};
+  LogicalResult result =
+      isFull ? applyFullConversion(root, runTarget, patterns, runConfig)
+             : applyPartialConversion(root, runTarget, patterns, runConfig);
+  if (succeeded(result) && !Run::currentHasFailed())
+    return success();
+  if (lastUnconvertedType && !Run::currentHasFailed())
+    emitError(root->getLoc())
+        << "the TypeConverter has no conversion for " << lastUnconvertedType
+        << "; to keep a type, return it unchanged";
+  backup.restore();
+  return failure();
+}
+
+bool isReplaced(RewriterBase &rewriter, Operation *op) {
+  return static_cast<ConversionPatternRewriter &>(rewriter)
+      .getImpl()
+      .wasOpReplaced(op);
+}
+
+bool isIgnored(RewriterBase &rewriter, Operation *op) {
+  return static_cast<ConversionPatternRewriter &>(rewriter)
+      .getImpl()
+      .isOpIgnored(op);
+}
+
+} // namespace ext

@@ -1,0 +1,49 @@
+// MLIR's dialect conversion, made all or nothing.
+#pragma once
+
+#include "core/rewrite/pattern.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace ext {
+
+using TypeConverterRef = std::shared_ptr<const TypeConverter>;
+
+/// A converter that knows no type yet, and notes those it cannot convert so
+/// that a failed conversion can name them.
+std::shared_ptr<TypeConverter> makeTypeConverter();
+
+/// Gets the converted values of each operand.
+using ConversionFn = std::function<LogicalResult(
+    Operation *, ArrayRef<ValueRange>, PatternRewriter &)>;
+
+void addConversionPattern(RewritePatternSet &patterns, StringRef root,
+                          unsigned benefit, StringRef name,
+                          TypeConverterRef converter, ConversionFn fn);
+
+/// Adds MLIR's patterns that convert the types of functions, calls, returns,
+/// branches and the ops of `scf`.
+void addStructuralConversions(RewritePatternSet &patterns,
+                              TypeConverterRef converter);
+
+/// Whether no type of the op's operands, results, block arguments or function
+/// signature needs converting.
+bool hasLegalTypes(const TypeConverter &converter, Operation *op);
+
+struct Conversion {
+  std::shared_ptr<const ConversionTarget> target;
+  ConversionConfig config;
+  bool isFull = false;
+
+  /// Needs a current Run. On failure the IR is as it was, and the reason is in
+  /// the run or in an error diagnostic.
+  LogicalResult apply(Operation *root,
+                      const FrozenRewritePatternSet &patterns) const;
+};
+
+/// Whether the conversion that `rewriter` belongs to has replaced or erased
+/// `op`, which stays in the IR until the conversion ends.
+bool isReplaced(RewriterBase &rewriter, Operation *op);
+/// Whether it has done so, or will not look at `op` at all.
+bool isIgnored(RewriterBase &rewriter, Operation *op);
+
+} // namespace ext

@@ -1,0 +1,85 @@
+"""Passes for the stock PassManager."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from mlir import ir
+from mlir.rewrite import FrozenRewritePatternSet, GreedyRewriteConfig
+
+from ._native._module import passes as native
+from .rewrite.conversion import Conversion, ConversionConfig, ConversionTarget
+from .rewrite.drivers import Patterns, checked_config, frozen
+from .rewrite.patterns import RewritePatternSet, name_of_op
+
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
+
+
+class Pass:
+    """A pass for `PassManager.add`, or for textual pipelines once registered.
+
+    `body` is a function of the op, a pattern set, or a list of rules. Patterns are applied
+    greedily, or as a conversion if there is a `target`. With `anchor`, `PassManager.add` nests the
+    pass under the ops of that class or name.
+    """
+
+    def __init__(
+        self,
+        body: Callable[[Any], object] | Patterns | Iterable[Any],
+        name: str | None = None,
+        *,
+        anchor: str | type | None = None,
+        target: ConversionTarget | None = None,
+        full: bool = False,
+        config: GreedyRewriteConfig | ConversionConfig | None = None,
+    ) -> None:
+        default_name = getattr(body, "__name__", "").strip("_").replace("_", "-")
+        self.name = (
+            name
+            if name is not None
+            else default_name
+            if _NAME.fullmatch(default_name)
+            else "python-pass"
+        )
+        if not (isinstance(self.name, str) and _NAME.fullmatch(self.name)):
+            raise ValueError(
+                f"a pass's name must be ASCII letters, digits and dashes, but got {name!r}"
+            )
+        self.anchor = "" if anchor is None else name_of_op(anchor)
+        self.description = (body.__doc__ or "").strip().partition("\n")[0] if callable(body) else ""
+
+        self._body: Any = body
+        if isinstance(body, Iterable):
+            self._body = list(body)
+        elif callable(body):
+            if target is not None or config is not None:
+                raise TypeError("a Pass takes target= and config= only with patterns")
+        else:
+            frozen(body)
+        if full and target is None:
+            raise TypeError("full=True needs a target=")
+        options: Any = config
+        self._how = checked_config(options) if target is None else Conversion(target, options, full)
+
+    def register(self) -> None:
+        """Lets `PassManager.parse` use the pass by name, in the place of any earlier one."""
+        native.register(self)
+
+    def __repr__(self) -> str:
+        return f"<Pass {self.name!r}>"
+
+    def _plan(
+        self, context: ir.Context
+    ) -> Callable[[Any], object] | tuple[FrozenRewritePatternSet, object]:
+        """What to run in `context`; called when a PassManager first runs."""
+        body = self._body
+        if isinstance(body, list):
+            body = RewritePatternSet(context)
+            for rule in self._body:
+                body.add(rule)
+        return body if callable(body) else (frozen(body), self._how)
+
+
+native.set_pass_class(Pass)
