@@ -1,0 +1,156 @@
+// Hands the formats that Python has checked to the core.
+#include "bindings/assembly/directives.h"
+#include "bindings/definition/loaded.h"
+
+namespace ext {
+namespace {
+
+template <typename T> T read(nb::handle object, const char *name) {
+  return nb::cast<T>(object.attr(name));
+}
+
+ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls) {
+  auto *type = reinterpret_cast<PyTypeObject *>(cls.ptr());
+  auto [dialect, mnemonic] = StringRef(Schema::of(type)->name).split('.');
+  return PythonDialect::lookup(dialect, context)
+      ->findParametric(PyType_IsSubtype(type, stock.type), mnemonic);
+}
+
+struct Lowering {
+  Entity build(nb::handle constraint) const {
+    return peekEntity(builder(constraint), unwrapContext(context),
+                      Named{"a constraint"});
+  }
+
+  Style lowerStyle(nb::handle from) const {
+    Style style;
+    style.kind = Style::Kind(read<int>(from, "kind"));
+    style.starts = read<std::string>(from, "starts");
+    if (nb::object type = from.attr("type"); !type.is_none())
+      style.type = cast<Type>(build(type));
+    for (nb::handle item : from.attr("cases"))
+      style.cases.emplace_back(nb::cast<std::string>(item[0]),
+                               toAttribute(build(item[1])));
+    if (nb::object cls = from.attr("stripped"); !cls.is_none())
+      style.stripped = findParametric(unwrapContext(context), cls);
+    if (nb::object element = from.attr("element"); !element.is_none())
+      style.element = std::make_shared<Style>(lowerStyle(element));
+    return style;
+  }
+
+  void lowerDirective(nb::handle from, Element &element) const {
+    auto keep = [&](const char *half) {
+      return Callback::create(context, from.attr(half),
+                              ext::format("the {0} of custom<{1}> in '{2}'",
+                                          half, element.text,
+                                          schemaOf(owner).name));
+    };
+    element.parseFn = [fn = keep("parser"), owner = owner](
+                          Parsed &parsed, const Element &self, bool optional) {
+      return callParser(*fn, owner, parsed, self, optional);
+    };
+    element.printFn = [fn = keep("printer"), owner = owner](
+                          const Subject &subject, const Element &self) {
+      callPrinter(*fn, owner, subject, self);
+    };
+    format.canCallPython = canCallPrintingHooks;
+  }
+
+  std::vector<Element> lower(nb::handle elements) const {
+    std::vector<Element> lowered;
+    for (nb::handle from : elements) {
+      Element &element = lowered.emplace_back();
+      element.kind = Element::Kind(read<int>(from, "kind"));
+      element.text = read<std::string>(from, "text");
+      element.space = read<bool>(from, "space");
+      element.isRef = read<bool>(from, "is_ref");
+      element.fieldKind = FieldKind(read<int>(from, "field_kind"));
+      element.slot = format.slotOfAll(element.fieldKind);
+      if (nb::object field = from.attr("field"); !field.is_none()) {
+        element.slot = schemaOf(owner).find(field.attr("name").ptr());
+        element.field = &format.fields[element.slot];
+      }
+      element.style = lowerStyle(from.attr("style"));
+      element.children = lower(from.attr("children"));
+      element.anchors = lower(from.attr("anchors"));
+      element.otherwise = lower(from.attr("otherwise"));
+      if (element.kind == Element::Kind::Custom)
+        lowerDirective(from, element);
+    }
+    return lowered;
+  }
+
+  ContextRef &context;
+  const CallbackRef &owner;
+  Format &format;
+  /// Gives the one type or attribute that satisfies a constraint.
+  nb::handle builder;
+};
+
+/// While parsing, a block is in no op and a value may be a placeholder, so
+/// Python cannot hold the real operands. It gets others of the same types.
+LogicalResult inferFromTypes(const DynamicOpDefinition &definition,
+                             TypeRange operandTypes, DictionaryAttr attributes,
+                             Location location, SmallVectorImpl<Type> &types) {
+  bool inferred = false;
+  definition.pythonClass->invoke(location, [&](nb::handle,
+                                               CallbackFrame &frame) {
+    OperationState state(location, "builtin.unrealized_conversion_cast");
+    llvm::append_range(state.types, operandTypes);
+    Operation *standIn = Operation::create(state);
+    py::PyOperationRef handle = adopt(frame.context, standIn);
+    inferred = succeeded(definition.inferFn({standIn->getResults(), attributes},
+                                            location, types));
+  });
+  return success(inferred);
+}
+
+void setOpFormat(OpDefinitionHandle &op, nb::handle checked,
+                 nb::handle builder) {
+  DynamicOpDefinition &definition = op.edit();
+  Format format{definition.getFields()};
+  format.elements =
+      Lowering{op.context, definition.pythonClass, format, builder}.lower(
+          checked.attr("elements"));
+  format.typeSources = read<std::vector<int>>(checked, "type_sources");
+  format.singleBlock = read<bool>(checked, "single_block");
+  format.terminator = read<std::string>(checked, "terminator");
+  if (llvm::is_contained(format.typeSources, Format::FromFunction))
+    format.inferFn = [&definition](auto &&...arguments) {
+      return inferFromTypes(definition, arguments...);
+    };
+  attachFormat(definition, std::move(format));
+}
+
+void setParametricFormat(DialectHandle &dialect, nb::handle cls,
+                         nb::handle elements, nb::handle builder) {
+  ParametricDefinition &definition =
+      *findParametric(unwrapContext(dialect.context), cls);
+  Format format{*definition.fields};
+  format.elements =
+      Lowering{dialect.context, definition.pythonClass, format, builder}.lower(
+          elements);
+  attachFormat(definition, std::move(format));
+}
+
+Submodule assembly("assembly", [](nb::module_ &m) {
+  bindParser(m);
+  bindPrinter(m);
+  m.def("set_op_format", setOpFormat);
+  m.def("set_parametric_format", setParametricFormat);
+  m.def("set_result_names",
+        [](OpDefinitionHandle &op, std::vector<std::string> names) {
+          attachResultNames(op.edit(), std::move(names));
+        });
+  m.def("set_result_names_fn", [](OpDefinitionHandle &op, nb::handle fn) {
+    CallbackRef callback =
+        Callback::create(op.context, fn, "get_asm_result_names");
+    attachResultNames(op.edit(),
+                      [callback](Operation *named, OpAsmSetValueNameFn set) {
+                        callResultNames(*callback, named, set);
+                      });
+  });
+});
+
+} // namespace
+} // namespace ext

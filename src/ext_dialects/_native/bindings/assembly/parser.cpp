@@ -1,0 +1,428 @@
+// The parsing half of a custom directive.
+#include "bindings/assembly/directives.h"
+#include "bindings/definition/accessors.h"
+#include "bindings/definition/values.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace ext {
+namespace {
+
+using Kind = Element::Kind;
+
+nb::handle parseErrorClass() {
+  static nb::handle type = PyErr_NewExceptionWithDoc(
+      "ext_dialects.assembly.ParseError",
+      "Raise it in a custom directive to reject the text with a message.",
+      nullptr, nullptr);
+  return type;
+}
+
+/// An operand, region or successor that is not part of any op yet.
+struct Unresolved {
+  uint64_t serial;
+  FieldKind kind;
+  /// In the list of that kind in `Parsed`.
+  size_t index;
+};
+
+struct ParseCall : DirectiveCall {
+  ParseCall(ContextRef &context, Parsed &parsed)
+      : DirectiveCall(context), parsed(parsed) {}
+
+  nb::object wrap(FieldKind kind, size_t index) {
+    return nb::cast(Unresolved{serial, kind, index});
+  }
+  size_t unwrap(nb::handle object, FieldKind kind, What what) {
+    Unresolved *item;
+    if (!nb::try_cast(object, item) || !item || item->kind != kind)
+      raiseWrongType(what, format("a parsed {0}", kindName(kind)), object);
+    if (item->serial != serial)
+      refuse(what() + " was parsed by another call");
+    return item->index;
+  }
+
+  Parsed &parsed;
+  /// MLIR has reported an error, after which its parser cannot go on.
+  bool hasFailed = false;
+};
+
+/// Python's `AsmParser`.
+struct Parser {
+  ParseCall &call() const {
+    auto &call = static_cast<ParseCall &>(DirectiveCall::get(serial, "parser"));
+    if (call.hasFailed)
+      raise(parseErrorClass().ptr(), "the text has already failed to parse");
+    return call;
+  }
+  MLIRContext *context() const { return unwrapContext(call().context); }
+
+  /// Raises if `step` fails, which must then have reported why.
+  void run(function_ref<ParseResult(AsmParser &)> step) const {
+    ParseCall &current = call();
+    llvm::SaveAndRestore inMLIR(current.isInMLIR, true);
+    if ((current.hasFailed = failed(step(current.parsed.parser))))
+      raise(parseErrorClass().ptr(), "the text failed to parse");
+  }
+  OpAsmParser &opParser() const {
+    if (OpAsmParser *parser = call().parsed.opParser)
+      return *parser;
+    raise(PyExc_TypeError,
+          "a type or attribute has no operands, regions or successors");
+  }
+  bool sees(char start) const {
+    return peekCharacter(call().parsed.parser) == start;
+  }
+
+  uint64_t serial;
+};
+
+bool parseLiteral(Parser &self, std::string_view text, bool optional) {
+  const Punctuation *token = Punctuation::lookup(text);
+  auto isWordCharacter = [](char c) {
+    return llvm::isAlnum(c) || StringRef("_$.").contains(c);
+  };
+  if (!token && (text.empty() || !(llvm::isAlpha(text[0]) || text[0] == '_') ||
+                 !llvm::all_of(text, isWordCharacter)))
+    refuse(format("'{0}' is neither a keyword nor punctuation", text));
+  AsmParser &parser = self.call().parsed.parser;
+  if (optional)
+    return succeeded(token ? (parser.*token->parseOptional)()
+                           : parser.parseOptionalKeyword(StringRef(text)));
+  self.run([&](AsmParser &) {
+    return token ? (parser.*token->parse)()
+                 : parser.parseKeyword(StringRef(text));
+  });
+  return true;
+}
+
+nb::object parseInteger(Parser &self, bool optional) {
+  APInt value;
+  bool isPresent;
+  self.run([&](AsmParser &parser) -> ParseResult {
+    OptionalParseResult parsed = parser.parseOptionalInteger(value);
+    if ((isPresent = parsed.has_value()))
+      return *parsed;
+    return optional ? ParseResult(success())
+                    : parser.emitError(parser.getCurrentLocation(),
+                                       "expected integer value");
+  });
+  if (!isPresent)
+    return nb::none();
+  // `true` is one bit wide.
+  std::string digits = llvm::toString(value, 16, value.getBitWidth() > 1);
+  return checked(PyLong_FromString(digits.c_str(), nullptr, 16));
+}
+
+nb::object parseString(Parser &self) {
+  std::string text;
+  self.run([&](AsmParser &parser) { return parser.parseString(&text); });
+  return toStr(text);
+}
+
+nb::object parseType(Parser &self, bool optional) {
+  Type type;
+  self.run(
+      [&](AsmParser &parser) { return Style().parse(parser, type, optional); });
+  return type ? wrapType(self.call().context, type) : nb::none();
+}
+
+nb::object parseAttribute(Parser &self, nb::handle type, bool optional) {
+  Style style;
+  if (!type.is_none())
+    style.type = toType(type, self.context(), Named{"the attribute's type"});
+  Attribute attr;
+  self.run(
+      [&](AsmParser &parser) { return style.parse(parser, attr, optional); });
+  return wrapAttr(self.call().context, attr);
+}
+
+nb::object parseOperand(Parser &self, bool allowResultNumber = true) {
+  OpAsmParser &parser = self.opParser();
+  auto &operands = self.call().parsed.operands;
+  self.run([&](AsmParser &) {
+    return parser.parseOperand(operands.emplace_back(), allowResultNumber);
+  });
+  return self.call().wrap(FieldKind::Operand, operands.size() - 1);
+}
+
+nb::object parseRegion(Parser &self, nb::handle pairs) {
+  OpAsmParser &parser = self.opParser();
+  ParseCall &call = self.call();
+  SmallVector<OpAsmParser::Argument> arguments;
+  Named what{"each argument of a region"};
+  forEachItem(pairs, Named{"arguments"}, "a sequence", [&](nb::handle pair) {
+    if (!PyTuple_Check(pair.ptr()) || nb::len(pair) != 2)
+      raiseWrongType(what, "a (name, type) tuple", pair);
+    size_t index = call.unwrap(pair[0], FieldKind::Operand, what);
+    arguments.push_back(
+        {call.parsed.operands[index], toType(pair[1], self.context(), what)});
+  });
+  auto &regions = call.parsed.regions;
+  self.run([&](AsmParser &) {
+    return parser.parseRegion(*regions.emplace_back(std::make_unique<Region>()),
+                              arguments);
+  });
+  return call.wrap(FieldKind::Region, regions.size() - 1);
+}
+
+nb::object parseSuccessor(Parser &self) {
+  OpAsmParser &parser = self.opParser();
+  auto &successors = self.call().parsed.successors;
+  self.run([&](AsmParser &) {
+    return parser.parseSuccessor(successors.emplace_back());
+  });
+  return self.call().wrap(FieldKind::Successor, successors.size() - 1);
+}
+
+nb::dict parseAttrDict(Parser &self, bool keyword) {
+  NamedAttrList attrs;
+  self.run([&](AsmParser &parser) {
+    return keyword ? parser.parseOptionalAttrDictWithKeyword(attrs)
+                   : parser.parseOptionalAttrDict(attrs);
+  });
+  nb::dict entries;
+  for (NamedAttribute attr : attrs)
+    entries[toStr(attr.getName())] =
+        wrapAttr(self.call().context, attr.getValue());
+  return entries;
+}
+
+/// What `ref(...)` passes.
+nb::object readRef(Parser &self, const Schema &schema, const Element &element) {
+  ParseCall &call = self.call();
+  Parsed::Slot slot = call.parsed.slots[element.slot];
+  if (element.kind == Kind::Attribute) {
+    const Field &field = *element.field;
+    Attribute attr = slot.attr ? slot.attr : field.defaultValue;
+    self.run([&](AsmParser &parser) -> ParseResult {
+      Solutions solutions;
+      if (!attr || field.constraint->check(toEntity(attr), solutions))
+        return success();
+      return parser.emitError(parser.getNameLoc())
+             << field.label() << " "
+             << field.constraint->explain(toEntity(attr), solutions.front());
+    });
+    return readAttribute(call.context, attr, schema.specs[element.slot]);
+  }
+  bool isType = element.kind == Kind::Types;
+  Segment segment = isType ? slot.types : slot.values;
+  nb::list items;
+  for (unsigned i = segment.start; i < segment.start + segment.size; ++i)
+    items.append(isType ? wrapType(call.context, call.parsed.types[i])
+                        : call.wrap(FieldKind::Operand, i));
+  if (element.getArity() == Arity::Variadic)
+    return items;
+  return segment.size ? nb::object(items[0]) : nb::none();
+}
+
+void storeEntries(ParseCall &call, const Element &element, nb::handle value,
+                  What what) {
+  Parsed &parsed = call.parsed;
+  auto store = [&](auto &list, Segment &segment, auto convert) {
+    std::remove_reference_t<decltype(list)> items;
+    auto add = [&](nb::handle item) { items.push_back(convert(item)); };
+    if (element.getArity() == Arity::Variadic)
+      forEachItem(value, what, "a sequence", add);
+    else if (element.getArity() == Arity::Single || !value.is_none())
+      add(value);
+    segment = {unsigned(list.size()), unsigned(items.size())};
+    llvm::move(items, std::back_inserter(list));
+  };
+  auto indexOf = [&](nb::handle item) {
+    return call.unwrap(item, element.fieldKind, what);
+  };
+  Parsed::Slot &slot = parsed.slots[element.slot];
+  if (element.kind == Kind::Types)
+    return store(parsed.types, slot.types, [&](nb::handle item) {
+      return toType(item, unwrapContext(call.context), what);
+    });
+  if (element.fieldKind == FieldKind::Operand)
+    return store(parsed.operands, slot.values, [&](nb::handle item) {
+      size_t index = indexOf(item);
+      return parsed.operands[index];
+    });
+  if (element.fieldKind == FieldKind::Successor)
+    return store(parsed.successors, slot.values, [&](nb::handle item) {
+      size_t index = indexOf(item);
+      return parsed.successors[index];
+    });
+
+  // Regions stay in `parsed`, which knows how to drop them after an error.
+  SmallVector<size_t> indices;
+  if (element.getArity() == Arity::Variadic)
+    forEachItem(value, what, "a sequence",
+                [&](nb::handle item) { indices.push_back(indexOf(item)); });
+  else if (!value.is_none())
+    indices.push_back(indexOf(value));
+  slot.values = {unsigned(parsed.regions.size()), unsigned(indices.size())};
+  for (size_t index : indices) {
+    if (!parsed.regions[index])
+      refuse(what() + " is a region that has been returned already");
+    std::unique_ptr<Region> region = std::move(parsed.regions[index]);
+    parsed.regions.push_back(std::move(region));
+  }
+}
+
+void store(ParseCall &call, const Schema &schema, const Element &element,
+           nb::handle value) {
+  auto what = [&] { return "the value for " + element.text; };
+  Bindings none;
+  AttributeConverter converter{call.context, none, what};
+  if (element.kind == Kind::Values || element.kind == Kind::Types)
+    return storeEntries(call, element, value, what);
+  if (element.kind != Kind::Attribute) {
+    auto entries = dyn_cast<DictionaryAttr>(
+        converter.convert(value, {Constraint::Kind::Any}));
+    if (!entries)
+      raiseWrongType(what, "a dict", value);
+    return call.parsed.attributes->append(entries.getValue());
+  }
+  if (value.is_none() && element.field->defaultValue)
+    return;
+  try {
+    call.parsed.setAttr(
+        element,
+        converter.convert(value, schema.specs[element.slot], *element.field));
+  } catch (std::invalid_argument &error) {
+    // A number that does not fit is a fault of the text.
+    raise(parseErrorClass().ptr(), error.what());
+  }
+}
+
+void runParser(nb::handle fn, ParseCall &call, const Schema &schema,
+               const Element &directive, bool optional) {
+  Parsed &parsed = call.parsed;
+  Parser parser{call.serial};
+  nb::list arguments;
+  arguments.append(Parser(parser));
+  SmallVector<const Element *> outputs;
+  for (const Element &element : directive.children)
+    if (element.isRef)
+      arguments.append(readRef(parser, schema, element));
+    else
+      outputs.push_back(&element);
+
+  SMLoc before = parsed.parser.getCurrentLocation();
+  size_t firstRegion = parsed.regions.size();
+  nb::object answer = fn(*arguments);
+  size_t endRegion = parsed.regions.size();
+  if (call.hasFailed ||
+      (optional && parsed.parser.getCurrentLocation() == before))
+    return;
+  // Converting the answer may run Python, which must not parse any more.
+  call.isInMLIR = true;
+  if (outputs.size() == 1) {
+    store(call, schema, *outputs[0], answer);
+  } else if (!outputs.empty()) {
+    if (!PyTuple_Check(answer.ptr()) || nb::len(answer) != outputs.size())
+      raise(PyExc_TypeError,
+            format("it must return a tuple of {0}, but returned {1}",
+                   counted(outputs.size(), "value"), nb::repr(answer).c_str()));
+    for (auto [index, element] : llvm::enumerate(outputs))
+      store(call, schema, *element, answer[index]);
+  }
+  for (size_t i = firstRegion; i < endRegion; ++i)
+    if (parsed.regions[i])
+      refuse("it must return every region that it parses");
+}
+
+} // namespace
+
+ParseResult callParser(Callback &fn, const CallbackRef &owner, Parsed &parsed,
+                       const Element &directive, bool optional) {
+  AsmParser &parser = parsed.parser;
+  SMLoc start = parser.getCurrentLocation();
+  bool hasFailed = false;
+  bool returned =
+      fn.invoke(parser.getEncodedSourceLoc(start), [&](nb::handle callable,
+                                                       CallbackFrame &frame) {
+        ParseCall call(frame.context, parsed);
+        try {
+          runParser(callable, call, schemaOf(owner), directive, optional);
+          hasFailed = call.hasFailed;
+        } catch (nb::python_error &error) {
+          if (!error.matches(parseErrorClass()))
+            throw;
+          hasFailed = call.isInMLIR = true;
+          if (!call.hasFailed)
+            parser.emitError(start, nb::str(error.value()).c_str());
+        }
+      });
+  return success(returned && !hasFailed);
+}
+
+void bindParser(nb::module_ &m) {
+  m.attr("ParseError") = parseErrorClass();
+  nb::class_<Unresolved>(m, "Unresolved");
+  nb::class_<Parser>(m, "AsmParser")
+      .def("parse_literal",
+           [](Parser &self, std::string_view text) {
+             parseLiteral(self, text, false);
+           })
+      .def("parse_optional_literal",
+           [](Parser &self, std::string_view text) {
+             return parseLiteral(self, text, true);
+           })
+      .def("parse_keyword",
+           [](Parser &self) {
+             StringRef keyword;
+             self.run([&](AsmParser &p) { return p.parseKeyword(&keyword); });
+             return toStr(keyword);
+           })
+      .def("parse_integer",
+           [](Parser &self) { return parseInteger(self, false); })
+      .def("parse_optional_integer",
+           [](Parser &self) { return parseInteger(self, true); })
+      .def("parse_float",
+           [](Parser &self) {
+             double value;
+             self.run([&](AsmParser &p) { return p.parseFloat(value); });
+             return value;
+           })
+      .def("parse_string", parseString)
+      .def("parse_optional_string",
+           [](Parser &self) {
+             return self.sees('"') ? parseString(self) : nb::none();
+           })
+      .def("parse_symbol_name",
+           [](Parser &self) {
+             StringAttr name;
+             self.run([&](AsmParser &p) { return p.parseSymbolName(name); });
+             return toStr(name);
+           })
+      .def("parse_dimension_list",
+           [](Parser &self) {
+             SmallVector<int64_t> sizes;
+             self.run(
+                 [&](AsmParser &p) { return p.parseDimensionList(sizes); });
+             return std::vector<int64_t>(sizes.begin(), sizes.end());
+           })
+      .def("parse_type", [](Parser &self) { return parseType(self, false); })
+      .def("parse_optional_type",
+           [](Parser &self) { return parseType(self, true); })
+      .def(
+          "parse_attribute",
+          [](Parser &self, nb::handle type) {
+            return parseAttribute(self, type, false);
+          },
+          "type"_a = nb::none())
+      .def(
+          "parse_optional_attribute",
+          [](Parser &self, nb::handle type) {
+            return parseAttribute(self, type, true);
+          },
+          "type"_a = nb::none())
+      .def("parse_optional_attr_dict", parseAttrDict, "keyword"_a = false)
+      .def("parse_operand", [](Parser &self) { return parseOperand(self); })
+      .def("parse_optional_operand",
+           [](Parser &self) {
+             return self.sees('%') ? parseOperand(self) : nb::none();
+           })
+      .def("parse_argument",
+           [](Parser &self) { return parseOperand(self, false); })
+      .def("parse_region", parseRegion, "arguments"_a = nb::tuple())
+      .def("parse_successor", parseSuccessor);
+}
+
+} // namespace ext

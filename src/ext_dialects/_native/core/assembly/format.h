@@ -1,0 +1,166 @@
+// An assembly format that Python has checked, and its parser and printer.
+#pragma once
+
+#include "core/assembly/style.h"
+#include "core/ir/op_definition.h"
+
+namespace ext {
+
+struct Element;
+struct Format;
+
+/// A token that a literal can be, other than a keyword.
+struct Punctuation {
+  /// Null for anything else.
+  static const Punctuation *lookup(StringRef spelling);
+
+  StringRef spelling;
+  ParseResult (AsmParser::*parse)();
+  ParseResult (AsmParser::*parseOptional)();
+};
+
+/// What has been read of one op, type or attribute.
+struct Parsed {
+  Parsed(const Format &format, AsmParser &parser, OpAsmParser *opParser,
+         NamedAttrList *attributes);
+  ~Parsed();
+
+  /// Where one field's entries lie in the lists below.
+  struct Slot {
+    Segment values = {}, types = {};
+    Attribute attr;
+  };
+
+  ParseResult parse(ArrayRef<Element> elements);
+  void setAttr(const Element &element, Attribute attr);
+
+  const Format &format;
+  AsmParser &parser;
+  // Both are null for a type or an attribute.
+  OpAsmParser *const opParser;
+  NamedAttrList *const attributes;
+
+  SmallVector<Slot, 12> slots;
+  SmallVector<OpAsmParser::UnresolvedOperand, 4> operands;
+  SmallVector<Type, 8> types;
+  SmallVector<std::unique_ptr<Region>, 2> regions;
+  SmallVector<Block *, 2> successors;
+};
+
+/// The op, or the parameters of the type or attribute, being printed.
+struct Subject {
+  Attribute getAttr(const Element &element) const;
+  Segment getSegment(const Element &element) const;
+  TypeRange getTypes(const Element &element) const;
+  /// What `attr-dict` or `prop-dict` shows.
+  NamedAttrList getDictionary(const Element &element) const;
+
+  void print(ArrayRef<Element> elements) const;
+  /// Whether the printed elements would parse back to the same op.
+  bool canPrint(ArrayRef<Element> elements) const;
+
+  const Format &format;
+  AsmPrinter &printer;
+  // Both are null for a type or an attribute.
+  OpAsmPrinter *opPrinter;
+  Operation *op;
+  ArrayRef<Attribute> parameters;
+};
+
+/// Mirrors `ext_dialects.assembly.elements.Element`.
+struct Element {
+  enum class Kind {
+    Literal,
+    /// Text that is printed and not parsed.
+    Space,
+    Newline,
+    Attribute,
+    /// Operands, regions or successors.
+    Values,
+    Types,
+    FunctionalType,
+    AttrDict,
+    AttrDictWithKeyword,
+    PropDict,
+    Group,
+    /// Groups that may come in any order.
+    OIList,
+    Struct,
+    Custom
+  };
+
+  Arity getArity() const { return field ? field->arity : Arity::Variadic; }
+
+  Kind kind;
+  std::string text;
+  /// A space comes first, if it prints anything.
+  bool space = false;
+  /// An argument of a custom directive that was parsed before it.
+  bool isRef = false;
+  /// For a literal: its text with the space, and its token.
+  std::string spaced;
+  const Punctuation *punctuation = nullptr;
+
+  /// Null if it stands for all fields of `fieldKind`.
+  const Field *field = nullptr;
+  FieldKind fieldKind = FieldKind::Attribute;
+  unsigned slot = 0;
+  Style style;
+
+  std::vector<Element> children;
+  /// For a group: what decides on `children`, and what stands in for them.
+  std::vector<Element> anchors, otherwise;
+
+  std::function<ParseResult(Parsed &, const Element &, bool optional)> parseFn;
+  std::function<void(const Subject &, const Element &)> printFn;
+};
+
+struct Format {
+  /// Where the types of a field come from. Any other value is the position of a
+  /// field whose type it shares.
+  enum TypeSource { Written = -1, FromConstraint = -2, FromFunction = -3 };
+
+  /// The slots of all operands, all results and so on follow the fields'.
+  unsigned slotOfAll(FieldKind kind) const {
+    return fields.size() + unsigned(kind);
+  }
+  unsigned slotOf(const Field *field) const { return field - fields.data(); }
+
+  ArrayRef<Field> fields;
+  std::vector<Element> elements;
+
+  // The rest is for ops.
+  const DynamicOpDefinition *definition = nullptr;
+  /// One for each field.
+  std::vector<int> typeSources;
+  /// Calls `infer_return_types` for operands of these types.
+  std::function<LogicalResult(TypeRange, DictionaryAttr, Location,
+                              SmallVectorImpl<Type> &)>
+      inferFn;
+  /// An empty region stands for one with an empty block.
+  bool singleBlock = false;
+  /// The op that ends each region unless another is written; may be empty.
+  std::string terminator;
+  /// False while printing must not call Python; null if it never does.
+  bool (*canCallPython)() = nullptr;
+
+  // Worked out by `attachFormat`.
+  /// The attributes that the dictionaries leave out.
+  SmallVector<StringAttr> elided;
+  bool allValues[numFieldKinds] = {}, allTypes[numFieldKinds] = {};
+  bool hasPropDict = false, bindsVariables = false;
+};
+
+void attachFormat(DynamicOpDefinition &definition, Format format);
+void attachFormat(ParametricDefinition &definition, Format format);
+
+/// Fills in `state` from what has been read, inferring the types that were not.
+ParseResult resolve(Parsed &parsed, OperationState &state);
+
+using ResultNamesFn = std::function<void(Operation *, OpAsmSetValueNameFn)>;
+void attachResultNames(DynamicOpDefinition &definition, ResultNamesFn fn);
+/// One name for each result field; an empty one suggests none.
+void attachResultNames(DynamicOpDefinition &definition,
+                       std::vector<std::string> names);
+
+} // namespace ext

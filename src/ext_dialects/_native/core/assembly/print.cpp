@@ -1,0 +1,228 @@
+// Writes an op, a type or an attribute as the elements of a format say.
+#include "core/assembly/format.h"
+
+namespace ext {
+namespace {
+
+using Kind = Element::Kind;
+
+/// Whether leaving the element out would lose something.
+bool isPresent(const Subject &subject, const Element &element) {
+  auto any = [&](ArrayRef<Element> elements) {
+    return llvm::any_of(elements, [&](const Element &child) {
+      return !child.isRef && isPresent(subject, child);
+    });
+  };
+  switch (element.kind) {
+  case Kind::Attribute: {
+    Attribute attr = subject.getAttr(element);
+    return attr && attr != element.field->defaultValue;
+  }
+  case Kind::Values:
+  case Kind::Types: {
+    Segment segment = subject.getSegment(element);
+    if (element.fieldKind == FieldKind::Region &&
+        element.getArity() == Arity::Single)
+      return !subject.op->getRegion(segment.start).empty();
+    return segment.size != 0;
+  }
+  default:
+    return any(element.children) || any(element.otherwise);
+  }
+}
+
+bool anyPresent(const Subject &subject, ArrayRef<Element> elements) {
+  return llvm::any_of(elements, [&](const Element &element) {
+    return isPresent(subject, element);
+  });
+}
+
+/// Whether the parser would put back the same op if it were left out.
+bool endsImplicitly(const Format &format, Region &region) {
+  if (format.terminator.empty() || !region.hasOneBlock() ||
+      region.front().empty())
+    return false;
+  Operation &last = region.front().back();
+  return last.getName().getStringRef() == format.terminator &&
+         last.getNumOperands() == 0 && last.getNumResults() == 0 &&
+         last.getNumRegions() == 0 && last.getAttrDictionary().empty();
+}
+
+void printValue(const Subject &subject, FieldKind kind, unsigned index) {
+  OpAsmPrinter &printer = *subject.opPrinter;
+  if (kind == FieldKind::Operand)
+    return printer.printOperand(subject.op->getOperand(index));
+  if (kind == FieldKind::Successor)
+    return printer.printSuccessor(subject.op->getSuccessor(index));
+  Region &region = subject.op->getRegion(index);
+  printer.printRegion(region, /*printEntryBlockArgs=*/true,
+                      !endsImplicitly(subject.format, region),
+                      /*printEmptyBlock=*/!subject.format.singleBlock);
+}
+
+void printDictionary(const Subject &subject, const Element &element) {
+  NamedAttrList attrs = subject.getDictionary(element);
+  if (attrs.empty())
+    return;
+  OpAsmPrinter &printer = *subject.opPrinter;
+  if (element.kind == Kind::AttrDict)
+    printer.printOptionalAttrDict(attrs);
+  else if (element.kind == Kind::AttrDictWithKeyword)
+    printer.printOptionalAttrDictWithKeyword(attrs);
+  else
+    printer << " <" << attrs.getDictionary(subject.op->getContext()) << ">";
+}
+
+void printElement(const Subject &subject, const Element &element) {
+  AsmPrinter &printer = subject.printer;
+  // What comes before the element's entry of that index.
+  auto separate = [&](size_t index) {
+    if (index || element.space)
+      printer.getStream() << (index ? ", " : " ");
+  };
+  switch (element.kind) {
+  case Kind::Literal:
+    printer.getStream() << element.spaced;
+    return;
+  case Kind::Space:
+    printer.getStream() << element.text;
+    return;
+  case Kind::Newline:
+    return printer.printNewline();
+  case Kind::Attribute:
+    if (Attribute attr = subject.getAttr(element)) {
+      separate(0);
+      element.style.print(printer, attr);
+    }
+    return;
+  case Kind::Values: {
+    Segment segment = subject.getSegment(element);
+    for (unsigned i = 0; i < segment.size; ++i) {
+      separate(i);
+      printValue(subject, element.fieldKind, segment.start + i);
+    }
+    return;
+  }
+  case Kind::Types:
+    for (auto [i, type] : llvm::enumerate(subject.getTypes(element))) {
+      separate(i);
+      element.style.print(printer, type);
+    }
+    return;
+  case Kind::FunctionalType:
+    separate(0);
+    return printer.printFunctionalType(subject.getTypes(element.children[0]),
+                                       subject.getTypes(element.children[1]));
+  case Kind::AttrDict:
+  case Kind::AttrDictWithKeyword:
+  case Kind::PropDict:
+    return printDictionary(subject, element);
+  case Kind::Group:
+    return subject.print(anyPresent(subject, element.anchors)
+                             ? element.children
+                             : element.otherwise);
+  case Kind::OIList:
+    return subject.print(element.children);
+  case Kind::Struct: {
+    size_t count = 0;
+    for (const Element &member : element.children)
+      if (isPresent(subject, member)) {
+        separate(count++);
+        printer.getStream() << member.field->name << " = ";
+        member.style.print(printer, subject.getAttr(member));
+      }
+    return;
+  }
+  case Kind::Custom:
+    return element.printFn(subject, element);
+  }
+}
+
+} // namespace
+
+Attribute Subject::getAttr(const Element &element) const {
+  if (!op)
+    return parameters[element.slot];
+  return format.definition->getAttr(OpInputs::of(op), *element.field);
+}
+
+Segment Subject::getSegment(const Element &element) const {
+  if (!element.field)
+    return {0, DynamicOpDefinition::countOf(op, element.fieldKind)};
+  return *format.definition->getSegment(op, *element.field);
+}
+
+TypeRange Subject::getTypes(const Element &element) const {
+  auto [start, size] = getSegment(element);
+  if (element.fieldKind == FieldKind::Operand)
+    return TypeRange(ValueRange(op->getOperands().slice(start, size)));
+  return TypeRange(ValueRange(op->getResults().slice(start, size)));
+}
+
+NamedAttrList Subject::getDictionary(const Element &element) const {
+  NamedAttrList shown;
+  auto add = [&](NamedAttribute attr) {
+    auto isDefault = [&](const Field *field) {
+      return field->attrName == attr.getName() &&
+             field->defaultValue == attr.getValue();
+    };
+    if (!llvm::is_contained(format.elided, attr.getName()) &&
+        llvm::none_of(format.definition->getFields(FieldKind::Attribute),
+                      isDefault))
+      shown.push_back(attr);
+  };
+  bool isPropDict = element.kind == Kind::PropDict;
+  if (!isPropDict)
+    llvm::for_each(op->getRawDictionaryAttrs(), add);
+  if (op->getPropertiesStorageSize() && isPropDict == format.hasPropDict) {
+    NamedAttrList properties;
+    op->getName().populateInherentAttrs(op, properties);
+    llvm::for_each(properties, add);
+    // This sorts them.
+    (void)shown.findDuplicate();
+  }
+  return shown;
+}
+
+void Subject::print(ArrayRef<Element> elements) const {
+  for (const Element &element : elements)
+    printElement(*this, element);
+}
+
+bool Subject::canPrint(ArrayRef<Element> elements) const {
+  for (const Element &element : elements) {
+    if (element.kind == Kind::Attribute) {
+      Attribute attr = getAttr(element);
+      bool mayLack = element.field->arity == Arity::Optional &&
+                     element.style.kind != Style::Kind::Implied;
+      if (attr ? !element.style.fits(attr) : !mayLack)
+        return false;
+    } else if (element.kind == Kind::Values && format.singleBlock &&
+               element.fieldKind == FieldKind::Region) {
+      // The parser would give an empty region a block.
+      auto [start, size] = getSegment(element);
+      if (llvm::any_of(op->getRegions().slice(start, size),
+                       [](Region &region) { return region.empty(); }))
+        return false;
+    } else if (element.kind == Kind::Group) {
+      bool isTaken = anyPresent(*this, element.anchors);
+      if (anyPresent(*this, isTaken ? element.otherwise : element.children) ||
+          !canPrint(isTaken ? element.children : element.otherwise))
+        return false;
+      // The parser knows a group by its first element.
+      const Element &first = *llvm::find_if(element.children, [](auto &child) {
+        return child.kind != Kind::Space && child.kind != Kind::Newline;
+      });
+      if (isTaken && first.getArity() != Arity::Single &&
+          llvm::is_contained({Kind::Attribute, Kind::Values, Kind::Types},
+                             first.kind) &&
+          !isPresent(*this, first))
+        return false;
+    } else if (!element.children.empty() && !canPrint(element.children)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+} // namespace ext

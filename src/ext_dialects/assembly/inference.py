@@ -1,0 +1,61 @@
+"""Works out how the parser finds each type that a format does not have."""
+
+from __future__ import annotations
+
+from ..definition.fields import Arity, Field, Kind
+from ..definition.operation import OpDescription
+from ..traits import SameOperandsAndResultType, SameTypeOperands
+from .grammar import FormatError
+
+# As the native `Format::TypeSource`. Any other source is the position of a field of equal type.
+_WRITTEN, _FROM_CONSTRAINT, _FROM_FUNCTION = -1, -2, -3
+
+
+def _equal_kinds(op: OpDescription) -> tuple[Kind, ...]:
+    """The kinds of field whose types the op's traits make all the same."""
+    if op.has_trait(SameOperandsAndResultType):
+        return (Kind.OPERAND, Kind.RESULT)
+    return (Kind.OPERAND,) if op.has_trait(SameTypeOperands) else ()
+
+
+def find_type_sources(op: OpDescription, written: set[str]) -> list[int]:
+    """One source for each field. `written` names the fields whose types the format has."""
+    # A field that may be empty binds nothing for certain.
+    given = [
+        field
+        for field in op.fields
+        if field.arity is Arity.SINGLE and (field.kind is Kind.ATTRIBUTE or field.name in written)
+    ]
+    bound = set().union(*(field.constraint.variables() for field in given))
+    equal_kinds = _equal_kinds(op)
+    models = [
+        position
+        for position, field in enumerate(op.fields)
+        if field.kind in equal_kinds
+        and field.arity is Arity.SINGLE
+        and (field.name in written or field.constraint.is_determined(bound))
+    ]
+
+    def source_of(field: Field) -> int | None:
+        if field.kind > Kind.RESULT or field.name in written:
+            return _WRITTEN
+        if field.kind is Kind.RESULT and field.arity is not Arity.SINGLE:
+            return None
+        if field.constraint.is_determined(bound):
+            return _FROM_CONSTRAINT
+        return models[0] if models and field.kind in equal_kinds else None
+
+    sources = {field.name: source_of(field) for field in op.fields}
+    inferred = [field.name for field in op.fields if field.inferred]
+    if (
+        hasattr(op.cls, "infer_return_types")
+        and written.isdisjoint(inferred)
+        and any(sources[name] is None for name in inferred)
+    ):
+        sources.update(dict.fromkeys(inferred, _FROM_FUNCTION))
+    for name, source in sources.items():
+        if source is None:
+            raise FormatError(
+                f"the type of '{name}' is not written and cannot be inferred; add 'type(${name})'"
+            )
+    return [source for source in sources.values() if source is not None]

@@ -1,0 +1,162 @@
+"""Chooses how a field's attribute or type is written, from its constraint."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import re
+from typing import Any
+
+from mlir import ir
+
+from ..definition import constraints as c
+from ..definition.fields import Field
+from ..definition.plain_values import stored_value
+
+KEYWORD = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
+
+
+class Way(enum.IntEnum):
+    """Mirrors the native `Style::Kind`, which says what each means."""
+
+    PLAIN = 0
+    TYPED = enum.auto()
+    TYPE = enum.auto()
+    SYMBOL = enum.auto()
+    KEYWORD = enum.auto()
+    FLAGS = enum.auto()
+    DENSE_ARRAY = enum.auto()
+    LIST = enum.auto()
+    BARE_LIST = enum.auto()
+    IMPLIED = enum.auto()
+
+
+@dataclasses.dataclass(frozen=True)
+class Style:
+    kind: Way = Way.PLAIN
+    type: c.Constraint | None = None
+    starts: str = ""
+    cases: tuple[tuple[str, c.Constraint], ...] = ()
+    stripped: Any = None
+    element: Style | None = None
+    takes_colon: bool = False
+    """MLIR would read a colon after it as the start of its type."""
+
+
+def _integer(width: int) -> c.Exact:
+    return c.Exact(ir.IntegerType, (width, "signless"))
+
+
+_NUMBER = "-0123456789#"
+_STRING = Style(Way.TYPED, c.Exact(ir.NoneType, ()), '"#')
+_BOOL = Style(
+    Way.KEYWORD, cases=(("true", c.Printed("true", False)), ("false", c.Printed("false", False)))
+)
+_BY_FAMILY = {
+    "StringAttr": _STRING,
+    "BoolAttr": _BOOL,
+    "ArrayAttr": Style(starts="[#"),
+    "DictAttr": Style(starts="{#"),
+    "SymbolRefAttr": Style(starts="@#"),
+    "FlatSymbolRefAttr": Style(starts="@#"),
+    "DenseBoolArrayAttr": Style(Way.DENSE_ARRAY, _integer(1), "["),
+    **{f"DenseI{n}ArrayAttr": Style(Way.DENSE_ARRAY, _integer(n), "[") for n in (8, 16, 32, 64)},
+    "DenseF32ArrayAttr": Style(Way.DENSE_ARRAY, c.Exact(ir.F32Type, ()), "["),
+    "DenseF64ArrayAttr": Style(Way.DENSE_ARRAY, c.Exact(ir.F64Type, ()), "["),
+}
+
+
+def _core(constraint: c.Constraint) -> c.Constraint:
+    """Sees through what only narrows a constraint."""
+    while isinstance(constraint, c.AllOf | c.Variable | c.Plain):
+        constraint = constraint.children[0]
+    return constraint
+
+
+def _strippable(constraint: c.Constraint) -> Any:
+    """The constraint's class, if its own format shows where one of its members begins."""
+    if not isinstance(constraint, c.Parametric):
+        return None
+    text = getattr(constraint.cls, "assembly_format", None)
+    return constraint.cls if isinstance(text, str) and text.lstrip().startswith("`<`") else None
+
+
+def _enum_style(constraint: c.Enumeration) -> Style:
+    stored = constraint.children[0]
+    guide = _core(stored.children[0])
+    values = {member.name: stored_value(member) for member in constraint.cls.__members__.values()}
+    cases = {value if isinstance(value, str) else name: value for name, value in values.items()}
+    is_flag = issubclass(constraint.cls, enum.Flag)
+    if is_flag and 0 not in cases.values():
+        cases["" if "none" in cases else "none"] = 0
+    return Style(
+        Way.FLAGS if is_flag else Way.KEYWORD,
+        guide.children[0] if is_flag else None,
+        "" if all(map(KEYWORD.fullmatch, cases)) else '"',
+        tuple((keyword, c.Plain(value, guide)) for keyword, value in cases.items()),
+    )
+
+
+def _family_style(constraint: c.Base) -> Style:
+    if constraint.family in _BY_FAMILY:
+        return _BY_FAMILY[constraint.family]
+    # Of the attributes' families, only the typed ones are left with a parameter.
+    if not (constraint.children and constraint.children[0].is_determined(frozenset())):
+        return Style(takes_colon=constraint.family in (None, "TypedAttr"))
+    known = constraint.children[0]
+    if isinstance(known, c.Exact) and known.arguments == (1, "signless"):
+        return _BOOL
+    is_number = constraint.family in ("IntegerAttr", "FloatAttr")
+    return Style(Way.TYPED, known, _NUMBER if is_number else "")
+
+
+def _style(constraint: c.Constraint) -> Style:
+    constraint = _core(constraint)
+    if isinstance(constraint, c.Wrapped):
+        return Style(Way.TYPE, stripped=_strippable(_core(constraint.children[0])))
+    if not constraint.can_be_attribute:
+        return Style(Way.TYPE, stripped=_strippable(constraint))
+    if isinstance(constraint, c.Enumeration):
+        return _enum_style(constraint)
+    if isinstance(constraint, c.Base):
+        return _family_style(constraint)
+    if isinstance(constraint, c.Each):
+        return Style(Way.LIST, starts="[", element=_qualified(_style(constraint.children[0])))
+    if isinstance(constraint, c.AnyOf):
+        styles = set(map(_style, constraint.children))
+        if len(styles) == 1:
+            return styles.pop()
+        return Style(takes_colon=any(_may_take_colon(child) for child in constraint.children))
+    if isinstance(constraint, c.Parametric):
+        stripped = _strippable(constraint)
+        return Style(starts="<#" if stripped else "#", stripped=stripped, takes_colon=not stripped)
+    return Style(takes_colon=not is_unit(constraint))
+
+
+def _may_take_colon(constraint: c.Constraint) -> bool:
+    """Whether a member might, when written in full."""
+    style = _qualified(_style(constraint))
+    return style.takes_colon or style is _STRING or style.kind is Way.KEYWORD
+
+
+def _qualified(style: Style) -> Style:
+    if style.stripped is None:
+        return style
+    return dataclasses.replace(style, stripped=None, takes_colon=style.kind is Way.PLAIN)
+
+
+def is_unit(constraint: c.Constraint) -> bool:
+    return isinstance(constraint, c.Exact) and constraint.cls is ir.UnitAttr
+
+
+def attribute_style(field: Field, qualified: bool) -> Style:
+    style = _style(field.constraint)
+    if field.ir_name == "sym_name" and style is _STRING:
+        return Style(Way.SYMBOL, starts="@")
+    if qualified and style.kind is Way.DENSE_ARRAY:
+        return Style()
+    return _qualified(style) if qualified else style
+
+
+def type_style(field: Field) -> Style:
+    return Style(Way.TYPE, stripped=_strippable(_core(field.constraint)))

@@ -1,0 +1,71 @@
+"""The trait that every class with a custom syntax gets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from mlir import ir
+
+from .. import _native
+from .._native._module import assembly
+from ..definition.description import Description
+from ..definition.operation import OpDescription
+from ..definition.parametric import ParametricDescription
+from ..definition.trait import Trait
+from ..lowering import LoweredConstraints
+from .elements import Element
+from .grammar import FormatError, Node, parse_format
+from .names import attach_names, check_names
+from .op_format import OpFormat, check_op_format
+from .parametric_format import check_parametric_format
+
+_D = TypeVar("_D", bound=Description)
+_Checked = TypeVar("_Checked")
+
+
+class Syntax(Trait):
+    """Implied by `assembly_format` and `get_asm_result_names`."""
+
+    _format: OpFormat | None = None
+    _elements: list[Element] | None = None
+
+    def _check(self, op: OpDescription) -> None:
+        check_names(op)
+        self._format = _checked(op, check_op_format)
+
+    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+        if self._format is not None:
+            assembly.set_op_format(handle, self._format, LoweredConstraints(handle.context).build)
+        attach_names(handle, op)
+
+    def _check_parametric(self, entity: ParametricDescription) -> None:
+        if hasattr(entity.cls, "get_asm_result_names"):
+            raise entity.error("only an op can have get_asm_result_names")
+        self._elements = _checked(entity, check_parametric_format)
+
+    def _apply_parametric(
+        self, dialect: _native.DialectHandle, entity: ParametricDescription
+    ) -> None:
+        if self._elements is not None:
+            context = ir.Context.current
+            assert context is not None
+            build = LoweredConstraints(context).build
+            assembly.set_parametric_format(dialect, entity.cls, self._elements, build)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Syntax
+
+    __hash__ = Trait.__hash__
+
+
+def _checked(description: _D, check: Callable[[_D, list[Node]], _Checked]) -> _Checked | None:
+    text = getattr(description.cls, "assembly_format", None)
+    if text is None:
+        return None
+    if not isinstance(text, str):
+        raise description.error(f"assembly_format must be a string, but is {text!r}")
+    try:
+        return check(description, parse_format(text))
+    except FormatError as error:
+        raise description.error(f"assembly_format: {error.show(text)}") from None
