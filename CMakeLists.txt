@@ -9,6 +9,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 option(EXT_DIALECTS_WERROR "Treat compiler warnings as errors" OFF)
+option(EXT_DIALECTS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
@@ -24,6 +25,13 @@ target_link_libraries(settings INTERFACE mlir)
 target_compile_options(settings INTERFACE
   -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -fno-plt
   $<$<BOOL:${EXT_DIALECTS_WERROR}>:-Werror>)
+
+if(EXT_DIALECTS_SANITIZE)
+  # The vptr check needs RTTI.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  target_compile_options(settings INTERFACE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+  target_link_options(settings INTERFACE ${sanitizers})
+endif()
 
 # MLIR has no RTTI, so code that subclasses its classes can have none either.
 add_library(core OBJECT ${core_sources})

@@ -101,6 +101,26 @@ def test_match_and_walk():
         NegOp.match(3)
 
 
+def test_a_walk_outlives_changes_to_the_ir():
+    MyInt.load()
+    with function_body("i32") as (module, x):
+        for _ in range(4):
+            NegOp(x)
+    found = NegOp.walk(module)
+    assert (len(found), found[-1], found[1:3]) == (4, list(found)[3], list(found)[1:3])
+    assert found.index(found[2]) == 2
+    visited = 0
+    for _op in found:
+        visited += 1
+        found[-visited].erase()
+    assert visited == 2
+    survivors = NegOp.walk(module)
+    run_passes(module, "cse")
+    assert list(survivors) == []
+    with pytest.raises(RuntimeError, match="invalidated"):
+        survivors[0]
+
+
 def test_signature_and_help_show_the_fields():
     assert list(inspect.signature(AddOp).parameters) == ["lhs", "rhs", "loc", "ip"]
     assert list(inspect.signature(AddOp.__init__).parameters) == ["self", "lhs", "rhs", "loc", "ip"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, InitVar
 from inspect import Parameter, Signature
 from types import MethodType
@@ -102,7 +102,7 @@ class OpDescription(Description):
                         f"field '{field.name}': only one {what} field can be optional or variadic"
                     )
                 variable.add(field.kind)
-            if field.inferred and not hasattr(self.cls, "infer_return_types"):
+            if field.inferred:
                 self._check_inference(field)
         if regions := [field for field in self.fields if field.kind is Kind.REGION]:
             required = sum(field.arity is Arity.SINGLE for field in regions)
@@ -115,6 +115,8 @@ class OpDescription(Description):
             given = [field.constraint.variables() for field in self.fields if not field.inferred]
             if result.constraint.is_determined(set().union(*given)):
                 return
+        if hasattr(self.cls, "infer_return_types"):
+            return
         raise self.error(
             f"field '{result.name}': infer_result() needs one result whose constraint gives one "
             f"type, "
@@ -123,12 +125,12 @@ class OpDescription(Description):
         )
 
     def _check_hooks(self) -> None:
-        for name in _HOOKS:
-            hook = getattr(self.cls, name, None)
+        for name in self._values.keys() & _HOOKS:
+            hook = getattr(self.cls, name)
             if hook is not None and not callable(hook):
                 raise self.error(f"{name} must be a method, but is {hook!r}")
-        if hasattr(self.cls, "infer_return_types") and not any(
-            field.inferred for field in self.fields
+        if not any(field.inferred for field in self.fields) and hasattr(
+            self.cls, "infer_return_types"
         ):
             raise self.error("infer_return_types needs a result that is marked `= infer_result()`")
 
@@ -230,7 +232,7 @@ class Operation(_Base):
         @classmethod
         def walk(  # type: ignore[override]
             cls, root: ir.Module | ir.OpView | ir.Operation | ir.Region | ir.Block
-        ) -> list[Self]: ...
+        ) -> Sequence[Self]: ...
 
         @classmethod
         def has_trait(cls, trait: object) -> bool: ...

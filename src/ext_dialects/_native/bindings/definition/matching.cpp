@@ -32,7 +32,54 @@ nb::object match(nb::type_object cls, nb::handle subject) {
              : nb::none();
 }
 
-nb::list walk(nb::type_object cls, nb::handle rootObject) {
+/// What `walk` returns.
+struct Found {
+  template <typename... Args> Found(Args... args) : ops(std::move(args)...) {}
+  LazyHandles ops;
+};
+
+struct FoundIterator {
+  nb::object found;
+  size_t next = 0;
+};
+
+PyObject *nextFound(PyObject *self) {
+  FoundIterator &iterator = *nb::inst_ptr<FoundIterator>(self);
+  LazyHandles &ops = nb::inst_ptr<Found>(iterator.found)->ops;
+  while (iterator.next < ops.size() && ops.isErased(iterator.next))
+    ++iterator.next;
+  if (iterator.next == ops.size())
+    return nullptr;
+  return slotResult([&] { return wrapOp(ops.get(iterator.next++)); });
+}
+
+int traverseFound(PyObject *self, visitproc visit, void *arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (!nb::inst_ready(self))
+    return 0;
+  LazyHandles &ops = nb::inst_ptr<Found>(self)->ops;
+  Py_VISIT(ops.root.getObject().ptr());
+  for (nb::handle handle : ops.handles)
+    Py_VISIT(handle.ptr());
+  return 0;
+}
+
+nb::object getFound(nb::handle self, nb::handle key) {
+  LazyHandles &ops = nb::cast<Found &>(self).ops;
+  // A range does Python's arithmetic on indices and slices.
+  nb::object indices = nb::handle(&PyRange_Type)(ops.size())[key];
+  auto at = [&](nb::handle index) {
+    return wrapOp(ops.get(nb::cast<size_t>(index)));
+  };
+  if (PyLong_Check(indices.ptr()))
+    return at(indices);
+  nb::list items;
+  for (nb::handle index : indices)
+    items.append(at(index));
+  return items;
+}
+
+nb::object walk(nb::type_object cls, nb::handle rootObject) {
   auto *type = reinterpret_cast<PyTypeObject *>(cls.ptr());
   const Schema *schema = Schema::of(type);
   auto *block = peek<py::PyBlock>(rootObject, stock.block);
@@ -41,19 +88,13 @@ nb::list walk(nb::type_object cls, nb::handle rootObject) {
       block    ? block->getParentOperation()
       : region ? region->getParentOperation()
                : toHandle(rootObject, Named{"the root of walk"});
-  nb::object keepAlive = owner.getObject();
 
-  // None of the new objects is garbage, so collecting among them is wasted.
-  llvm::scope_exit resume([wasEnabled = PyGC_Disable()] {
-    if (wasEnabled)
-      PyGC_Enable();
-  });
-  nb::list found;
+  std::vector<Operation *> found;
   auto visitBlock = [&](Block &nested) {
     for (Operation &top : nested)
       forEachOp(&top, [&](Operation *op) {
         if (isInstance(op, type, schema))
-          found.append(wrapOp(owner->getContext(), op, keepAlive));
+          found.push_back(op);
       });
   };
   if (block)
@@ -62,12 +103,49 @@ nb::list walk(nb::type_object cls, nb::handle rootObject) {
     for (Region &each : region ? MutableArrayRef(*live(*region))
                                : live(*owner.get())->getRegions())
       llvm::for_each(each, visitBlock);
-  return found;
+  return instantiate<Found>(
+      reinterpret_cast<PyTypeObject *>(nb::type<Found>().ptr()), owner,
+      std::move(found));
 }
 
 } // namespace
 
 void bindMatching(nb::module_ &m) {
+  static PyType_Slot iteratorSlots[] = {
+      {Py_tp_iter, reinterpret_cast<void *>(PyObject_SelfIter)},
+      {Py_tp_iternext, reinterpret_cast<void *>(nextFound)},
+      {0, nullptr}};
+  nb::class_<FoundIterator>(m, "FoundOpsIterator",
+                            nb::type_slots(iteratorSlots));
+  static PyType_Slot slots[] = {
+      {Py_tp_traverse, reinterpret_cast<void *>(traverseFound)}, {0, nullptr}};
+  auto found = nb::class_<Found>(m, "FoundOps", nb::type_slots(slots),
+                                 "A sequence of ops. Iterating skips those "
+                                 "that have been erased since.")
+                   .def("__len__", [](Found &self) { return self.ops.size(); })
+                   .def("__getitem__", getFound)
+                   .def("__iter__",
+                        [](nb::pointer_and_handle<Found> self) {
+                          return FoundIterator{nb::borrow(self.h)};
+                        })
+                   .def(
+                       "__eq__",
+                       [](nb::handle self, nb::handle other) {
+                         return (nb::isinstance<nb::list>(other) ||
+                                 nb::isinstance<Found>(other)) &&
+                                nb::list(self).equal(nb::list(other));
+                       },
+                       "other"_a.none())
+                   .def("__repr__", [](nb::handle self) {
+                     return nb::repr(nb::list(self));
+                   });
+  found.attr("__hash__") = nb::none();
+  nb::object sequence =
+      nb::module_::import_("collections.abc").attr("Sequence");
+  for (const char *mixin : {"__contains__", "__reversed__", "count", "index"})
+    found.attr(mixin) = sequence.attr(mixin);
+  sequence.attr("register")(found);
+
   m.def("match", match, "cls"_a, "value"_a.none(),
         "The op that defines `value` if it is of this class, else None.");
   m.def("walk", walk, "cls"_a, "root"_a,

@@ -7,6 +7,7 @@
 namespace ext {
 
 EXT_PRIVATE_MEMBER(rawOperation, py::PyOperation, MlirOperation, operation)
+EXT_PRIVATE_MEMBER(ownObject, py::PyOperation, nb::handle, handle)
 EXT_PRIVATE_MEMBER(validFlag, py::PyOperation, bool, valid)
 EXT_PRIVATE_MEMBER(parentKeepAlive, py::PyOperation, nb::object,
                    parentKeepAlive)
@@ -19,6 +20,7 @@ struct Tables {
   /// Detached ops that lost their owner while other ops still used them.
   llvm::SetVector<Operation *> orphans;
   size_t nextOrphanSweep = 64;
+  llvm::SmallPtrSet<LazyHandles *, 4> lazy;
   /// The addresses of blocks and arguments that a rewriter erased or moved.
   DenseSet<void *> erased, moved;
 };
@@ -123,7 +125,10 @@ void checkAlive(py::PyOperationRef &parent, void *address, StringRef what) {
       if (&block == address ||
           llvm::is_contained(block.getArguments(),
                              Value::getFromOpaquePointer(address)))
-        return noteBlock(&block, tables.moved, tables.erased);
+        {
+ tables.erased.erase(address);
+ return;
+}
   raiseErased(what);
 }
 
@@ -157,8 +162,11 @@ py::PyOperationRef handleFor(ContextRef &context, Operation *op,
       return known->getRef();
     }
   }
-  py::PyOperationRef handle =
-      py::PyOperation::forOperation(context, wrap(op), nb::borrow(keepAlive));
+  nb::object object =
+      instantiate<py::PyOperation>(stock.operation, context, wrap(op));
+  py::PyOperationRef handle(nb::inst_ptr<py::PyOperation>(object), object);
+  ownObject(*handle.get()) = object;
+  parentKeepAlive(*handle.get()) = nb::borrow(keepAlive);
   track(*handle.get());
   return handle;
 }
@@ -181,7 +189,39 @@ void inheritKeepAlive(py::PyOperation &child, py::PyOperation &parent) {
                                  : parent.getRef().releaseObject();
 }
 
-bool hasHandles() { return !tables.handles.empty(); }
+LazyHandles::LazyHandles(py::PyOperationRef root, std::vector<Operation *> ops)
+    : root(std::move(root)), ops(std::move(ops)) {
+  tables.lazy.insert(this);
+}
+
+LazyHandles::~LazyHandles() { tables.lazy.erase(this); }
+
+py::PyOperationRef LazyHandles::get(size_t index) {
+  if (handles.empty())
+    return handleFor(root->getContext(), ops[index], root.getObject());
+  return nb::inst_ptr<py::PyOperation>(handles[index])->getRef();
+}
+
+bool LazyHandles::isErased(size_t index) const {
+  return !handles.empty() &&
+         !validFlag(*nb::inst_ptr<py::PyOperation>(handles[index]));
+}
+
+void LazyHandles::makeAll() {
+  while (!tables.lazy.empty()) {
+    LazyHandles &list = **tables.lazy.begin();
+    tables.lazy.erase(&list);
+    std::vector<nb::object> handles;
+    for (size_t index = 0; index < list.size(); ++index)
+      handles.push_back(list.get(index).releaseObject());
+    list.handles = std::move(handles);
+  }
+}
+
+bool hasHandles() {
+  LazyHandles::makeAll();
+  return !tables.handles.empty();
+}
 
 bool hasHandles(Operation *op) { return tables.handles.contains(op); }
 
@@ -194,6 +234,7 @@ bool isOwnedByHandle(Operation *op) {
 }
 
 void invalidateHandles(Operation *op) {
+  LazyHandles::makeAll();
   auto it = tables.handles.find(op);
   if (it == tables.handles.end())
     return;

@@ -23,6 +23,26 @@ nb::handle keepAliveOf(py::PyOperation &handle);
 /// Makes `child`, which is inside the op of `parent`, keep that IR alive too.
 void inheritKeepAlive(py::PyOperation &child, py::PyOperation &parent);
 
+/// Handles on many ops. Keeping thousands alive is slow, so each is made when
+/// it is asked for; but all are made before any op anywhere is erased.
+class LazyHandles {
+public:
+  LazyHandles(py::PyOperationRef root, std::vector<Operation *> ops);
+  ~LazyHandles();
+  LazyHandles(const LazyHandles &) = delete;
+
+  size_t size() const { return ops.size(); }
+  bool isErased(size_t index) const;
+  py::PyOperationRef get(size_t index);
+  static void makeAll();
+
+  py::PyOperationRef root;
+  std::vector<nb::object> handles;
+
+private:
+  std::vector<Operation *> ops;
+};
+
 bool hasHandles();
 bool hasHandles(Operation *op);
 /// Whether a handle owns `op`, which need not be alive.
