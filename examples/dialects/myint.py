@@ -1,7 +1,7 @@
 """A dialect of 32-bit integers. Run it to see a module before and after `canonicalize`."""
 
 from mlir.dialects import func
-from mlir.ir import Context, InsertionPoint, IntegerType, Location, Module
+from mlir.ir import Context, InsertionPoint, IntegerType, Location, Module, Value
 from mlir.passmanager import PassManager
 
 from ext_dialects import (
@@ -15,7 +15,8 @@ from ext_dialects import (
     Result,
     infer_result,
 )
-from ext_dialects.rewrite import PatternRewriter, RewritePatternSet
+from ext_dialects.rewrite import RewritePatternSet
+from ext_dialects.rules import Rule, rule
 
 
 class MyInt(Dialect, name="myint"):
@@ -37,7 +38,7 @@ class NegOp(MyInt.Operation, name="neg", traits=[Pure]):
 
     @staticmethod
     def get_canonicalization_patterns(patterns: RewritePatternSet) -> None:
-        patterns.add(NegOp, neg_of_neg)
+        patterns.add(neg_of_neg)
 
 
 class BinaryOp(MyInt.Operation, traits=[Pure]):
@@ -51,32 +52,26 @@ class BinaryOp(MyInt.Operation, traits=[Pure]):
 class AddOp(BinaryOp, name="add"):
     """The sum of two integers."""
 
-    @staticmethod
-    def get_canonicalization_patterns(patterns: RewritePatternSet) -> None:
-        patterns.add(AddOp, add_zero)
-
 
 class MulOp(BinaryOp, name="mul"):
     """The product of two integers."""
 
-    @staticmethod
-    def get_canonicalization_patterns(patterns: RewritePatternSet) -> None:
-        patterns.add(MulOp, mul_by_two)
+
+# A plain rule goes into any set of patterns, here that of NegOp.
+@rule
+def neg_of_neg(x: Value) -> Rule:
+    return Rule(NegOp(NegOp(x)), to=x)
 
 
-def neg_of_neg(op: NegOp, rewriter: PatternRewriter) -> None:
-    if inner := NegOp.match(op.input):
-        rewriter.replace_op(op, inner.input)
+# A dialect's rules join canonicalize by themselves.
+@MyInt.rule
+def add_zero(x: Value) -> Rule:
+    return Rule(AddOp(x, ConstantOp(0)), to=x)
 
 
-def add_zero(op: AddOp, rewriter: PatternRewriter) -> None:
-    if (constant := ConstantOp.match(op.rhs)) and constant.value.value == 0:
-        rewriter.replace_op(op, op.lhs)
-
-
-def mul_by_two(op: MulOp, rewriter: PatternRewriter) -> None:
-    if (constant := ConstantOp.match(op.rhs)) and constant.value.value == 2:
-        rewriter.replace_op(op, AddOp(op.lhs, op.lhs))
+@MyInt.rule
+def mul_by_two(x: Value) -> Rule:
+    return Rule(MulOp(x, ConstantOp(2)), to=AddOp(x, x))
 
 
 def main() -> None:

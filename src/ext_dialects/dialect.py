@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from mlir import ir
@@ -14,6 +14,7 @@ from .definition import operation, parametric
 from .definition.description import Description
 from .definition.fields import Field
 from .rewrite.patterns import RewritePatternSet
+from .rules import RewriteRule, Rule
 
 _NAMESPACE = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 
@@ -54,6 +55,7 @@ class Dialect:
 
     _properties: ClassVar[bool]
     _dependencies: ClassVar[list[type[Dialect] | str]]
+    _rules: ClassVar[list[RewriteRule]]
     _field_cache: ClassVar[dict[object, Field]]
     _by_name: ClassVar[dict[tuple[str, str], type]]
 
@@ -78,7 +80,7 @@ class Dialect:
                     f"{cls.__name__}: a dependency must be a Dialect class or a stock dialect's "
                     f"name, but got {dependency!r}"
                 )
-        cls._field_cache, cls._by_name = {}, {}
+        cls._rules, cls._field_cache, cls._by_name = [], {}, {}
         for base in (operation.Operation, parametric.Type, parametric.Attribute):
             members = {
                 "__module__": cls.__module__,
@@ -95,6 +97,19 @@ class Dialect:
         loading.load(cls, context)
 
     @classmethod
+    def rule(cls, function: Callable[..., Rule] | RewriteRule) -> RewriteRule:
+        """Like `rules.rule`, and adds the rule to `canonicalize` wherever the dialect is loaded."""
+        if not hasattr(cls, "DIALECT_NAMESPACE"):
+            raise TypeError("use the rule decorator of a subclass of Dialect")
+        new = function if isinstance(function, RewriteRule) else RewriteRule(function)
+        cls._rules = [old for old in cls._rules if old is not new and not new._redefines(old)]
+        cls._rules.append(new)
+        # No dialect can be loaded once a pass is running.
+        needed = dict.fromkeys(new._dialects)
+        cls._dependencies += [each for each in needed if each not in (cls, *cls._dependencies)]
+        return new
+
+    @classmethod
     def to_irdl(cls, context: ir.Context | None = None) -> ir.Module:
         """The dialect's definition as a module of IRDL."""
         from .irdl import to_irdl
@@ -105,6 +120,8 @@ class Dialect:
     def _add_patterns(cls, patterns: RewritePatternSet, context: ir.Context) -> None:
         if hook := getattr(cls, "get_canonicalization_patterns", None):
             hook(patterns)
+        compiled = [rule._compile_if_needed(context) for rule in cls._rules]
+        patterns._add_rules([rule for rule in compiled if rule is not None])
 
     @classmethod
     def _register(cls, description: Description) -> None:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import abc
+import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 from mlir import ir
 from mlir.rewrite import FrozenRewritePatternSet
 
 from .. import _native
 from .._native._module import conversion
+from .._native._module import rules as native_rules
 from ..contexts import resolve_context
 from .type_converter import TypeConverter, check_converter
 
@@ -55,6 +58,13 @@ def check_benefit(benefit: int) -> int:
     return benefit
 
 
+class NativePattern(abc.ABC):
+    """What a set needs of a rule."""
+
+    @abc.abstractmethod
+    def _compile(self, context: ir.Context) -> native_rules.CompiledRule: ...
+
+
 class RewritePatternSet:
     """Patterns for one context. Of those that match an op, the highest benefit goes first."""
 
@@ -62,13 +72,30 @@ class RewritePatternSet:
         self.context = resolve_context(context, "a RewritePatternSet")
         self._entries: list[Callable[[_native.PatternSet], None]] = []
 
+    @overload
+    def add(self, root: NativePattern, /) -> None: ...
+
+    @overload
     def add(
         self,
         root: str | type,
         fn: Callable[[Any, _native.PatternRewriter], object],
         benefit: int = 1,
-    ) -> None:
-        """Adds `fn(op, rewriter)` for ops of that class or name. It matches by changing the IR."""
+    ) -> None: ...
+
+    def add(self, root: Any, fn: Any = None, benefit: int = 1) -> None:
+        """Adds a rule, or `fn(op, rewriter)` for ops of that class or name.
+
+        A function matches by changing the IR.
+        """
+        if isinstance(root, NativePattern):
+            if fn is not None or benefit != 1:
+                raise TypeError(f"add {root!r} by itself; Rule(...) takes its benefit")
+            return self._add_rules([root._compile(self.context)])
+        if fn is None and not isinstance(root, str | type):
+            raise TypeError(
+                f"expected a function under @rule, or a root and a function, but got {root!r}"
+            )
         root_name = self._check_root(root)
         if not callable(fn):
             raise TypeError(f"the pattern for '{root_name}' must be callable, but got {fn!r}")
@@ -102,6 +129,9 @@ class RewritePatternSet:
     def freeze(self) -> FrozenRewritePatternSet:
         """The patterns so far, ready for a driver. The set can still be added to."""
         return self._build().freeze()
+
+    def _add_rules(self, rules: list[native_rules.CompiledRule]) -> None:
+        self._add_entry(functools.partial(native_rules.add, rules))
 
     def _add_entry(self, entry: Callable[[_native.PatternSet], None]) -> None:
         self._entries.append(entry)

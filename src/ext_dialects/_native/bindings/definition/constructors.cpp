@@ -1,6 +1,7 @@
 // Calling an op class, and `get` on a type or attribute class.
 #include "bindings/definition/classes.h"
 #include "bindings/definition/values.h"
+#include "bindings/rules/tracing.h"
 #include "bindings/runtime/insertion.h"
 #include "bindings/runtime/python_run.h"
 
@@ -306,6 +307,8 @@ void construct(nb::handle self, ArrayRef<PyObject *> args,
 
 PyObject *initOp(PyObject *, PyObject *const *args, Py_ssize_t numArgs,
                  PyObject *keywords) {
+  if (tracer && numArgs != 0)
+    return trace(args[0], args + 1, numArgs - 1, keywords);
   return slotResult([&] {
     if (numArgs == 0 || !PyObject_TypeCheck(args[0], stock.opView) ||
         nb::inst_ready(args[0]))
@@ -381,6 +384,8 @@ PyObject *getEntity(PyObject *, PyObject *const *args, Py_ssize_t numArgs,
 
 PyObject *callOpClass(PyObject *cls, PyObject *const *args, size_t flags,
                       PyObject *keywords) {
+  if (tracer)
+    return trace(cls, args, PyVectorcall_NARGS(flags), keywords);
   return slotResult([&] {
     auto *type = reinterpret_cast<PyTypeObject *>(cls);
     ArrayRef<PyObject *> positional(args, PyVectorcall_NARGS(flags));

@@ -1,6 +1,7 @@
 // Stock functions that change IR. In a pattern, the change goes through the
 // driver's rewriter.
 #include "bindings/definition/classes.h"
+#include "bindings/rules/tracing.h"
 #include "bindings/runtime/insertion.h"
 #include "bindings/runtime/python_run.h"
 #include "bindings/stock/convert.h"
@@ -57,6 +58,9 @@ nb::object buildAndReturn(const Call &call) {
 
 nb::object initOpView(const Call &call) {
   nb::handle self = call.get(0);
+  if (tracer && call.numPositional() != 0)
+    return nb::steal(trace(self.ptr(), call.args + 1, call.numPositional() - 1,
+                           call.keywords));
   if (py::PyOperation *handle =
           call.all().size() == 2 ? peekOperation(call.args[1]) : nullptr) {
     track(*handle);

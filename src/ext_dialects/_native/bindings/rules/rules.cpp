@@ -1,0 +1,285 @@
+// Reads the tuples of `ext_dialects.rules.program` as a native rule.
+#include "bindings/rules/rules.h"
+
+#include "bindings/definition/constraints.h"
+#include "bindings/definition/values.h"
+#include "bindings/rewrite/patterns.h"
+#include "bindings/rules/tracing.h"
+#include "core/rules/match.h"
+
+namespace ext {
+namespace {
+
+// In the order of the enumerations.
+// clang-format off
+constexpr StringRef kindNames[] = {
+    "value", "result", "group", "results", "types_of", "root_types",
+    "entity", "fixed", "type_of", "root_type", "call",
+    "literal", "number", "compute",
+    "compare", "same", "is_integer", "is_float", "satisfies", "has_one_use",
+    "and", "or", "not"};
+constexpr StringRef operatorNames[] = {
+    "neg", "abs", "invert", "log2",
+    "add", "sub", "mul", "div", "and", "or", "xor",
+    "shl", "ashr", "lshr",
+    "sdiv", "srem", "smin", "smax", "slt", "sle",
+    "udiv", "urem", "umin", "umax", "ult", "ule",
+    "eq", "lt", "le", "sext", "zext"};
+// clang-format on
+static_assert(std::size(kindNames) == size_t(Expr::Kind::Not) + 1);
+static_assert(std::size(operatorNames) == size_t(Operator::ZExt) + 1);
+
+template <typename Enum>
+Enum named(ArrayRef<StringRef> names, nb::handle name) {
+  const StringRef *found = llvm::find(names, nb::cast<std::string>(name));
+  if (found == names.end())
+    refuse(format("unknown name {0} in a rule", nb::repr(name).c_str()));
+  return Enum(found - names.begin());
+}
+
+Number toLiteral(nb::handle value) {
+  if (PyFloat_Check(value.ptr()))
+    return {{}, APInt::doubleToBits(nb::cast<double>(value)), true};
+  auto digits = nb::cast<std::string>(value.attr("__format__")("x"));
+  return {{}, APInt(4 * digits.size() + 1, digits, 16)};
+}
+
+nb::object toPython(const Number &number) {
+  if (number.isFloat) {
+    APFloat real = number.toFloat();
+    bool inexact;
+    real.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven, &inexact);
+    return nb::float_(real.convertToDouble());
+  }
+  bool isSigned =
+      !number.type.isUnsignedInteger() && !number.type.isSignlessInteger(1);
+  return checked(PyLong_FromString(
+      llvm::toString(number.bits, 16, isSigned).c_str(), nullptr, 16));
+}
+
+/// An argument for the user's function; null if it is undefined.
+nb::object toPython(ContextRef &context, Match &match, const Expr &expr) {
+  if (expr.isValue()) {
+    Value value = match.value(expr);
+    return value ? wrapValue(context, value) : nb::object();
+  }
+  if (expr.isGroup())
+    return wrapValues(context, match.group(expr));
+  if (expr.isTypeGroup()) {
+    nb::list types;
+    for (Value value : match.group(expr.arguments.front()))
+      types.append(wrapType(context, value.getType()));
+    return types;
+  }
+  if (expr.isNumber()) {
+    std::optional<Number> number = match.number(expr);
+    return number ? toPython(*number) : nb::object();
+  }
+  if (Entity entity = match.entity(expr))
+    return wrapEntity(context, entity);
+  return expr.kind == Expr::Kind::Entity ? nb::none() : nb::object();
+}
+
+/// Where an attribute is going: a field of an op of ours, or anywhere else.
+struct Destination {
+  Destination(MLIRContext *context, nb::handle place) {
+    if (place.is_none())
+      return;
+    auto [opName, fieldName] =
+        nb::cast<std::pair<std::string, std::string>>(place);
+    definition = DynamicOpDefinition::lookup(opName, context);
+    field = definition ? definition->findField(fieldName) : nullptr;
+    if (!field)
+      refuse(format("'{0}' has no field '{1}' in this Context", opName,
+                    fieldName));
+  }
+
+  Attribute convert(ContextRef &context, nb::handle value, Type preferred,
+                    const char *subject) const {
+    Bindings none;
+    auto what = [&]() -> std::string {
+      return field ? format("{0} of '{1}'", field->label(),
+                            definition->getName().strref())
+                   : subject;
+    };
+    AttributeConverter converter{context, none, what, preferred};
+    if (field)
+      return converter.convert(
+          value,
+          schemaOf(definition->pythonClass)
+              .specs[field - definition->getFields().data()],
+          *field);
+    return preferred ? converter.convertToType(value, preferred)
+                     : converter.convert(value, {Constraint::Kind::Any});
+  }
+
+  DynamicOpDefinition *definition = nullptr;
+  const Field *field = nullptr;
+};
+
+class Reader {
+public:
+  Reader(ContextRef context, std::string name)
+      : context(context), name(std::move(name)) {}
+
+  Rule readRule(nb::handle program) {
+    return {name,
+            nb::cast<unsigned>(program.attr("benefit")),
+            nb::cast<unsigned>(program.attr("num_slots")),
+            readAll(program.attr("matchers"), &Reader::readMatcher),
+            readExprs(program.attr("conditions")),
+            readAll(program.attr("makers"), &Reader::readMaker),
+            readExprs(program.attr("replacement"))};
+  }
+
+private:
+  template <typename T>
+  std::vector<T> readAll(nb::handle items, T (Reader::*read)(nb::handle)) {
+    std::vector<T> all;
+    for (nb::handle item : items)
+      all.push_back((this->*read)(item));
+    return all;
+  }
+  std::vector<Expr> readExprs(nb::handle items) {
+    return readAll(items, &Reader::readExpr);
+  }
+  unsigned readIndex(nb::handle index) {
+    return index.is_none() ? Expr::onlyResult : nb::cast<unsigned>(index);
+  }
+  std::optional<OperationName> readName(nb::handle text) {
+    if (text.is_none())
+      return std::nullopt;
+    return OperationName(nb::cast<std::string>(text), unwrapContext(context));
+  }
+  StringAttr readString(nb::handle text) {
+    return StringAttr::get(unwrapContext(context), nb::cast<std::string>(text));
+  }
+  Entity readEntity(nb::handle object) {
+    return peekEntity(object, unwrapContext(context), Named{"a constant"});
+  }
+
+  Expr readExpr(nb::handle node) {
+    Expr expr{named<Expr::Kind>(kindNames, node.attr("kind")),
+              readIndex(node.attr("number")), readIndex(node.attr("position")),
+              readExprs(node.attr("arguments"))};
+    nb::object payload = node.attr("payload");
+    switch (expr.kind) {
+    case Expr::Kind::Fixed:
+      expr.entity = readEntity(payload);
+      break;
+    case Expr::Kind::Literal:
+      expr.literal = toLiteral(payload[0]);
+      expr.entity = readEntity(payload[1]);
+      break;
+    case Expr::Kind::Compute:
+    case Expr::Kind::Compare:
+      expr.op = named<Operator>(operatorNames, payload);
+      break;
+    case Expr::Kind::Satisfies:
+      for (nb::handle each : payload)
+        expr.constraints.push_back(
+            nb::cast<ConstraintHandle &>(each).constraint);
+      break;
+    case Expr::Kind::Call:
+      readCall(expr, payload);
+      break;
+    default:
+      break;
+    }
+    return expr;
+  }
+
+  void readCall(Expr &call, nb::handle payload) {
+    call.call = [callback = Callback::create(context, payload.attr("function"),
+                                             format("rule '{0}'", name)),
+                 isCondition = nb::cast<bool>(payload.attr("is_condition")),
+                 destination = Destination(unwrapContext(context),
+                                           payload.attr("place"))](
+                    const Expr &expr, Match &match, Type preferred) {
+      Attribute answer;
+      callback->invoke(match.root(), [&](nb::handle fn, CallbackFrame &frame) {
+        nb::list arguments;
+        for (const Expr &argument : expr.arguments) {
+          nb::object object = toPython(frame.context, match, argument);
+          if (!object)
+            return;
+          arguments.append(object);
+        }
+        nb::object result = fn(*arguments);
+        if (!isCondition && !result.is_none())
+          answer = destination.convert(frame.context, result, preferred,
+                                       "the function's result");
+        else if (nb::bool_(result))
+          answer = UnitAttr::get(match.root()->getContext());
+      });
+      return answer ? toEntity(answer) : Entity();
+    };
+  }
+
+  Capture readCapture(nb::handle node) {
+    Capture capture{readAll(node.attr("slots"), &Reader::readIndex)};
+    if (nb::object spread = node.attr("spread"); !spread.is_none())
+      capture.spread = readIndex(spread);
+    return capture;
+  }
+
+  OpMatcher readMatcher(nb::handle node) {
+    OpMatcher matcher{readName(node.attr("name")),
+                      readIndex(node.attr("source")),
+                      readIndex(node.attr("position")),
+                      readAll(node.attr("operands"), &Reader::readCapture),
+                      readAll(node.attr("results"), &Reader::readCapture)};
+    for (nb::handle entry : node.attr("attributes"))
+      matcher.attributes.emplace_back(readString(entry[0]),
+                                      readIndex(entry[1]));
+    matcher.checks = readExprs(node.attr("checks"));
+    return matcher;
+  }
+
+  OpMaker readMaker(nb::handle node) {
+    OpMaker maker{readName(node.attr("name")),
+                  readAll(node.attr("operands"), &Reader::readExprs)};
+    for (nb::handle field : node.attr("results"))
+      maker.results.push_back(
+          field.is_none() ? std::nullopt : std::optional(readExprs(field)));
+    maker.hasOperandSizes = nb::cast<bool>(node.attr("has_operand_sizes"));
+    maker.hasResultSizes = nb::cast<bool>(node.attr("has_result_sizes"));
+    for (nb::handle entry : node.attr("attributes"))
+      maker.attributes.emplace_back(readString(entry[0]), readExpr(entry[1]));
+    maker.hint = readExpr(node.attr("hint"));
+    return maker;
+  }
+
+  ContextRef context;
+  std::string name;
+};
+
+Submodule submodule("rules", [](nb::module_ &m) {
+  bindTracing(m);
+  nb::class_<RuleHandle>(m, "CompiledRule");
+  m.def("compile",
+        [](py::PyMlirContext &context, std::string name, nb::handle program) {
+          return RuleHandle{std::make_shared<Rule>(
+              Reader(context.getRef(), std::move(name)).readRule(program))};
+        });
+  m.def("add", [](nb::list rules, PatternSetHandle &set) {
+    for (nb::handle rule : rules)
+      addRule(set.patterns, nb::cast<RuleHandle &>(rule).rule);
+  });
+  m.def(
+      "convert",
+      [](py::PyMlirContext &wrapper, nb::handle value, nb::handle place) {
+        ContextRef context = wrapper.getRef();
+        return wrapAttr(context,
+                        Destination(unwrapContext(context), place)
+                            .convert(context, value, {}, "a constant"));
+      },
+      "context"_a, "value"_a.none(), "place"_a.none());
+  m.def("require_op", [](py::PyMlirContext &wrapper, nb::handle cls) {
+    ContextRef context = wrapper.getRef();
+    Schema::of(reinterpret_cast<PyTypeObject *>(cls.ptr()))->getOp(context);
+  });
+});
+
+} // namespace
+} // namespace ext

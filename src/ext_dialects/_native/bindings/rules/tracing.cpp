@@ -1,0 +1,43 @@
+#include "bindings/rules/tracing.h"
+
+#include "bindings/stock/classes.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace ext {
+namespace {
+
+ternaryfunc stockCall;
+
+nb::object tracerOf(PyObject *subject) {
+  return checked(PyMethod_New(tracer, subject));
+}
+
+/// Calls a class of the stock bindings.
+PyObject *callClass(PyObject *cls, PyObject *args, PyObject *keywords) {
+  if (!tracer ||
+      !PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls), stock.opView))
+    return stockCall(cls, args, keywords);
+  return slotResult([&] {
+    return checked(PyObject_Call(tracerOf(cls).ptr(), args, keywords));
+  });
+}
+
+} // namespace
+
+PyObject *trace(PyObject *subject, PyObject *const *args, size_t numArgs,
+                PyObject *keywords) {
+  return slotResult([&] {
+    return checked(
+        PyObject_Vectorcall(tracerOf(subject).ptr(), args, numArgs, keywords));
+  });
+}
+
+void bindTracing(nb::module_ &m) {
+  stockCall = std::exchange(Py_TYPE(stock.opView)->tp_call, callClass);
+  m.def("run_traced", [](nb::handle newTracer, nb::handle fn) {
+    llvm::SaveAndRestore tracing(tracer, newTracer.ptr());
+    return fn();
+  });
+}
+
+} // namespace ext

@@ -1,0 +1,62 @@
+// One attempt to apply a rule: what it has captured, and expressions over that.
+#pragma once
+
+#include "core/rewrite/pattern.h"
+#include "core/rules/rule.h"
+
+namespace ext {
+
+class Match {
+public:
+  Match(const Rule &rule, Operation *root, TypeRange rootTypes, bool explain)
+      : rule(rule), rootTypes(rootTypes), slots(rule.numSlots),
+        ops(rule.matchers.size(), root), explain(explain) {}
+
+  // Each gives null, nothing or false where the expression is undefined.
+
+  Value value(const Expr &expr) const;
+  ValueRange group(const Expr &expr) const;
+  /// `preferred` is the type for a number that the user's function gives.
+  Entity entity(const Expr &expr, Type preferred = {});
+  Type type(const Expr &expr) {
+    return dyn_cast_if_present<Type>(entity(expr));
+  }
+  std::optional<Number> number(const Expr &expr);
+  std::optional<bool> test(const Expr &expr);
+  bool appendValues(ArrayRef<Expr> exprs, SmallVectorImpl<Value> &values);
+  bool appendTypes(ArrayRef<Expr> exprs, SmallVectorImpl<Type> &types);
+
+  Operation *root() const { return ops.front(); }
+
+  /// Returns false, having said why to whoever is profiling.
+  template <typename... Args>
+  bool decline(StringRef reason, const Args &...arguments) const {
+    if (explain)
+      PatternProfile::noteReason(format(reason, arguments...));
+    return false;
+  }
+
+  /// A variable is a value, a type or attribute, or a group of values. A group
+  /// of types is kept as the values that have them.
+  struct Slot {
+    Value value;
+    Entity entity;
+    ValueRange group;
+  };
+
+  const Rule &rule;
+  const TypeRange rootTypes;
+  SmallVector<Slot, 12> slots;
+  /// The matched ops, then the new ones.
+  SmallVector<Operation *, 8> ops;
+  const bool explain;
+
+private:
+  std::optional<bool> areSame(const Expr &lhs, const Expr &rhs);
+};
+
+/// Builds the rule's right side and replaces the root with it, or returns false
+/// and leaves the IR as it was.
+bool replaceRoot(Match &match, PatternRewriter &rewriter);
+
+} // namespace ext

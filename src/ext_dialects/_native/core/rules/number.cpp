@@ -1,0 +1,246 @@
+#include "core/rules/number.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+namespace ext {
+namespace {
+
+unsigned widthOf(Type type) {
+  return type.isIndex() ? IndexType::kInternalStorageBitWidth
+                        : type.getIntOrFloatBitWidth();
+}
+bool fitsSigned(const APInt &literal, unsigned width) {
+  return literal.isZero() || literal.getSignificantBits() <= width;
+}
+bool fitsUnsigned(const APInt &literal, unsigned width) {
+  return !literal.isNegative() && literal.getActiveBits() <= width;
+}
+bool isSigned(Operator op) {
+  return op >= Operator::SDiv && op <= Operator::Sle;
+}
+bool isUnsigned(Operator op) {
+  return op >= Operator::UDiv && op <= Operator::Ule;
+}
+
+std::optional<Number> literalAsFloat(const Number &literal, FloatType type) {
+  APFloat real = literal.isFloat
+                     ? literal.toFloat()
+                     : APFloat(literal.bits.roundToDouble(/*isSigned=*/true));
+  const llvm::fltSemantics &semantics = type.getFloatSemantics();
+  bool inexact;
+  if ((real.isNaN() && !APFloat::semanticsHasNaN(semantics)) ||
+      (real.isInfinity() && !APFloat::semanticsHasInf(semantics)) ||
+      (real.isZero() && !APFloat::semanticsHasZero(semantics)) ||
+      (real.isNegative() && !APFloat::semanticsHasSignedRepr(semantics)) ||
+      (real.convert(semantics, APFloat::rmNearestTiesToEven, &inexact) &
+       APFloat::opOverflow))
+    return std::nullopt;
+  return Number{type, real.bitcastToAPInt(), true};
+}
+
+/// APFloat aborts on a result that the format has no encoding for.
+bool isClosed(Type type) {
+  const llvm::fltSemantics &semantics =
+      cast<FloatType>(type).getFloatSemantics();
+  return APFloat::semanticsHasNaN(semantics) &&
+         APFloat::semanticsHasSignedRepr(semantics);
+}
+
+/// An operand of `op`, in `type`. A literal wraps unless `op` reads its sign.
+std::optional<Number> operandAs(Operator op, const Number &operand, Type type) {
+  if (operand.type || operand.isFloat)
+    return operand.as(type);
+  unsigned width = widthOf(type);
+  if ((isSigned(op) && !fitsSigned(operand.bits, width)) ||
+      (isUnsigned(op) && !fitsUnsigned(operand.bits, width)))
+    return std::nullopt;
+  return Number{type, operand.bits.sextOrTrunc(width)};
+}
+
+std::optional<APInt> computeFloat(Operator op, APFloat a, const APFloat &b) {
+  switch (op) {
+  case Operator::Add:
+    return (a + b).bitcastToAPInt();
+  case Operator::Sub:
+    return (a - b).bitcastToAPInt();
+  case Operator::Mul:
+    return (a * b).bitcastToAPInt();
+  default:
+    if (b.isZero())
+      return std::nullopt;
+    return (a / b).bitcastToAPInt();
+  }
+}
+
+std::optional<APInt> computeInteger(Operator op, const APInt &a,
+                                    const APInt &b) {
+  switch (op) {
+  case Operator::Add:
+    return a + b;
+  case Operator::Sub:
+    return a - b;
+  case Operator::Mul:
+    return a * b;
+  case Operator::And:
+    return a & b;
+  case Operator::Or:
+    return a | b;
+  case Operator::Xor:
+    return a ^ b;
+  case Operator::SMin:
+    return llvm::APIntOps::smin(a, b);
+  case Operator::SMax:
+    return llvm::APIntOps::smax(a, b);
+  case Operator::UMin:
+    return llvm::APIntOps::umin(a, b);
+  case Operator::UMax:
+    return llvm::APIntOps::umax(a, b);
+  default:
+    if (b.isZero())
+      return std::nullopt;
+    return op == Operator::SDiv   ? a.sdiv(b)
+           : op == Operator::SRem ? a.srem(b)
+           : op == Operator::UDiv ? a.udiv(b)
+                                  : a.urem(b);
+  }
+}
+
+std::optional<Number> shift(Operator op, const Number &value,
+                            const Number &amount) {
+  std::optional<Number> result =
+      value.as(value.type ? value.type : amount.type);
+  if (!result || (!amount.type && amount.bits.isNegative()) ||
+      amount.bits.uge(result->bits.getBitWidth()))
+    return std::nullopt;
+  unsigned count = amount.bits.getZExtValue();
+  APInt &bits = result->bits;
+  bits = op == Operator::Shl    ? bits.shl(count)
+         : op == Operator::AShr ? bits.ashr(count)
+                                : bits.lshr(count);
+  return result;
+}
+
+} // namespace
+
+std::optional<Number> Number::of(Attribute attr) {
+  if (auto splat = dyn_cast_if_present<SplatElementsAttr>(attr);
+      splat && splat.getElementType().isIntOrIndexOrFloat() && !splat.empty())
+    attr = splat.getSplatValue<Attribute>();
+  // Much of APInt is not defined on `i0`.
+  if (auto integer = dyn_cast_if_present<IntegerAttr>(attr);
+      integer && !integer.getType().isInteger(0))
+    return Number{integer.getType(), integer.getValue()};
+  if (auto real = dyn_cast_if_present<FloatAttr>(attr))
+    return Number{real.getType(), real.getValue().bitcastToAPInt(), true};
+  return std::nullopt;
+}
+
+APFloat Number::toFloat() const {
+  return APFloat(type ? cast<FloatType>(type).getFloatSemantics()
+                      : APFloat::IEEEdouble(),
+                 bits);
+}
+
+std::optional<Number> Number::as(Type target) const {
+  if (type)
+    return type == target ? std::optional(*this) : std::nullopt;
+  if (auto floatType = dyn_cast<FloatType>(target))
+    return literalAsFloat(*this, floatType);
+  if (isFloat || !target.isIntOrIndex() || target.isInteger(0))
+    return std::nullopt;
+  unsigned width = widthOf(target);
+  if (!(fitsSigned(bits, width) && !target.isUnsignedInteger()) &&
+      !(fitsUnsigned(bits, width) && !target.isSignedInteger()))
+    return std::nullopt;
+  return Number{target, bits.sextOrTrunc(width)};
+}
+
+Attribute Number::toAttribute(Type target) const {
+  std::optional<Number> number = as(getElementTypeOrSelf(target));
+  if (!number)
+    return {};
+  Attribute scalar =
+      number->isFloat
+          ? Attribute(FloatAttr::get(number->type, number->toFloat()))
+          : IntegerAttr::get(number->type, number->bits);
+  auto shaped = dyn_cast<ShapedType>(target);
+  if (!shaped)
+    return scalar;
+  if (!isa<TensorType, VectorType>(shaped) || !shaped.hasStaticShape())
+    return {};
+  return DenseElementsAttr::get(shaped, scalar);
+}
+
+std::optional<Number> compute(Operator op, const Number &operand) {
+  Number result = operand;
+  APInt &bits = result.bits;
+  if (operand.isFloat) {
+    if (!isClosed(operand.type))
+      return std::nullopt;
+    APFloat real = operand.toFloat();
+    bits = (op == Operator::Neg ? neg(real) : abs(real)).bitcastToAPInt();
+  } else if (op == Operator::Log2) {
+    if (!bits.isPowerOf2())
+      return std::nullopt;
+    bits = APInt(bits.getBitWidth(), bits.logBase2());
+  } else {
+    bits = op == Operator::Neg   ? -bits
+           : op == Operator::Abs ? bits.abs()
+                                 : ~bits;
+  }
+  return result;
+}
+
+std::optional<Number> compute(Operator op, const Number &lhs,
+                              const Number &rhs) {
+  if (op >= Operator::Shl && op <= Operator::LShr)
+    return shift(op, lhs, rhs);
+  Type type = lhs.type ? lhs.type : rhs.type;
+  std::optional<Number> a = operandAs(op, lhs, type),
+                        b = operandAs(op, rhs, type);
+  if (!a || !b || (a->isFloat && !isClosed(type)))
+    return std::nullopt;
+  std::optional<APInt> bits = a->isFloat
+                                  ? computeFloat(op, a->toFloat(), b->toFloat())
+                                  : computeInteger(op, a->bits, b->bits);
+  if (!bits)
+    return std::nullopt;
+  return Number{type, std::move(*bits), a->isFloat};
+}
+
+std::optional<bool> compare(Operator op, const Number &lhs, const Number &rhs) {
+  if (lhs.type && rhs.type && lhs.type != rhs.type)
+    return std::nullopt;
+  if (isSigned(op) || isUnsigned(op)) {
+    // Wide enough that a literal keeps its value.
+    unsigned width =
+        std::max(lhs.bits.getBitWidth(), rhs.bits.getBitWidth()) + 1;
+    auto widen = [&](const Number &number) {
+      return number.type && isUnsigned(op) ? number.bits.zext(width)
+                                           : number.bits.sext(width);
+    };
+    return op == Operator::Slt || op == Operator::Ult
+               ? widen(lhs).slt(widen(rhs))
+               : widen(lhs).sle(widen(rhs));
+  }
+  Type type = lhs.type ? lhs.type : rhs.type;
+  std::optional<Number> a = lhs.as(type), b = rhs.as(type);
+  if (!a || !b)
+    return op == Operator::Eq ? std::optional(false) : std::nullopt;
+  if (!a->isFloat)
+    return a->bits == b->bits;
+  APFloat::cmpResult order = a->toFloat().compare(b->toFloat());
+  return (order == APFloat::cmpEqual && op != Operator::Lt) ||
+         (order == APFloat::cmpLessThan && op != Operator::Eq);
+}
+
+std::optional<Number> resize(Operator op, const Number &operand, Type type) {
+  type = getElementTypeOrSelf(type);
+  if (!type.isIntOrIndex() || type.isInteger(0))
+    return std::nullopt;
+  return Number{type, op == Operator::SExt
+                          ? operand.bits.sextOrTrunc(widthOf(type))
+                          : operand.bits.zextOrTrunc(widthOf(type))};
+}
+
+} // namespace ext

@@ -1,0 +1,382 @@
+// Builds a rule's right side. The rewriter hears of it only once it is valid.
+#include "core/ir/op_definition.h"
+#include "core/rules/match.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+
+#include <thread>
+
+namespace ext {
+namespace {
+
+/// Repeated rewrites would otherwise copy an ever longer list of locations.
+constexpr size_t maxFlatLocations = 16;
+
+Location fuseLocations(ArrayRef<Operation *> ops) {
+  SmallVector<Location, 8> locations;
+  bool isLong = false;
+  for (Operation *op : ops) {
+    auto fused = dyn_cast<FusedLoc>(op->getLoc());
+    isLong |= fused && fused.getLocations().size() >= maxFlatLocations;
+    if (!llvm::is_contained(locations, op->getLoc()))
+      locations.push_back(op->getLoc());
+  }
+  if (locations.size() == 1)
+    return locations.front();
+  MLIRContext *context = ops.front()->getContext();
+  if (isLong)
+    return FusedLoc::get(context, locations, Attribute());
+  return FusedLoc::get(locations, Attribute(), context);
+}
+
+/// The parts of an op that is yet to be made.
+struct Parts {
+  SmallVector<Value, 4> operands;
+  SmallVector<Type, 2> types;
+  /// For each result field; `toInfer` if that is still to do.
+  SmallVector<int32_t, 4> resultSizes;
+  NamedAttrList attributes;
+  Solutions solutions;
+
+  static constexpr int32_t toInfer = -1;
+};
+
+class Replacement {
+public:
+  explicit Replacement(Match &match)
+      : match(match), root(match.root()), context(root->getContext()),
+        numMatched(match.ops.size()), location(fuseLocations(match.ops)),
+        capture(context, [this, thread = std::this_thread::get_id()](
+                             Diagnostic &diagnostic) {
+          // Handlers belong to the context, which other threads are using.
+          if (std::this_thread::get_id() != thread ||
+              diagnostic.getSeverity() != DiagnosticSeverity::Error)
+            return failure();
+          if (error.empty())
+            error = diagnostic.str();
+          return success();
+        }) {}
+
+  /// Destroys the ops that were not handed over.
+  ~Replacement() {
+    while (match.ops.size() > numMatched)
+      match.ops.pop_back_val()->erase();
+  }
+
+  bool makeOps() {
+    return llvm::all_of(match.rule.makers, [&](const OpMaker &maker) {
+      return maker.name ? makeOp(maker) : makeConstant(maker);
+    });
+  }
+
+  /// The new ops, out of the IR again.
+  SmallVector<Operation *, 4> release() {
+    SmallVector<Operation *, 4> made(
+        ArrayRef(match.ops).drop_front(numMatched));
+    match.ops.truncate(numMatched);
+    for (Operation *op : made)
+      op->remove();
+    return made;
+  }
+
+private:
+  /// Puts `op` where it will go, since a verifier may look around it.
+  bool stageAndVerify(Operation *op) {
+    bool goesLast = op->hasTrait<OpTrait::IsTerminator>();
+    root->getBlock()->getOperations().insert(
+        std::next(root->getIterator(), goesLast), op);
+    match.ops.push_back(op);
+    error.clear();
+    OperationName name = op->getName();
+    return (succeeded(name.verifyInvariants(op)) &&
+            succeeded(name.verifyRegionInvariants(op))) ||
+           match.decline("the replacement is invalid: {0}", error);
+  }
+
+  /// A number takes the first of `types` that makes an acceptable attribute.
+  Attribute makeAttribute(const Expr &expr, ArrayRef<Type> types,
+                          function_ref<bool(Attribute)> isAcceptable) {
+    if (!expr.isNumber()) {
+      Entity entity = match.entity(expr, types.front());
+      return entity ? toAttribute(entity) : Attribute();
+    }
+    std::optional<Number> number = match.number(expr);
+    if (!number)
+      return {};
+    auto usual = dyn_cast_if_present<Attribute>(expr.entity);
+    auto attempt = [&](Type type) {
+      Attribute attr = type ? number->toAttribute(type) : Attribute();
+      return attr && isAcceptable(attr) ? attr : Attribute();
+    };
+    if (Attribute attr = attempt(types.front()))
+      return attr;
+    if (usual && isAcceptable(usual))
+      return usual;
+    if (Attribute attr = attempt(number->type))
+      return attr;
+    for (Type type : types.drop_front())
+      if (Attribute attr = attempt(type))
+        return attr;
+    return {};
+  }
+
+  bool makeConstant(const OpMaker &maker) {
+    SmallVector<Type, 1> given;
+    if (maker.results.front() &&
+        !match.appendTypes(*maker.results.front(), given))
+      return false;
+    Type type = given.empty() ? match.type(*maker.hint) : given.front();
+    Attribute value = makeAttribute(maker.attributes.front().second, type,
+                                    [](Attribute) { return true; });
+    if (auto typed = dyn_cast_if_present<TypedAttr>(value);
+        typed && given.empty())
+      type = typed.getType();
+    if (!value || !type)
+      return match.decline("the value of a constant is undefined");
+
+    SmallVector<Dialect *, 8> dialects;
+    for (Operation *op : ArrayRef(match.ops).take_front(numMatched))
+      dialects.push_back(op->getDialect());
+    dialects.push_back(context->getLoadedDialect("arith"));
+    OpBuilder detached(context);
+    for (Dialect *dialect : dialects)
+      if (Operation *op = dialect ? dialect->materializeConstant(
+                                        detached, value, type, location)
+                                  : nullptr)
+        return stageAndVerify(op);
+    return match.decline("no dialect makes the constant {0} of type {1}", value,
+                         type);
+  }
+
+  bool makeOp(const OpMaker &maker) {
+    Parts parts;
+    definition = DynamicOpDefinition::lookup(*maker.name);
+    if (!addOperands(maker, parts) || !addResults(maker, parts) ||
+        !addAttributes(maker, parts))
+      return false;
+    if (llvm::is_contained(parts.resultSizes, Parts::toInfer) &&
+        !(definition ? inferOwn(parts) : inferStock(*maker.name, parts)))
+      return match.decline("cannot infer the result types of '{0}': {1}",
+                           *maker.name, error);
+    if (maker.hasResultSizes)
+      addSizes(parts, "resultSegmentSizes", parts.resultSizes);
+    Operation *op = create(*maker.name, parts.types, parts);
+    if (!stageAndVerify(op))
+      return false;
+    // A stock op drops a property of the wrong class without a word.
+    for (auto &[name, expr] : maker.attributes)
+      if (!definition && parts.attributes.get(name) && !op->getAttr(name))
+        return match.decline("'{0}' cannot have {1} as its '{2}'", *maker.name,
+                             parts.attributes.get(name), name.strref());
+    return true;
+  }
+
+  Operation *create(OperationName name, TypeRange types, Parts &parts) {
+    return Operation::create(location, name, types, parts.operands,
+                             NamedAttrList(parts.attributes), nullptr, {}, 0);
+  }
+
+  void addSizes(Parts &parts, StringRef name, ArrayRef<int32_t> sizes) {
+    parts.attributes.append(name, DenseI32ArrayAttr::get(context, sizes));
+  }
+
+  bool addOperands(const OpMaker &maker, Parts &parts) {
+    SmallVector<int32_t, 4> sizes;
+    for (const std::vector<Expr> &field : maker.operands) {
+      size_t before = parts.operands.size();
+      if (!match.appendValues(field, parts.operands))
+        return false;
+      sizes.push_back(parts.operands.size() - before);
+    }
+    if (maker.hasOperandSizes)
+      addSizes(parts, "operandSegmentSizes", sizes);
+    return true;
+  }
+
+  bool addResults(const OpMaker &maker, Parts &parts) {
+    for (auto [index, field] : llvm::enumerate(maker.results)) {
+      size_t before = parts.types.size();
+      if (field && !match.appendTypes(*field, parts.types))
+        return false;
+      parts.resultSizes.push_back(field ? int32_t(parts.types.size() - before)
+                                        : Parts::toInfer);
+      if (!definition)
+        continue;
+      const Constraint &constraint =
+          *definition->getFields(FieldKind::Result)[index]->constraint;
+      if (constraint.hasVariables)
+        for (Type type : ArrayRef(parts.types).drop_front(before))
+          constraint.check(type, parts.solutions);
+    }
+    return true;
+  }
+
+  /// The type that a constant op's number should take.
+  Type constantType(const OpMaker &maker, Parts &parts) {
+    if (!maker.name->hasTrait<OpTrait::ConstantLike>())
+      return {};
+    if (!parts.types.empty())
+      return parts.types.front();
+    if (definition)
+      if (Entity fixed = definition->getFields(FieldKind::Result)
+                             .front()
+                             ->constraint->build(context, {}))
+        return dyn_cast<Type>(fixed);
+    return match.type(*maker.hint);
+  }
+
+  bool addAttributes(const OpMaker &maker, Parts &parts) {
+    if (maker.attributes.empty())
+      return true;
+    SmallVector<Type, 8> types{constantType(maker, parts)};
+    llvm::append_range(types, ValueRange(parts.operands).getTypes());
+    types.append(parts.types);
+    for (auto &[name, expr] : maker.attributes) {
+      Attribute attr =
+          makeAttribute(expr, types, [&, name = name](Attribute candidate) {
+            return allows(name, candidate, parts);
+          });
+      // A variable may have captured an attribute that was absent.
+      if (attr)
+        parts.attributes.append(name, attr);
+      else if (expr.kind != Expr::Kind::Entity)
+        return match.decline(
+            "attribute '{0}' of '{1}' is undefined, or has the wrong type",
+            name.strref(), *maker.name);
+    }
+    return true;
+  }
+
+  bool allows(StringAttr name, Attribute attr, Parts &parts) {
+    if (!definition)
+      return true;
+    for (const Field *field : definition->getFields(FieldKind::Attribute)) {
+      if (field->attrName != name)
+        continue;
+      Solutions solutions = parts.solutions;
+      // It binds the operands before it misses the attributes still to come.
+      if (field->constraint->hasVariables)
+        definition->bindVariables(inputsOf(parts), solutions);
+      return field->constraint->check(attr, solutions);
+    }
+    return true;
+  }
+
+  OpInputs inputsOf(Parts &parts) {
+    return {parts.operands, parts.attributes.getDictionary(context)};
+  }
+
+  bool inferOwn(Parts &parts) {
+    SmallVector<Type, 4> inferred;
+    error = definition->inferResults(inputsOf(parts), location, parts.solutions,
+                                     inferred);
+    if (!error.empty())
+      return false;
+    ArrayRef<const Field *> fields = definition->getFields(FieldKind::Result);
+    size_t numSingle = llvm::count_if(fields, [](const Field *field) {
+      return field->inferred && field->arity == Arity::Single;
+    });
+    ArrayRef<Type> rest = inferred;
+    size_t position = 0;
+    for (auto [field, size] : llvm::zip(fields, parts.resultSizes)) {
+      size_t count = !field->inferred ? 0
+                     : field->arity == Arity::Single
+                         ? 1
+                         : inferred.size() - numSingle;
+      if (size == Parts::toInfer) {
+        size = count;
+        parts.types.insert(parts.types.begin() + position, rest.begin(),
+                           rest.begin() + count);
+      }
+      rest = rest.drop_front(count);
+      position += size;
+    }
+    return true;
+  }
+
+  bool inferStock(OperationName name, Parts &parts) {
+    auto *inference = name.getInterface<InferTypeOpInterface>();
+    error = "it has no inference";
+    if (!inference)
+      return false;
+    // Inference casts its inputs unchecked. The verifier of a stand-in, whose
+    // result is wrong, checks them before it comes to that.
+    Type none = NoneType::get(context);
+    Operation *probe = create(name, none, parts);
+    llvm::scope_exit destroy([&] { probe->destroy(); });
+    error.clear();
+    if (failed(name.verifyInvariants(probe)))
+      for (StringRef about : {"op operand", "attribute '", " operands, but"})
+        if (StringRef(error).contains(about))
+          return false;
+    error.clear();
+    return succeeded(inference->inferReturnTypes(
+        context, location, parts.operands, probe->getRawDictionaryAttrs(),
+        probe->getPropertiesStorage(), {}, parts.types));
+  }
+
+  Match &match;
+  Operation *const root;
+  MLIRContext *const context;
+  const size_t numMatched;
+  const Location location;
+  /// Of the op being made; null if that is a stock op.
+  DynamicOpDefinition *definition = nullptr;
+  std::string error;
+  ScopedDiagnosticHandler capture;
+};
+
+/// Whether the new ops and `values` can take the place of the root.
+bool canReplaceRoot(Match &match, ArrayRef<Value> values) {
+  Operation *root = match.root();
+  ArrayRef<Operation *> made =
+      ArrayRef(match.ops).drop_front(match.rule.matchers.size());
+  if (!llvm::equal(ValueRange(values).getTypes(), match.rootTypes) ||
+      values.size() != root->getNumResults())
+    return match.decline("the replacement's types differ from the root's");
+  // In a graph region, an op can reach its own results.
+  auto isFromRoot = [&](Value value) { return value.getDefiningOp() == root; };
+  if (llvm::any_of(values, isFromRoot) ||
+      llvm::any_of(made, [&](Operation *op) {
+        return llvm::any_of(op->getOperands(), isFromRoot);
+      }))
+    return match.decline("the replacement uses the root");
+  if (!root->getNextNode() || !made.empty()) {
+    auto isTerminator = [](Operation *op) {
+      return op->hasTrait<OpTrait::IsTerminator>();
+    };
+    bool endsBlock = isTerminator(root);
+    if (llvm::count_if(made, isTerminator) != endsBlock ||
+        (endsBlock && !isTerminator(made.back())))
+      return match.decline("only a terminator can replace a terminator");
+  }
+  return true;
+}
+
+} // namespace
+
+bool replaceRoot(Match &match, PatternRewriter &rewriter) {
+  if (!match.root()->getBlock())
+    return match.decline("the root is not in a block");
+  SmallVector<Value, 4> values;
+  auto isReady = [&] {
+    return match.appendValues(match.rule.replacement, values) &&
+           canReplaceRoot(match, values);
+  };
+  if (match.rule.makers.empty()) {
+    if (!isReady())
+      return false;
+  } else {
+    SmallVector<Operation *, 4> made;
+    if (Replacement replacement(match); replacement.makeOps() && isReady())
+      made = replacement.release();
+    else
+      return false;
+    rewriter.setInsertionPoint(match.root());
+    for (Operation *op : made)
+      rewriter.insert(op);
+  }
+  rewriter.replaceOp(match.root(), values);
+  return true;
+}
+
+} // namespace ext

@@ -1,0 +1,165 @@
+// Matches a rule's left side.
+#include "core/rules/match.h"
+
+#include "mlir/IR/Matchers.h"
+
+#include <numeric>
+
+namespace ext {
+namespace {
+
+/// Commutative ops with more operands than this match only in order.
+constexpr unsigned maxPermuted = 5;
+
+/// Which slot an op fills does not depend on the path taken, so trying another
+/// order of operands has nothing to undo.
+class Matcher {
+public:
+  Matcher(Match &match, ValueRange rootOperands, PatternRewriter &rewriter)
+      : match(match), rootOperands(rootOperands), rewriter(rewriter) {}
+
+  /// Matches the ops from number `step` on, then rewrites.
+  bool run(unsigned step) {
+    const Rule &rule = match.rule;
+    if (step == rule.matchers.size())
+      return allHold(rule.conditions) ? replaceRoot(match, rewriter)
+                                      : match.decline("a condition is false");
+    const OpMatcher &matcher = rule.matchers[step];
+    Operation *op = step == 0 ? match.root() : findOp(matcher);
+    if (!op)
+      return matcher.name
+                 ? match.decline("an operand is not from '{0}'", *matcher.name)
+                 : match.decline("an operand is not a constant");
+    match.ops[step] = op;
+    ValueRange operands = step == 0 ? rootOperands : op->getOperands();
+    if (!capture(op, "operandSegmentSizes", matcher.operands, operands) ||
+        !capture(op, "resultSegmentSizes", matcher.results, op->getResults()))
+      return match.decline("'{0}' has other numbers of operands or results",
+                           op->getName());
+    for (auto [name, slot] : matcher.attributes) {
+      Attribute attr;
+      if (matcher.name)
+        attr = op->getAttr(name);
+      else
+        matchPattern(op, m_Constant(&attr));
+      match.slots[slot].entity = attr ? toEntity(attr) : Entity();
+    }
+    return goOn(step) || tryOtherOrders(step, operands);
+  }
+
+private:
+  bool allHold(ArrayRef<Expr> conditions) {
+    return llvm::all_of(conditions, [&](const Expr &condition) {
+      return match.test(condition) == true;
+    });
+  }
+
+  bool goOn(unsigned step) {
+    if (allHold(match.rule.matchers[step].checks))
+      return run(step + 1);
+    return match.decline("an operand, attribute or type of '{0}' differs",
+                         match.ops[step]->getName());
+  }
+
+  Operation *findOp(const OpMatcher &matcher) const {
+    auto result = dyn_cast<OpResult>(match.slots[matcher.source].value);
+    if (!result)
+      return nullptr;
+    Operation *op = result.getOwner();
+    bool isRightOp = matcher.name ? op->getName() == *matcher.name
+                                  : op->hasTrait<OpTrait::ConstantLike>();
+    bool isRightResult = matcher.position == Expr::onlyResult
+                             ? op->getNumResults() == 1
+                             : result.getResultNumber() == matcher.position;
+    return isRightOp && isRightResult ? op : nullptr;
+  }
+
+  bool capture(const Capture &run, ValueRange values) {
+    size_t count = run.slots.size(), next = 0;
+    if (run.spread ? values.size() + 1 < count : values.size() != count)
+      return false;
+    for (size_t i = 0; i < count; ++i) {
+      Match::Slot &slot = match.slots[run.slots[i]];
+      if (run.spread == i) {
+        slot.group = values.slice(next, values.size() + 1 - count);
+        next += slot.group.size();
+      } else {
+        slot.value = values[next++];
+      }
+    }
+    return true;
+  }
+
+  bool capture(Operation *op, StringRef sizesName, ArrayRef<Capture> runs,
+               ValueRange values) {
+    if (runs.size() < 2)
+      return runs.empty() || capture(runs.front(), values);
+    auto sizes = op->getAttrOfType<DenseI32ArrayAttr>(sizesName);
+    if (!sizes || size_t(sizes.size()) != runs.size())
+      return false;
+    for (auto [run, size] : llvm::zip(runs, sizes.asArrayRef())) {
+      if (size_t(size) > values.size() ||
+          !capture(run, values.take_front(size)))
+        return false;
+      values = values.drop_front(size);
+    }
+    return values.empty();
+  }
+
+  bool tryOtherOrders(unsigned step, ValueRange operands) {
+    const OpMatcher &matcher = match.rule.matchers[step];
+    if (operands.size() < 2 || operands.size() > maxPermuted ||
+        matcher.operands.size() != 1 ||
+        !match.ops[step]->hasTrait<OpTrait::IsCommutative>())
+      return false;
+    const Capture &run = matcher.operands.front();
+    if (run.spread && run.slots.size() == 1)
+      return false;
+    SmallVector<unsigned, maxPermuted> order(operands.size());
+    std::iota(order.begin(), order.end(), 0);
+    SmallVector<Value, maxPermuted> permuted(operands.size());
+    while (std::next_permutation(order.begin(), order.end())) {
+      for (auto [value, index] : llvm::zip(permuted, order))
+        value = operands[index];
+      if (!llvm::equal(permuted, operands) && capture(run, permuted) &&
+          goOn(step))
+        return true;
+    }
+    return false;
+  }
+
+  Match &match;
+  ValueRange rootOperands;
+  PatternRewriter &rewriter;
+};
+
+class RulePattern final : public DynamicPattern {
+public:
+  RulePattern(std::shared_ptr<const Rule> rule, MLIRContext *context)
+      : DynamicPattern(rule->matchers.front().name->getStringRef(),
+                       rule->benefit, rule->name, context),
+        rule(std::move(rule)) {}
+
+private:
+  LogicalResult apply(Operation *op, PatternRewriter &rewriter) const override {
+    return rule->apply(op, op->getOperands(), op->getResultTypes(), rewriter,
+                       bool(runtime->profile));
+  }
+  std::shared_ptr<const Rule> rule;
+};
+
+} // namespace
+
+LogicalResult Rule::apply(Operation *root, ValueRange operands,
+                          TypeRange resultTypes, PatternRewriter &rewriter,
+                          bool explain) const {
+  Match match(*this, root, resultTypes, explain);
+  return success(Matcher(match, operands, rewriter).run(0));
+}
+
+void addRule(RewritePatternSet &patterns, std::shared_ptr<const Rule> rule) {
+  patterns.add(
+      std::make_unique<RulePattern>(std::move(rule), patterns.getContext()));
+}
+
+} // namespace ext

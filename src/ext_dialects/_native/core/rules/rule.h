@@ -1,0 +1,126 @@
+// A rule, compiled for one context. `ext_dialects.rules.compiler` makes these,
+// and sees to it that each expression is of the sort that its place needs.
+#pragma once
+
+#include "core/ir/constraint.h"
+#include "core/rules/number.h"
+
+namespace ext {
+
+class Match;
+
+/// Something worked out from what a match has captured.
+struct Expr {
+  enum class Kind {
+    // Values. A `Result` is number `position` of op `index`, or its only one.
+    Value,
+    Result,
+    // Groups of values.
+    Group,
+    Results,
+    // Groups of types. `RootTypes` are those that the replacement must have.
+    TypesOf,
+    RootTypes,
+    // Types and attributes.
+    Entity,
+    Fixed,
+    TypeOf,
+    RootType,
+    /// Also a condition, which holds if `call` gives anything.
+    Call,
+    // Numbers. A literal's `entity` is what a constructor would make of it.
+    Literal,
+    Number,
+    Compute,
+    // Conditions.
+    Compare,
+    Same,
+    IsInteger,
+    IsFloat,
+    Satisfies,
+    HasOneUse,
+    And,
+    Or,
+    Not
+  };
+  static constexpr unsigned onlyResult = -1;
+
+  bool isValue() const { return kind <= Kind::Result; }
+  bool isGroup() const { return kind == Kind::Group || kind == Kind::Results; }
+  bool isTypeGroup() const {
+    return kind == Kind::TypesOf || kind == Kind::RootTypes;
+  }
+  bool isNumber() const {
+    return kind >= Kind::Literal && kind <= Kind::Compute;
+  }
+
+  Kind kind;
+  /// A slot, or the number of an op: matched ones first, then new ones.
+  unsigned index = 0, position = 0;
+  std::vector<Expr> arguments;
+  Operator op = Operator::Eq;
+  ext::Entity entity;
+  ext::Number literal;
+  /// One for each argument.
+  std::vector<ConstraintRef> constraints;
+  /// Runs the user's function. A number it gives should take the type, if any.
+  std::function<ext::Entity(const Expr &, Match &, Type)> call;
+};
+
+/// The slots that a run of operands or results goes to. The one at `spread`, if
+/// any, takes as a group all that the others leave.
+struct Capture {
+  std::vector<unsigned> slots;
+  std::optional<unsigned> spread;
+};
+
+/// One op of a rule's left side.
+struct OpMatcher {
+  /// Nothing for any constant, whose value is its one attribute.
+  std::optional<OperationName> name;
+  /// The slot of the value that the op must define, and as which result. The
+  /// root has none.
+  unsigned source = 0, position = 0;
+  /// One, or else one for each entry of the op's segment sizes. No `results`
+  /// means any.
+  std::vector<Capture> operands, results;
+  std::vector<std::pair<StringAttr, unsigned>> attributes;
+  /// What must hold of the slots filled so far.
+  std::vector<Expr> checks;
+};
+
+/// One op of a rule's right side.
+struct OpMaker {
+  /// Nothing for any constant, whose value is its one attribute.
+  std::optional<OperationName> name;
+  /// One list for each field. A result field with none is inferred.
+  std::vector<std::vector<Expr>> operands;
+  std::vector<std::optional<std::vector<Expr>>> results;
+  bool hasOperandSizes = false, hasResultSizes = false;
+  std::vector<std::pair<StringAttr, Expr>> attributes;
+  /// For a constant: the type it should have if nothing else decides.
+  std::optional<Expr> hint;
+};
+
+struct Rule {
+  std::string name;
+  unsigned benefit = 1, numSlots = 0;
+  /// The root first, and each other op after its user.
+  std::vector<OpMatcher> matchers;
+  std::vector<Expr> conditions;
+  /// Each op after those that it uses.
+  std::vector<OpMaker> makers;
+  std::vector<Expr> replacement;
+
+  /// Rewrites `root` if it matches with `operands` in place of its own, and if
+  /// the replacement is valid and has `resultTypes`. Otherwise changes nothing,
+  /// and if asked to `explain` gives the profile a reason.
+  LogicalResult apply(Operation *root, ValueRange operands,
+                      TypeRange resultTypes, PatternRewriter &rewriter,
+                      bool explain) const;
+};
+
+/// Adds a DynamicPattern that applies `rule` to the op as it stands.
+void addRule(RewritePatternSet &patterns, std::shared_ptr<const Rule> rule);
+
+} // namespace ext

@@ -1,0 +1,277 @@
+"""Compiles the two sides of a rule into a program."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from ..definition.constraints import ANYTHING
+from .constants import Constants, Place, as_constraint
+from .expressions import Expressions, Unbound, slot_of
+from .numbers import Float, Int
+from .program import Capture, Expr, OpMaker, OpMatcher, Program
+from .symbols import Condition, EntitySymbol, Group, Symbol, TypeGroup, ValueGroup, ValueSymbol
+from .terms import AttributeField, OpShape, Term, items_of
+
+
+def _place(shape: OpShape, attribute: AttributeField) -> Place:
+    return (shape.name, attribute.field) if shape.name and attribute.field else None
+
+
+def _check_value(item: object, what: str) -> None:
+    if not isinstance(item, ValueSymbol | ValueGroup):
+        hint = (
+            "; write Constant(...) for a constant"
+            if isinstance(item, int | float | Int | Float)
+            else ""
+        )
+        raise TypeError(f"{what} must be a value or an op of the rule, but got {item!r}{hint}")
+
+
+def _shape_of(item: Symbol) -> OpShape | None:
+    """The op that a value or group comes from."""
+    shape: OpShape | None = item._payload[0] if item._kind == "result" else item._payload
+    return shape if isinstance(shape, OpShape) else None
+
+
+class Compiler(Expressions):
+    """Each part of a matched op goes to a slot. A variable takes the first slot that it meets, and
+    anything else becomes a check on that slot."""
+
+    def __init__(self, constants: Constants, root: OpShape) -> None:
+        super().__init__(constants)
+        self.root = root
+        self.num_slots = 0
+        self.matchers: list[OpMatcher] = []
+        self.makers: list[OpMaker] = []
+        self._producers: deque[tuple[int, Symbol]] = deque()
+        self._checks: list[Callable[[], Expr]] = []
+        self._may_make_ops = False
+        self._root_positions: dict[tuple[OpShape, int], int] = {}
+        self._whole_replacement: OpShape | None = None
+
+    def compile(self, to: object, when: Condition | None, benefit: int) -> Program:
+        self._match_all()
+        self.allows_calls = True
+        conditions = self._variable_constraints() + [check() for check in self._checks]
+        if when is not None:
+            conditions.append(self.condition(when))
+        self._may_make_ops = True
+        replacement = self._replace(to)
+        return Program(benefit, self.num_slots, self.matchers, conditions, self.makers, replacement)
+
+    # The left side.
+
+    def _match_all(self) -> None:
+        self._match_op(self.root, 0, None)
+        while self._producers:
+            slot, item = self._producers.popleft()
+            shape, position = item._payload
+            if shape in self.ops:
+                self._checks.append(partial(self.same, slot_of(item, slot), item, item))
+            else:
+                self._match_op(shape, slot, position)
+            self.expr(item)
+            self._place_checks()
+
+    def _match_op(self, shape: OpShape, source: int, position: int | None) -> None:
+        self.ops[shape] = len(self.ops)
+        fields = [[partial(self._bind_value, shape), items] for items in shape.operands]
+        operands = self._capture(shape, fields, shape.has_operand_sizes)
+        results = []
+        if any(field.is_written for field in shape.results):
+            fields = [
+                [self._bind_type, field.types]
+                if field.is_written
+                else [
+                    lambda _: self._new_slot(),
+                    [None] * field.count if field.count else [TypeGroup("any")],
+                ]
+                for field in shape.results
+            ]
+            results = self._capture(shape, fields, shape.has_result_sizes)
+        attributes = [
+            (each.name, self._bind_attribute(each.value, _place(shape, each)))
+            for each in shape.attributes
+        ]
+        self.matchers.append(
+            OpMatcher(shape.name, source, position, operands, results, attributes, [])
+        )
+        self._place_checks()
+
+    def _place_checks(self) -> None:
+        """Puts each check after the first op at which all that it needs has been matched."""
+        waiting, self._checks = self._checks, []
+        for check in waiting:
+            try:
+                self.matchers[-1].checks.append(check())
+            except Unbound:
+                self._checks.append(check)
+
+    def _capture(self, shape: OpShape, fields: list[Any], has_sizes: bool) -> list[Capture]:
+        runs = [[(bind, item) for item in items] for bind, items in fields]
+        captures = []
+        for run in runs if has_sizes else [list(chain(*runs))]:
+            groups = [index for index, (_, item) in enumerate(run) if isinstance(item, Group)]
+            if len(groups) > 1:
+                raise ValueError(f"two groups in {shape} leave it open where one ends")
+            slots = [bind(item) for bind, item in run]
+            captures.append(Capture(slots, groups[0] if groups else None))
+        return captures
+
+    def _new_slot(self) -> int:
+        self.num_slots += 1
+        return self.num_slots - 1
+
+    def _is_new_variable(self, item: object) -> bool:
+        return isinstance(item, Symbol) and item._kind == "variable" and item not in self.variables
+
+    def _bind_value(self, shape: OpShape, item: Any) -> int:
+        _check_value(item, f"an operand of {shape}")
+        slot = self._new_slot()
+        if self._is_new_variable(item):
+            self.variables[item] = slot_of(item, slot)
+        elif item._kind == "result":
+            self._producers.append((slot, item))
+        else:
+            self._checks.append(partial(self.same, slot_of(item, slot), item, item))
+        return slot
+
+    def _bind_type(self, item: Any) -> int:
+        if not isinstance(item, EntitySymbol | TypeGroup):
+            constraint = None if isinstance(item, Symbol) else as_constraint(item)
+            if constraint is None or not constraint.can_be_type:
+                raise TypeError(f"expected a type, but got {item!r}")
+        slot = self._new_slot()
+        is_group = isinstance(item, TypeGroup)
+        found = slot_of(item, slot) if is_group else Expr("type_of", (Expr("value", number=slot),))
+        if self._is_new_variable(item):
+            self.variables[item] = found
+        else:
+            self._checks.append(partial(self.same, found, item if is_group else None, item))
+        return slot
+
+    def _bind_attribute(self, item: Any, place: Place) -> int:
+        slot = self._new_slot()
+        found = Expr("entity", number=slot)
+        if not (self._is_new_variable(item) and isinstance(item, EntitySymbol | Int | Float)):
+            self._checks.append(partial(self.same, found, None, item, place))
+            return slot
+        self.variables[item] = slot_of(item, slot)
+        if isinstance(item, Int | Float):
+            kind = "is_integer" if isinstance(item, Int) else "is_float"
+            self._checks.append(lambda: Expr(kind, (found,)))
+        elif not item._payload.is_optional:
+            self._checks.append(lambda: found)
+        return slot
+
+    def _variable_constraints(self) -> list[Expr]:
+        """One check for them all, since they may share TypeVars."""
+        variables = [each for each in self.variables if each._payload.constraint is not ANYTHING]
+        subjects = [
+            each.type
+            if isinstance(each, ValueSymbol)
+            else each.types
+            if isinstance(each, ValueGroup)
+            else each
+            for each in variables
+        ]
+        constraints = [self.constants.lower(each._payload.constraint) for each in variables]
+        test = Expr("satisfies", tuple(map(self.expr, subjects)), payload=constraints)
+        return [test] if variables else []
+
+    # The right side.
+
+    def _replace(self, given: object) -> list[Expr]:
+        to = items_of(given)
+        for item in to:
+            _check_value(item, "an item of to=")
+        for position, item in enumerate(to):
+            shape = _shape_of(item)
+            if isinstance(item, Group):
+                self._whole_replacement = shape if len(to) == 1 else None
+                break
+            if shape:
+                self._root_positions[shape, item._payload[1] or 0] = position
+        else:
+            if self.root.num_results not in (None, len(to)):
+                raise ValueError(
+                    f"{self.root} has {self.root.num_results} result(s), but to= gives {len(to)}"
+                )
+        if isinstance(given, Term) and not to:
+            # An op with no results is still made.
+            self._use(given.results)
+        return [self._use(item) for item in to]
+
+    def _use(self, item: Symbol) -> Expr:
+        if _shape_of(item) is self.root:
+            raise ValueError(f"the right side uses {self.root} itself, which it replaces")
+        return self.expr(item)
+
+    def op_number(self, shape: OpShape) -> int:
+        if self._may_make_ops and shape not in self.ops:
+            self._make_op(shape, Expr("root_type"))
+        return super().op_number(shape)
+
+    def _make_op(self, shape: OpShape, hint: Expr) -> None:
+        items = [item for field in shape.operands for item in field]
+        constants, sibling = [], None
+        for item in items:
+            _check_value(item, f"an operand of {shape}")
+            producer = _shape_of(item)
+            if producer and producer.is_constant and producer not in self.ops:
+                constants.append(producer)
+            elif (used := self._use(item)).kind in ("value", "result"):
+                sibling = used
+        for constant in constants:
+            if constant not in self.ops:
+                self._make_op(
+                    constant, Expr("type_of", (sibling,)) if sibling else Expr("root_type")
+                )
+        attributes = [
+            (each.name, self.attribute(each.value, _place(shape, each)))
+            for each in shape.attributes
+        ]
+        maker = OpMaker(
+            shape.name,
+            [[self._use(item) for item in field] for field in shape.operands],
+            self._result_types(shape),
+            shape.has_operand_sizes,
+            shape.has_result_sizes,
+            [
+                entry
+                for entry in attributes
+                if entry[1].kind != "fixed" or entry[1].payload is not None or not shape.name
+            ],
+            hint,
+        )
+        self.ops[shape] = len(self.ops)
+        self.makers.append(maker)
+
+    def _result_types(self, shape: OpShape) -> list[list[Expr] | None]:
+        """Results that replace the root's take their types, unless the rule gives others."""
+        fields: list[list[Expr] | None] = []
+        start: int | None = 0
+        for field in shape.results:
+            positions: list[Any] = [None]
+            if start is not None and field.count is not None:
+                positions = [
+                    self._root_positions.get((shape, start + i)) for i in range(field.count)
+                ]
+                start += field.count
+            else:
+                start = None
+            if not field.is_written and None not in positions:
+                fields.append([Expr("root_type", number=position) for position in positions])
+            elif (
+                not field.is_written
+                and shape is self._whole_replacement
+                and len(shape.results) == 1
+            ):
+                fields.append([Expr("root_types")])
+            else:
+                fields.append(None if field.types is None else list(map(self.type, field.types)))
+        return fields

@@ -1,0 +1,156 @@
+"""What a rule's function gets in place of values, types and attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+
+from mlir import ir
+
+from ..definition.constraints import ANYTHING, Constraint
+
+
+class Symbol:
+    """A variable of a rule, or an expression over others. `kind` is that of an `Expr`."""
+
+    _noun = "a symbol"
+
+    def __init__(self, kind: str, *arguments: Any, payload: Any = None) -> None:
+        self._kind = kind
+        self._arguments = arguments
+        self._payload = payload
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"{self!r} has no value until the rule matches, so it cannot be used in `if`, `and`, "
+            "`or` or `not`; pass a condition as when=, and combine conditions with &, | and ~"
+        )
+
+    def __repr__(self) -> str:
+        if self._kind == "variable":
+            return f"'{self._payload.name}'"
+        return self._noun
+
+
+class Variable:
+    """A parameter of a rule's function."""
+
+    def __init__(
+        self, name: str, constraint: Constraint = ANYTHING, is_optional: bool = False
+    ) -> None:
+        self.name = name
+        self.constraint = constraint
+        self.is_optional = is_optional
+
+
+class Condition(Symbol):
+    """A test for `when=`. `&` and `|` go from left to right, and stop early."""
+
+    _noun = "a condition"
+
+    def __and__(self, other: Condition) -> Condition:
+        return Condition("and", self, expect(other, Condition, "an operand of &"))
+
+    def __or__(self, other: Condition) -> Condition:
+        return Condition("or", self, expect(other, Condition, "an operand of |"))
+
+    def __invert__(self) -> Condition:
+        return Condition("not", self)
+
+
+class Comparable(Symbol):
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> Condition:  # type: ignore[override]
+        return Condition("same", self, other)
+
+    def __ne__(self, other: object) -> Condition:  # type: ignore[override]
+        return ~(self == other)
+
+
+class ValueSymbol(Comparable):
+    _noun = "a value"
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        # Stock builders check their arguments with isinstance.
+        return ir.Value
+
+    @property
+    def type(self) -> EntitySymbol:
+        return EntitySymbol("type_of", self)
+
+
+class AttributeLike(Comparable):
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        # Stock builders convert whatever is not an Attribute.
+        return ir.Attribute
+
+
+class EntitySymbol(AttributeLike):
+    _noun = "a type or attribute"
+
+    @property
+    def type(self) -> EntitySymbol:
+        return EntitySymbol("type_of", self)
+
+
+class Call(EntitySymbol, Condition):
+    _noun = "the result of call()"
+
+
+class Group(Comparable):
+    """Any number of values or types. It iterates as itself, so `[x, *rest]` works."""
+
+    def __iter__(self) -> Iterator[Any]:
+        yield self
+
+
+class ValueGroup(Group):
+    _noun = "a group of values"
+
+    @property
+    def types(self) -> TypeGroup:
+        return TypeGroup("types_of", self)
+
+
+class TypeGroup(Group):
+    _noun = "a group of types"
+
+
+def expect(value: Any, cls: type[Symbol], what: str) -> Any:
+    if not isinstance(value, cls):
+        raise TypeError(f"{what} must be {cls._noun} of the rule, but got {value!r}")
+    return value
+
+
+def has_one_use(value: object) -> Condition:
+    """Whether a matched value, or the results of a matched op together, have exactly one use."""
+    return Condition("has_one_use", expect(value, ValueSymbol, "the argument of has_one_use"))
+
+
+def call(function: Callable[..., object], *arguments: object) -> Any:
+    """Calls `function` once the structure has matched, with what the arguments stand for.
+
+    In `when=` its result is tested. In `to=` it is an attribute or a type, or None for no match.
+    """
+    if not callable(function):
+        raise TypeError(f"call() needs a function, but got {function!r}")
+    for cell in getattr(function, "__closure__", None) or ():
+        try:
+            captured = cell.cell_contents
+        except ValueError:
+            continue
+        if isinstance(captured, Symbol):
+            raise TypeError(
+                f"the function uses {captured!r} from around it, which is only a symbol; take it "
+                "as a parameter"
+            )
+    for argument in arguments:
+        if not isinstance(argument, Comparable):
+            raise TypeError(
+                "an argument of call() must be a value, a type, an attribute or a number of the "
+                f"rule, but got {argument!r}"
+            )
+    return Call("call", *arguments, payload=function)
