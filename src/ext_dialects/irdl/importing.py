@@ -57,7 +57,7 @@ def _verify(module: ir.Module) -> None:
         return ir.WalkResult.ADVANCE
 
     # MLIR's verifier aborts on these.
-    module.operation.walk(visit)
+    module.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
     if unnamed:
         raise error_at(unnamed[0], f"the name of '{unnamed[0].name}' is empty")
     module.operation.verify()

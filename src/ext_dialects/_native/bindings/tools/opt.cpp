@@ -1,0 +1,161 @@
+// The parts of an opt tool that the stock bindings do not reach.
+#include "bindings/runtime/python_run.h"
+#include "bindings/stock/convert.h"
+#include "bindings/stock/guards.h"
+#include "core/tools/nesting.h"
+#include "mlir-c/Bindings/Python/Interop.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/CAPI/Pass.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <nanobind/stl/optional.h>
+
+namespace ext {
+namespace {
+
+using VerifierHandler = SourceMgrDiagnosticVerifierHandler;
+
+StringRef view(const nb::bytes &bytes) { return {bytes.c_str(), bytes.size()}; }
+
+/// An input. Until it is closed, the context's diagnostics go to stderr with
+/// its lines, or are checked against its `expected-*` comments.
+class Source {
+public:
+  Source(py::PyMlirContext &wrapper, const nb::bytes &text,
+         const nb::bytes &name, const std::string &verify)
+      : wrapper(wrapper.getRef()), context(unwrap(wrapper.get())) {
+    manager->AddNewSourceBuffer(
+        llvm::MemoryBuffer::getMemBufferCopy(view(text), view(name)), SMLoc());
+    context->printOpOnDiagnostic(verify.empty());
+    if (verify.empty())
+      printer.emplace(*manager, context);
+    else
+      verifier.emplace(*manager, context,
+                       verify == "all" ? VerifierHandler::Level::All
+                                       : VerifierHandler::Level::OnlyExpected);
+  }
+  ~Source() { close(); }
+
+  nb::object parse(bool verify) {
+    PythonRun run;
+    run.watchHandles();
+    OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+        manager, ParserConfig(context, verify, &resources));
+    nb::object result = nb::none();
+    if (module) {
+      result = tracked(
+          py::PyModule::forModule(wrap(module.release())).releaseObject());
+      run.stopWatching();
+    }
+    run.raiseAsMLIRError();
+    return result;
+  }
+
+  nb::bytes print(nb::handle module, bool generic, bool debugInfo,
+                  bool localScope, std::optional<int64_t> elementsLimit) {
+    OpPrintingFlags flags;
+    flags.printGenericOpForm(generic).enableDebugInfo(debugInfo);
+    if (localScope)
+      flags.useLocalScope();
+    if (elementsLimit)
+      flags.elideLargeElementsAttrs(*elementsLimit);
+    return write(module, [&](Operation *op, raw_ostream &out) {
+      AsmState state(op, flags, nullptr, &resources);
+      op->print(out, state);
+      out << '\n';
+      return success();
+    });
+  }
+
+  nb::bytes writeBytecode(nb::handle module) {
+    return write(module, [&](Operation *op, raw_ostream &out) {
+      return writeBytecodeToFile(op, out, BytecodeWriterConfig(resources));
+    });
+  }
+
+  bool close() {
+    bool asExpected = !verifier || succeeded(verifier->verify());
+    verifier.reset();
+    printer.reset();
+    return asExpected;
+  }
+
+private:
+  nb::bytes write(nb::handle module,
+                  function_ref<LogicalResult(Operation *, raw_ostream &)> fn) {
+    Operation *op = toOp(module, context, Named{"the module"});
+    std::string text;
+    llvm::raw_string_ostream out(text);
+    PythonRun run;
+    run.run.printing = true;
+    LogicalResult result = fn(op, out);
+    run.raiseAsMLIRError();
+    if (failed(result))
+      raise(PyExc_ValueError, "the module cannot be written");
+    return nb::bytes(text.data(), text.size());
+  }
+
+  ContextRef wrapper;
+  MLIRContext *context;
+  /// Shared with the resources that bytecode leaves in its buffer.
+  std::shared_ptr<llvm::SourceMgr> manager =
+      std::make_shared<llvm::SourceMgr>();
+  /// Resources that no dialect claims, which are written back as they came.
+  FallbackAsmResourceMap resources;
+  std::optional<SourceMgrDiagnosticHandler> printer;
+  std::optional<VerifierHandler> verifier;
+};
+
+const PassRegistryEntry *findPass(StringRef name) {
+  if (const PassRegistryEntry *pipeline = PassPipelineInfo::lookup(name))
+    return pipeline;
+  return PassInfo::lookup(name);
+}
+
+void addPass(nb::handle object, const std::string &name,
+             const std::string &options) {
+  PassManager *manager = unwrap(mlirPythonCapsuleToPassManager(
+      object.attr(MLIR_PYTHON_CAPI_PTR_ATTR).ptr()));
+  if (!manager)
+    throw nb::python_error();
+  const PassRegistryEntry *entry = findPass(name);
+  if (!entry)
+    raise(PyExc_ValueError, format("no pass is named '{0}'", name));
+  manager->setNesting(OpPassManager::Nesting::Implicit);
+  std::string error;
+  if (failed(entry->addToPipeline(*manager, options, [&](const Twine &message) {
+        error += message.str();
+        return failure();
+      })))
+    raise(PyExc_ValueError,
+          format("cannot add '{0}' with the options '{1}'{2}{3}", name, options,
+                 error.empty() ? "" : ": ", error));
+}
+
+Submodule submodule("opt", [](nb::module_ &m) {
+  nb::class_<Source>(m, "Source")
+      .def(nb::init<py::PyMlirContext &, const nb::bytes &, const nb::bytes &,
+                    const std::string &>())
+      .def("parse", &Source::parse, "verify"_a)
+      .def("print", &Source::print, "module"_a, "generic"_a, "debug_info"_a,
+           "local_scope"_a, "elements_limit"_a.none())
+      .def("write_bytecode", &Source::writeBytecode)
+      .def("close", &Source::close);
+  m.def("has_pass",
+        [](const std::string &name) { return findPass(name) != nullptr; });
+  m.def("add_pass", addPass);
+  m.def("print_passes", [] {
+    printRegisteredPasses();
+    llvm::outs().flush();
+  });
+  m.def("find_nesting_beyond", [](const nb::bytes &text, size_t limit) {
+    return findNestingBeyond(view(text), limit);
+  });
+});
+
+} // namespace
+} // namespace ext

@@ -1,0 +1,128 @@
+"""The tool from its arguments to its exit code."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import os
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from mlir import ir
+
+from .. import _native
+from .._native._module import opt as native
+from .errors import AlreadyReported, ToolError, report, report_exception
+from .extensions import Extensions, find_named, with_installed
+from .inputs import read_input
+from .options import parse_options
+from .pipeline import process
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs `ext-opt`, and returns its exit code."""
+    try:
+        return 0 if _run(parse_options(sys.argv[1:] if arguments is None else arguments)) else 1
+    except AlreadyReported:
+        pass
+    except ToolError as error:
+        report(error)
+    except BrokenPipeError:
+        # Keeps Python from complaining when it flushes the stream at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except Exception as error:
+        report_exception(error)
+    return 1
+
+
+class _Output:
+    """Standard output gets each part at once; a file gets nothing until `commit`."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._parts: list[bytes] = []
+
+    def write(self, data: bytes) -> None:
+        if self._path != "-":
+            self._parts.append(data)
+            return
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+
+    def commit(self) -> None:
+        if self._path == "-":
+            return
+        try:
+            with open(self._path, "wb") as file:
+                file.writelines(self._parts)
+        except OSError as error:
+            raise ToolError(f"cannot write output file '{self._path}': {error.strerror}") from None
+
+
+def _run(options: Namespace) -> bool:
+    if options.version:
+        print(f"ext-opt {importlib.metadata.version('ext-dialects')}")
+        return True
+    named = find_named(options.dialect)
+    output = _Output(options.output)
+    if options.emit_irdl or options.emit_markdown:
+        output.write(_describe(named, options).encode())
+    elif not _optimize(with_installed(named), options, output):
+        return False
+    output.commit()
+    return True
+
+
+def _describe(named: Extensions, options: Namespace) -> str:
+    if options.emit_irdl and options.emit_markdown:
+        raise ToolError("--emit-irdl cannot be used with --emit-markdown")
+    if not named.dialects:
+        raise ToolError("name the dialect to describe with --dialect")
+    if options.emit_markdown:
+        from .markdown import write_reference
+
+        return write_reference(named.dialects, named.passes)
+
+    from ..irdl.exporting import export
+
+    try:
+        module, losses = export(named.dialects)
+    except ValueError as error:
+        raise ToolError(str(error)) from None
+    for loss in losses:
+        report(loss, "warning")
+    return str(module)
+
+
+def _optimize(extensions: Extensions, options: Namespace, output: _Output) -> bool:
+    _register_passes(extensions, options)
+    if options.list_passes:
+        native.print_passes()
+        return True
+    if options.show_dialects:
+        stock = _native.dialect_names(ir.get_dialect_registry())  # type: ignore[attr-defined, no-untyped-call]
+        print("Available Dialects:", ",".join(sorted({*stock, *extensions.namespaces()})))
+        return True
+    succeeded = True
+    for index, part in enumerate(read_input(options.input).split(options.split_input_file)):
+        if index and options.output_split_marker:
+            output.write(os.fsencode(options.output_split_marker) + b"\n")
+        data, is_good = process(part, extensions, options)
+        output.write(data)
+        succeeded &= is_good
+    return succeeded
+
+
+def _register_passes(extensions: Extensions, options: Namespace) -> None:
+    try:
+        for each in extensions.passes:
+            each.register()
+    except ValueError as error:
+        raise ToolError(str(error)) from None
+    for name, _ in options.passes:
+        if not (name.isascii() and native.has_pass(name)):
+            raise ToolError(f"'--{name}' is no flag and no pass; see --help and --list-passes")

@@ -1,0 +1,137 @@
+"""Finds the dialects and passes that `--dialect` names, and those of installed packages."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.metadata
+import importlib.util
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+
+from mlir import ir
+
+from ..dialect import Dialect
+from ..loading import with_dependencies
+from ..passes import Pass
+from .errors import AlreadyReported, MLIRError, ToolError, report, report_exception
+from .inputs import read_input
+
+ENTRY_POINT_GROUP = "ext_dialects.dialects"
+
+
+@dataclass
+class Extensions:
+    dialects: list[type[Dialect]] = field(default_factory=list)
+    passes: list[Pass] = field(default_factory=list)
+
+    def add(self, offered: object) -> bool:
+        """Takes a dialect or a pass, or those in a module or a list. False if there are none."""
+        items = offered if isinstance(offered, list) else [offered]
+        if isinstance(offered, ModuleType):
+            items = list(vars(offered).values())
+        dialects = [x for x in items if isinstance(x, type) and issubclass(x, Dialect)]
+        dialects = [dialect for dialect in dialects if dialect is not Dialect]
+        passes = [item for item in items if isinstance(item, Pass)]
+        self.dialects = list(dict.fromkeys(self.dialects + dialects))
+        self.passes = list(dict.fromkeys(self.passes + passes))
+        return bool(dialects or passes)
+
+    def namespaces(self) -> set[str]:
+        return {each.name for dialect in self.dialects for each in with_dependencies(dialect)}
+
+
+def find_named(sources: Iterable[str]) -> Extensions:
+    found = Extensions()
+    for source in sources:
+        if not found.add(_read(source)):
+            raise ToolError(f"'{source}' defines no dialect and no pass")
+    return found
+
+
+def with_installed(named: Extensions) -> Extensions:
+    """Adds what entry points offer. A named dialect or pass hides an installed one of its name."""
+    installed = Extensions()
+    for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            if not installed.add(entry.load()):
+                report(f"the entry point '{entry.name}' offers no dialect and no pass", "warning")
+        except Exception as error:
+            # One broken package must not take the tool away from all others.
+            report(f"cannot load the entry point '{entry.name}' ({entry.value})", "warning")
+            report_exception(error)
+    taken = named.namespaces() if installed.dialects else set()
+    dialects = [dialect for dialect in installed.dialects if dialect.name not in taken]
+    return Extensions(named.dialects + dialects, installed.passes + named.passes)
+
+
+def _read(source: str) -> object:
+    path = Path(source)
+    if path.suffix == ".py" or (path / "__init__.py").is_file():
+        if not path.exists():
+            raise ToolError(f"cannot open dialect file '{source}': No such file or directory")
+        return _import_path(Path(os.path.abspath(path)))
+    is_name = all(part.isidentifier() for part in source.split("."))
+    if path.is_file() or not is_name or path.suffix in (".irdl", ".mlir"):
+        return _read_irdl(source)
+    _search(Path.cwd())
+    try:
+        return importlib.import_module(source)
+    except ModuleNotFoundError as error:
+        if not f"{source}.".startswith(f"{error.name}."):
+            raise
+        raise ToolError(f"'{source}' is neither a file nor a module that can be imported") from None
+
+
+def _search(directory: Path) -> None:
+    # Last, so that a file such as cmath.py does not hide a standard module.
+    if str(directory) not in sys.path:
+        sys.path.append(str(directory))
+
+
+def _import_path(path: Path) -> ModuleType:
+    """Imports it by the name that its neighbours would use, so that all share its classes."""
+    if path.name == "__init__.py":
+        path = path.parent
+    top = path
+    inner: list[str] = []
+    while (top.parent / "__init__.py").is_file() and top.parent != top:
+        inner.insert(0, top.stem)
+        top = top.parent
+    _search(top.parent)
+    file = top / "__init__.py" if top.is_dir() else top
+    name = top.stem
+    if not _is_found_as(name, file):
+        name = f"_ext_opt_{os.fsencode(file).hex()}"
+        if name not in sys.modules:
+            spec = importlib.util.spec_from_file_location(name, file)
+            assert spec and spec.loader
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[name])
+    return importlib.import_module(".".join([name, *inner]))
+
+
+def _is_found_as(name: str, file: Path) -> bool:
+    spec = importlib.util.find_spec(name) if name.isidentifier() and name != "__main__" else None
+    return bool(spec and spec.origin and Path(spec.origin).resolve() == file.resolve())
+
+
+def _read_irdl(path: str) -> list[type[Dialect]]:
+    from ..irdl import from_irdl
+
+    source = read_input(path).open(ir.Context())
+    try:
+        # from_irdl verifies it, after ruling out what would abort the verifier.
+        module = source.parse(verify=False)
+        if module is None:
+            raise AlreadyReported
+        return from_irdl(module)
+    except MLIRError:
+        raise AlreadyReported from None
+    except ValueError as error:
+        raise ToolError(str(error)) from None
+    finally:
+        source.close()
