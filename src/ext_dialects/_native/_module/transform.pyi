@@ -1,0 +1,26 @@
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from mlir import ir
+
+from . import OpDefinitionHandle, PatternRewriter, PatternSet
+
+class TransformState:
+    def get_payload_ops(self, operand: ir.Value[Any]) -> list[Any]: ...
+    def get_payload_values(self, operand: ir.Value[Any]) -> list[ir.Value[Any]]: ...
+    def get_params(self, operand: ir.Value[Any]) -> list[Any]: ...
+
+class TransformResults:
+    def set_ops(self, result: ir.Value[Any], ops: Iterable[ir.Operation | ir.OpView]) -> None: ...
+    def set_values(self, result: ir.Value[Any], values: Iterable[ir.Value[Any]]) -> None: ...
+    def set_params(self, result: ir.Value[Any], params: Iterable[ir.Attribute]) -> None: ...
+
+def set_apply(
+    op: OpDefinitionHandle,
+    apply: Callable[[Any, PatternRewriter, TransformResults, TransformState], tuple[int, str]],
+    allows_repeats: Callable[[Any], object],
+    /,
+) -> None: ...
+def set_populate_patterns(
+    op: OpDefinitionHandle, populate: Callable[[Any, TransformState | None], PatternSet], /
+) -> None: ...

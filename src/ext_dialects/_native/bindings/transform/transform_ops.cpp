@@ -1,0 +1,300 @@
+// Python functions as transform ops, and the objects that they are given.
+#include "bindings/definition/loaded.h"
+#include "bindings/rewrite/patterns.h"
+#include "bindings/stock/convert.h"
+#include "bindings/transform/interpreter.h"
+
+namespace ext {
+
+using OpList = SmallVector<Operation *, 2>;
+EXT_PRIVATE_MEMBER(pinnedOps, CheckedRewriter, OpList, beingModified)
+
+namespace {
+
+using transform::MappedValue;
+
+/// One call of a hook of a transform op.
+struct Application {
+  Operation *op;
+  transform::TransformState &state;
+  CallbackFrame &frame;
+  /// For each result, the list that it was set to, or null.
+  SmallVector<nb::object> results;
+};
+
+/// An object that works only while its application is running.
+struct Scoped {
+  Application &get(StringRef className) const {
+    if (!application || &application->frame != CallbackFrame::current())
+      raise(PyExc_RuntimeError,
+            format("a {0} can be used only by the function that was given it, "
+                   "and only until that returns",
+                   className));
+    return *application;
+  }
+  Application *application = nullptr;
+};
+struct StateHandle : Scoped {};
+struct ResultsHandle : Scoped {};
+
+/// A Python object whose `member` is `value` until the end of the scope.
+template <typename T, auto member> struct Lent {
+  template <typename Value> explicit Lent(Value *value) {
+    nb::inst_ptr<T>(object)->*member = value;
+  }
+  ~Lent() { nb::inst_ptr<T>(object)->*member = nullptr; }
+  nb::object object =
+      instantiate<T>(reinterpret_cast<PyTypeObject *>(nb::type<T>().ptr()));
+};
+using LentState = Lent<StateHandle, &Scoped::application>;
+
+struct KindNames {
+  const char *contents, *getter, *setter;
+};
+KindNames namesOf(HandleKind kind) {
+  static constexpr KindNames names[] = {
+      {"ops", "get_payload_ops", "set_ops"},
+      {"values", "get_payload_values", "set_values"},
+      {"attributes", "get_params", "set_params"}};
+  return names[unsigned(kind)];
+}
+
+void checkKind(Value handle, HandleKind wanted,
+               const char *KindNames::*method) {
+  std::optional<HandleKind> kind = handleKindOf(handle.getType());
+  if (kind != wanted)
+    raise(PyExc_TypeError,
+          format("{0} needs a handle to {1}, but got one of type {2}{3}",
+                 namesOf(wanted).*method, namesOf(wanted).contents,
+                 handle.getType(),
+                 kind ? format("; use {0}", namesOf(*kind).*method) : ""));
+}
+
+template <HandleKind kind>
+nb::list getPayload(StateHandle &self, nb::handle operand) {
+  Application &call = self.get("TransformState");
+  Value handle = toValue(operand, call.op->getContext(), Named{"the handle"});
+  if (!llvm::is_contained(call.op->getOperands(), handle))
+    refuse(format("{0} takes an operand of {1}, but got another value",
+                  namesOf(kind).getter, describe(call.op)));
+  checkKind(handle, kind, &KindNames::getter);
+
+  nb::list payload;
+  ContextRef &context = call.frame.context;
+  // MLIR unmaps a handle whose values have all been erased.
+  if (!hasPayload(call.state, handle))
+    return payload;
+  if (kind == HandleKind::Ops)
+    for (Operation *op : llvm::to_vector(call.state.getPayloadOps(handle)))
+      payload.append(wrapOp(context, op));
+  else if (kind == HandleKind::Values)
+    for (Value value : llvm::to_vector(call.state.getPayloadValues(handle)))
+      payload.append(wrapValue(context, value));
+  else
+    for (Attribute param : call.state.getParams(handle))
+      payload.append(wrapAttr(context, param));
+  return payload;
+}
+
+std::string nameOf(OpResult result) {
+  Operation *op = result.getOwner();
+  DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
+  unsigned index = result.getResultNumber();
+  for (const Field *field : definition.getFields(FieldKind::Result))
+    if (std::optional<Segment> segment = definition.getSegment(op, *field);
+        segment && index - segment->start < segment->size)
+      return format("result #{0} ('{1}')", index, field->name);
+  return format("result #{0}", index);
+}
+
+MappedValue toPayload(nb::handle item, OpResult result) {
+  auto what = [&] { return "an item of " + nameOf(result); };
+  MLIRContext *context = result.getContext();
+  switch (*handleKindOf(result.getType())) {
+  case HandleKind::Ops:
+    return toOp(item, context, what);
+  case HandleKind::Values:
+    return toValue(item, context, what);
+  case HandleKind::Params:
+    break;
+  }
+  auto *attr = peek<py::PyAttribute>(item, stock.attribute);
+  if (!attr)
+    raiseWrongType(what, "an attribute", item);
+  checkContext(what, unwrap(attr->get()).getContext(), context);
+  return unwrap(attr->get());
+}
+
+template <HandleKind kind>
+void setResult(ResultsHandle &self, nb::handle handle, nb::handle items) {
+  Application &call = self.get("TransformResults");
+  auto result = dyn_cast<OpResult>(
+      toValue(handle, call.op->getContext(), Named{"the result"}));
+  if (!result || result.getOwner() != call.op)
+    refuse(format("{0} takes a result of {1}, but got another value",
+                  namesOf(kind).setter, describe(call.op)));
+  checkKind(result, kind, &KindNames::setter);
+
+  nb::list list;
+  forEachItem(
+      items, [&] { return "the payload of " + nameOf(result); },
+      format("a sequence of {0}", namesOf(kind).contents),
+      [&](nb::handle item) {
+        toPayload(item, result);
+        list.append(item);
+      });
+  nb::object &slot = call.results[result.getResultNumber()];
+  if (slot)
+    refuse(nameOf(result) + " has been set already");
+  slot = list;
+}
+
+/// Results are handed over last, since their ops may be erased until then.
+void commitResults(Application &call, CheckedRewriter &rewriter, bool mustBeSet,
+                   transform::TransformResults &results) {
+  for (OpResult result : call.op->getResults()) {
+    nb::object &list = call.results[result.getResultNumber()];
+    if (!list && mustBeSet)
+      refuse(format("apply succeeded without setting {0}; call results.{1}",
+                    nameOf(result),
+                    namesOf(*handleKindOf(result.getType())).setter));
+    if (!list)
+      continue;
+    SmallVector<MappedValue> payload;
+    for (nb::handle item : list) {
+      MappedValue each = payload.emplace_back(toPayload(item, result));
+      auto value = dyn_cast<Value>(each);
+      Operation *owner = value ? ownerOf(value) : dyn_cast<Operation *>(each);
+      if (owner && !rewriter.covers(owner))
+        refuse(format("{0} refers to {1}, which is not in the payload",
+                      nameOf(result), describe(owner)));
+    }
+    results.setMappedValues(result, payload);
+  }
+}
+
+/// The values of `DiagnosedSilenceableFailure`.
+enum Outcome { Success, SilenceableFailure, DefiniteFailure };
+
+DiagnosedSilenceableFailure apply(Callback &callback, Operation *op,
+                                  RewriterBase &stockRewriter,
+                                  transform::TransformResults &results,
+                                  transform::TransformState &state) {
+  Operation *scope = payloadScope(state);
+  // Like a greedy driver, the interpreter holds no iterator into the payload.
+  DriverScope driver(DriverScope::Kind::Greedy, scope);
+  // With the outermost op as the matched one, new ops have no default place.
+  CheckedRewriter rewriter(stockRewriter, driver, topLevelOp(scope));
+  if (rewriter.covers(op))
+    collectScript(op, pinnedOps(rewriter));
+
+  std::pair<int, std::string> answer;
+  // The outer frame makes the script read-only; the inner opens the payload.
+  bool returned = callback.invoke(op, [&](nb::handle fn, CallbackFrame &outer) {
+    invalidateErasedHandles();
+    CallSite site(op);
+    site.rewriter = &rewriter;
+    CallbackFrame frame(ContextState::of(outer.context), site);
+    driver.beginPattern(stockRewriter);
+
+    Application call{op, state, frame};
+    call.results.resize(op->getNumResults());
+    Lent<RewriterHandle, &RewriterHandle::frame> pyRewriter(&frame);
+    Lent<ResultsHandle, &Scoped::application> pyResults(&call);
+    LentState pyState(&call);
+    answer = nb::cast<decltype(answer)>(fn(wrapOp(frame.context, op),
+                                           pyRewriter.object, pyResults.object,
+                                           pyState.object));
+    outer.emittedError = frame.emittedError;
+    if (answer.first == DefiniteFailure)
+      return;
+    if (std::string problem = rewriter.checkResult(); !problem.empty())
+      refuse("the transform " + problem);
+    commitResults(call, rewriter, answer.first == Success, results);
+  });
+  driver.endPattern();
+
+  if (!returned)
+    return DiagnosedSilenceableFailure::definiteFailure();
+  if (answer.first == Success)
+    return DiagnosedSilenceableFailure::success();
+  std::string message = format("'{0}' {1}", op->getName(), answer.second);
+  if (answer.first == SilenceableFailure)
+    return emitSilenceableFailure(op, message);
+  return emitDefiniteFailure(op, message);
+}
+
+void setApply(OpDefinitionHandle &self, nb::handle applyFn,
+              nb::handle allowsRepeatsFn) {
+  TransformHooks &hooks = addTransformOpInterface(self.edit());
+  hooks.apply = [callback = Callback::create(self.context, applyFn, "apply")](
+                    Operation *op, auto &...rest) {
+    return apply(*callback, op, rest...);
+  };
+  hooks.allowsRepeatedHandles =
+      [callback =
+           Callback::create(self.context, allowsRepeatsFn,
+                            "allow_repeated_handle_operands")](Operation *op) {
+        // After a failure, let the interpreter go on to `apply`, which stops
+        // it.
+        bool allows = true;
+        callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
+          allows = bool(nb::bool_(fn(wrapOp(frame.context, op))));
+        });
+        return allows;
+      };
+}
+
+void setPopulatePatterns(OpDefinitionHandle &self, nb::handle populateFn) {
+  addPatternDescriptorInterface(self.edit()).populatePatterns =
+      [callback =
+           Callback::create(self.context, populateFn, "populate_patterns")](
+          Operation *op, RewritePatternSet &patterns,
+          transform::TransformState *state) {
+        callback->invoke(op, [&](nb::handle fn, CallbackFrame &outer) {
+          invalidateErasedHandles();
+          nb::object view = wrapOp(outer.context, op), set;
+          if (state) {
+            // The payload is read-only too.
+            CallSite site(payloadScope(*state));
+            CallbackFrame frame(ContextState::of(outer.context), site);
+            Application call{op, *state, frame};
+            LentState pyState(&call);
+            set = fn(view, pyState.object);
+            outer.emittedError = frame.emittedError;
+          } else {
+            set = fn(view, nb::none());
+          }
+          for (auto &pattern :
+               nb::cast<PatternSetHandle &>(set).patterns.getNativePatterns())
+            patterns.add(std::move(pattern));
+        });
+      };
+}
+
+Submodule submodule("transform", [](nb::module_ &m) {
+  guardInterpreter();
+  m.def("set_apply", setApply);
+  m.def("set_populate_patterns", setPopulatePatterns);
+
+  nb::class_<StateHandle>(m, "TransformState",
+                          "What the operands of a transform op stand for.")
+      .def("get_payload_ops", getPayload<HandleKind::Ops>, "operand"_a,
+           "The ops of an op handle.")
+      .def("get_payload_values", getPayload<HandleKind::Values>, "operand"_a,
+           "The values of a value handle.")
+      .def("get_params", getPayload<HandleKind::Params>, "operand"_a,
+           "The attributes of a parameter.");
+
+  nb::class_<ResultsHandle>(m, "TransformResults",
+                            "What the results of a transform op stand for.")
+      .def("set_ops", setResult<HandleKind::Ops>, "result"_a, "ops"_a,
+           "Sets the ops of an op handle.")
+      .def("set_values", setResult<HandleKind::Values>, "result"_a, "values"_a,
+           "Sets the values of a value handle.")
+      .def("set_params", setResult<HandleKind::Params>, "result"_a, "params"_a,
+           "Sets the attributes of a parameter.");
+});
+
+} // namespace
+} // namespace ext

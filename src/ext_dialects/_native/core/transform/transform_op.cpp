@@ -1,0 +1,171 @@
+#include "core/transform/transform_op.h"
+
+#include "core/transform/handle_effects.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace ext {
+
+using transform::PatternDescriptorOpInterface;
+using transform::TransformOpInterface;
+using transform::TransformState;
+
+// TransformState asserts that a handle is mapped, and offers no way to ask. An
+// explicit instantiation may name a private member.
+auto &mappingsOf(TransformState &state);
+template <auto member> struct MappingAccess {
+  friend auto &mappingsOf(TransformState &state) { return state.*member; }
+};
+template struct MappingAccess<&TransformState::mappings>;
+
+namespace {
+
+TransformHooks &hooksOf(Operation *op) {
+  return *DynamicOpDefinition::lookup(op)->findState<TransformHooks>();
+}
+
+/// Keeps value handles usable. MLIR's listener leaves the arguments of erased
+/// blocks in them, and unmaps a handle that loses its last value.
+class ValueTracker : public RewriterBase::ForwardingListener,
+                     TransformState::Extension {
+public:
+  ValueTracker(RewriterBase &rewriter, TransformState &state)
+      : ForwardingListener(rewriter.getListener()), Extension(state),
+        rewriter(rewriter), state(state), outer(rewriter.getListener()) {
+    for (auto &scope : mappingsOf(state))
+      llvm::append_range(handles, scope.second->values.keys());
+    rewriter.setListener(this);
+  }
+  ~ValueTracker() override {
+    rewriter.setListener(outer);
+    for (Value handle : handles)
+      mappingsOf(state)[handle.getParentRegion()]->values.try_emplace(handle);
+  }
+
+  void notifyBlockErased(Block *block) override {
+    for (BlockArgument argument : block->getArguments())
+      (void)replacePayloadValue(argument, nullptr);
+    ForwardingListener::notifyBlockErased(block);
+  }
+
+private:
+  RewriterBase &rewriter;
+  TransformState &state;
+  OpBuilder::Listener *outer;
+  SmallVector<Value> handles;
+};
+
+struct TransformModel : TransformOpInterface::FallbackModel<TransformModel> {
+  DiagnosedSilenceableFailure apply(Operation *op,
+                                    transform::TransformRewriter &rewriter,
+                                    transform::TransformResults &results,
+                                    TransformState &state) const {
+    // The interpreter does not verify its script.
+    if (failed(op->getName().verifyInvariants(op)))
+      return DiagnosedSilenceableFailure::definiteFailure();
+    for (OpOperand &operand : op->getOpOperands())
+      if (!hasPayload(state, operand.get()))
+        return emitDefiniteFailure(op)
+               << "operand #" << operand.getOperandNumber() << " of '"
+               << op->getName() << "' is a handle that has been consumed";
+    ValueTracker tracker(rewriter, state);
+    return hooksOf(op).apply(op, rewriter, results, state);
+  }
+  bool allowsRepeatedHandleOperands(Operation *op) const {
+    return hooksOf(op).allowsRepeatedHandles(op);
+  }
+};
+
+struct DescriptorModel
+    : PatternDescriptorOpInterface::FallbackModel<DescriptorModel> {
+  void populatePatterns(Operation *op, RewritePatternSet &patterns) const {
+    hooksOf(op).populatePatterns(op, patterns, nullptr);
+  }
+  void populatePatternsWithState(Operation *op, RewritePatternSet &patterns,
+                                 TransformState &state) const {
+    hooksOf(op).populatePatterns(op, patterns, &state);
+  }
+};
+
+LogicalResult verifyTransformOp(Operation *op) {
+  auto check = [&](TypeRange types, StringRef noun) -> LogicalResult {
+    for (auto [index, type] : llvm::enumerate(types))
+      if (!handleKindOf(type))
+        return op->emitOpError()
+               << noun << " #" << index
+               << " must be a handle or a parameter of the transform dialect, "
+                  "but got "
+               << type;
+    return success();
+  };
+  return success(succeeded(check(op->getOperandTypes(), "operand")) &&
+                 succeeded(check(op->getResultTypes(), "result")) &&
+                 succeeded(transform::detail::verifyTransformOpInterface(op)));
+}
+
+} // namespace
+
+TransformHooks &addTransformOpInterface(DynamicOpDefinition &definition) {
+  if (!definition.getOperationName().hasInterface<TransformOpInterface>()) {
+    definition.verifiers.push_back(verifyTransformOp);
+    addHandleEffects(definition);
+  }
+  definition.addInterface<TransformModel>();
+  return definition.getState<TransformHooks>();
+}
+
+TransformHooks &addPatternDescriptorInterface(DynamicOpDefinition &definition) {
+  definition.addInterface<DescriptorModel>();
+  return definition.getState<TransformHooks>();
+}
+
+std::optional<HandleKind> handleKindOf(Type type) {
+  if (isa<transform::TransformHandleTypeInterface>(type))
+    return HandleKind::Ops;
+  if (isa<transform::TransformValueHandleTypeInterface>(type))
+    return HandleKind::Values;
+  if (isa<transform::TransformParamTypeInterface>(type))
+    return HandleKind::Params;
+  return std::nullopt;
+}
+
+bool hasPayload(TransformState &state, Value handle) {
+  auto *scope = mappingsOf(state).find(handle.getParentRegion());
+  return scope != mappingsOf(state).end() &&
+         (scope->second->direct.contains(handle) ||
+          scope->second->values.contains(handle) ||
+          scope->second->params.contains(handle));
+}
+
+std::string checkScript(Operation *script) {
+  static constexpr StringRef sequences[] = {
+      "transform.alternatives", "transform.foreach", "transform.named_sequence",
+      "transform.sequence"};
+  std::string problem;
+  forEachOp(script, [&](Operation *op) {
+    if (op == script || !problem.empty())
+      return;
+    StringRef parent = op->getParentOp()->getName().getStringRef(), missing;
+    if (parent == "transform.apply_patterns" &&
+        !isa<PatternDescriptorOpInterface>(op))
+      missing = "PatternDescriptorOpInterface";
+    else if (llvm::is_contained(sequences, parent) &&
+             !isa<TransformOpInterface>(op) &&
+             op->getName().getStringRef() != "transform.yield")
+      missing = "TransformOpInterface";
+    if (!missing.empty())
+      problem = format("{0} is in a '{1}', but does not implement {2}",
+                       describe(op), parent, missing);
+  });
+  return problem;
+}
+
+void collectScript(Operation *op, SmallVectorImpl<Operation *> &ops) {
+  // A sequence can be called from its own module or from one around that.
+  for (; op->getBlock(); op = op->getParentOp())
+    if (op->getParentOp()->hasTrait<OpTrait::SymbolTable>())
+      for (Operation &sibling : *op->getBlock())
+        if (isa<TransformOpInterface>(sibling))
+          forEachOp(&sibling, [&](Operation *each) { ops.push_back(each); });
+}
+
+} // namespace ext

@@ -1,0 +1,162 @@
+"""The interfaces by which the transform interpreter runs an op."""
+
+from __future__ import annotations
+
+import enum
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from mlir import ir
+
+from .. import _native
+from .._native._module import transform as native
+from ..definition.operation import OpDescription
+from ..definition.trait import Trait
+from ..op_definition import DynamicOpDefinition
+from ..rewrite.patterns import RewritePatternSet
+from ..traits import NoMemoryEffect, Pure
+from ..traits.interface import Implementation, OpInterface
+from ..traits.needs import need_alone
+
+TransformResults: TypeAlias = native.TransformResults
+TransformState: TypeAlias = native.TransformState
+
+
+class DiagnosedSilenceableFailure(enum.Enum):
+    """How a transform op ended. The op around it may suppress a silenceable failure."""
+
+    Success = 0
+    SilenceableFailure = 1
+    DefiniteFailure = 2
+
+
+class SilenceableError(Exception):
+    """Raise it in `apply` for a silenceable failure with a message."""
+
+
+class DefiniteError(Exception):
+    """Raise it in `apply` for a definite failure with a message."""
+
+
+def _failure(outcome: DiagnosedSilenceableFailure, error: Exception) -> tuple[int, str]:
+    reason = str(error).encode(errors="replace").decode()
+    return outcome.value, f"failed to apply: {reason}" if reason else "failed to apply"
+
+
+class _Model(Implementation):
+    def _function(self, op: OpDescription, name: str) -> Callable[..., object]:
+        source = op.cls if name in self.model._methods_of(op.cls) else self.model
+        return getattr(source, name)  # type: ignore[no-any-return]
+
+
+class _TransformModel(_Model):
+    def _check(self, op: OpDescription) -> None:
+        super()._check(op)
+        need_alone(op, self, Pure, NoMemoryEffect)
+
+    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+        apply = self._function(op, "apply")
+
+        def run(*arguments: object) -> tuple[int, str]:
+            try:
+                outcome = apply(*arguments)
+            except SilenceableError as error:
+                return _failure(DiagnosedSilenceableFailure.SilenceableFailure, error)
+            except DefiniteError as error:
+                return _failure(DiagnosedSilenceableFailure.DefiniteFailure, error)
+            if outcome is None:
+                outcome = DiagnosedSilenceableFailure.Success
+            if not isinstance(outcome, DiagnosedSilenceableFailure):
+                raise TypeError(
+                    f"apply must return a DiagnosedSilenceableFailure or None, but got {outcome!r}"
+                )
+            return outcome.value, "failed to apply"
+
+        native.set_apply(handle, run, self._function(op, "allow_repeated_handle_operands"))
+
+
+class _DescriptorModel(_Model):
+    def _check(self, op: OpDescription) -> None:
+        super()._check(op)
+        if not (
+            self._is_defined(op, "populate_patterns")
+            or self._is_defined(op, "populate_patterns_with_state")
+        ):
+            raise op.error(
+                f"{self.model.__name__} needs the op or a model to define populate_patterns"
+            )
+
+    def _is_defined(self, op: OpDescription, name: str) -> bool:
+        return self._function(op, name) is not getattr(PatternDescriptorOpInterface, name)
+
+    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+        plain = self._function(op, "populate_patterns")
+        with_state = self._function(op, "populate_patterns_with_state")
+        wants_state = self._is_defined(op, "populate_patterns_with_state")
+
+        def populate(op: ir.OpView, state: TransformState | None) -> _native.PatternSet:
+            patterns = RewritePatternSet(op.context)
+            if wants_state and state is not None:
+                with_state(op, patterns, state)
+            else:
+                plain(op, patterns)
+            return patterns._build()
+
+        native.set_populate_patterns(handle, populate)
+
+
+class _Attachable:
+    """`attach` for an interface that MLIR itself calls, which only our ops can be given."""
+
+    _interface: Any
+
+    @classmethod
+    def attach(
+        cls, op_name: str | type, context: ir.Context | None = None, *, target: object = None
+    ) -> bool:
+        """Gives a loaded op this model, or the methods of `target`."""
+        model = cls
+        if target is not None:
+            names = [name for name in vars(cls._interface) if not name.startswith("_")]
+            methods = {name: getattr(target, name) for name in names if hasattr(target, name)}
+            model = type(cls.__name__, (cls,), methods)
+        return DynamicOpDefinition(op_name, context).add_trait(model)
+
+
+class TransformOpInterface(_Attachable, OpInterface):
+    """The transform interpreter runs the op by calling `apply`."""
+
+    @staticmethod
+    @abstractmethod
+    def apply(
+        op: Any, rewriter: _native.PatternRewriter, results: TransformResults, state: TransformState
+    ) -> DiagnosedSilenceableFailure | None:
+        """Transforms the payload and sets every result. None means success."""
+
+    @staticmethod
+    def allow_repeated_handle_operands(op: Any) -> bool:
+        """Whether a handle that the op consumes may hold the same op or value twice."""
+        return False
+
+    @classmethod
+    def _as_trait(cls) -> Trait:
+        return _TransformModel(cls)
+
+
+class PatternDescriptorOpInterface(_Attachable, OpInterface):
+    """The op adds patterns to the `transform.apply_patterns` around it. Define either method."""
+
+    @staticmethod
+    def populate_patterns(op: Any, patterns: RewritePatternSet) -> None:
+        """Adds the patterns."""
+
+    @staticmethod
+    def populate_patterns_with_state(
+        op: Any, patterns: RewritePatternSet, state: TransformState
+    ) -> None:
+        """The same, for patterns that depend on the op's operands."""
+
+    @classmethod
+    def _as_trait(cls) -> Trait:
+        return _DescriptorModel(cls)
