@@ -59,6 +59,7 @@ from .definition.markers import (
 from .definition.operation import Operation
 from .definition.parametric import Attribute, Type
 from .dialect import Dialect
+from .irdl import IRDLWarning, from_irdl
 from .loading import DialectAlreadyLoadedError
 from .op_definition import DynamicOpDefinition
 from .traits import (
@@ -167,6 +168,7 @@ __all__ = [
     "GraphRegionNoTerminator",
     "HasOnlyGraphRegion",
     "HasParent",
+    "IRDLWarning",
     "Idempotent",
     "Index",
     "IntegerAttrOf",
@@ -225,6 +227,7 @@ __all__ = [
     "VerifyError",
     "Where",
     "attribute",
+    "from_irdl",
     "infer_result",
     "operand",
     "region",

@@ -25,6 +25,10 @@ class Trait:
         """The traits that come with this one."""
         return ()
 
+    def _rivals(self) -> Iterable[type]:
+        """The traits that an op cannot have with this one; its own class if one is the limit."""
+        return ()
+
     def _check(self, op: OpDescription) -> None:
         """Raises `op.error(...)` if the op lacks what the trait needs."""
 
@@ -49,6 +53,9 @@ class Trait:
     def _is_a(self, cls: type) -> bool:
         """What `has_trait(cls)` asks."""
         return isinstance(self, cls)
+
+    def _trait_name(self) -> str:
+        return type(self).__name__
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
@@ -90,12 +97,24 @@ def to_trait(item: Any) -> Trait:
     return _Attachable(item)
 
 
+def _check_rivals(trait: Trait, other: Trait, op: OpDescription) -> None:
+    for rival in filter(other._is_a, trait._rivals()):
+        if trait._is_a(rival):
+            raise op.error(f"{rival.__name__} is given twice, in different ways")
+        raise op.error(
+            f"{trait._trait_name()} contradicts {rival.__name__}, which the op has or implies"
+        )
+
+
 def expand(traits: Iterable[object], op: OpDescription, into: list[Trait]) -> list[Trait]:
     """Appends each trait that is not there yet, after those that it implies."""
     for item in traits:
         trait = to_trait(item)
         if trait not in into:
             expand(trait._implied(op), op, into)
+            for other in into:
+                _check_rivals(trait, other, op)
+                _check_rivals(other, trait, op)
             into.append(trait)
     return into
 

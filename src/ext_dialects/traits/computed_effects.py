@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import operator
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from mlir import ir
@@ -16,7 +16,6 @@ from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from .effects import AlwaysSpeculatable, NoMemoryEffect, Pure, RecursivelySpeculatable
 from .interface import Implementation, OpInterface
-from .needs import need_alone
 
 for _cls in (ir.Operation, ir.OpView):
     stock._add(_cls, "op_operands", property(native.op_operands, doc="The op's OpOperands."))
@@ -82,9 +81,8 @@ class _Computed(Implementation):
 
 
 class _ComputedEffects(_Computed):
-    def _check(self, op: OpDescription) -> None:
-        super()._check(op)
-        need_alone(op, self, Pure, NoMemoryEffect)
+    def _rivals(self) -> Iterable[type]:
+        return (*super()._rivals(), Pure, NoMemoryEffect)
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         get_effects = self._function(op, "get_effects")
@@ -100,9 +98,8 @@ class _ComputedEffects(_Computed):
 
 
 class _ComputedSpeculatability(_Computed):
-    def _check(self, op: OpDescription) -> None:
-        super()._check(op)
-        need_alone(op, self, AlwaysSpeculatable, RecursivelySpeculatable)
+    def _rivals(self) -> Iterable[type]:
+        return (*super()._rivals(), AlwaysSpeculatable, RecursivelySpeculatable)
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         get_speculatability = self._function(op, "get_speculatability")

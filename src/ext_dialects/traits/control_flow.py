@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import lacks, need_alone, need_condition, need_field, need_single, need_some
+from .needs import lacks, need_condition, need_field, need_single, need_some
 from .structure import IsTerminatorTrait
 
 # No field can have this name, since every op has such a member.
@@ -30,8 +30,10 @@ class BranchOpInterface(Trait):
             field.name for field in op.fields_of(Kind.OPERAND) if field.arity is Arity.VARIADIC
         ]
 
+    def _rivals(self) -> Iterable[type]:
+        return (BranchOpInterface,)
+
     def _check(self, op: OpDescription) -> None:
-        need_alone(op, self, BranchOpInterface)
         need_some(op, self, Kind.SUCCESSOR)
         successors = op.fields_of(Kind.SUCCESSOR)
         if any(field.arity is not Arity.SINGLE for field in successors):
@@ -83,8 +85,10 @@ class RegionBranchOpInterface(Trait):
         self.condition = condition
         self.produced = dict(produced or {})
 
+    def _rivals(self) -> Iterable[type]:
+        return (RegionBranchOpInterface,)
+
     def _check(self, op: OpDescription) -> None:
-        need_alone(op, self, RegionBranchOpInterface)
         need_some(op, self, Kind.REGION)
         if any(field.arity is not Arity.SINGLE for field in op.fields_of(Kind.REGION)):
             raise lacks(op, self, "regions that are neither optional nor variadic")
@@ -129,8 +133,10 @@ class RegionBranchTerminatorOpInterface(Trait):
     def _implied(self, op: OpDescription) -> Iterable[object]:
         return (IsTerminatorTrait,)
 
+    def _rivals(self) -> Iterable[type]:
+        return (RegionBranchTerminatorOpInterface,)
+
     def _check(self, op: OpDescription) -> None:
-        need_alone(op, self, RegionBranchTerminatorOpInterface)
         need_single(op, self, Kind.RESULT, 0)
         need_single(op, self, Kind.SUCCESSOR, 0)
         need_condition(op, self, self.condition)
@@ -167,8 +173,10 @@ class LoopLikeOpInterface(Trait):
     def __init__(self, *regions: str) -> None:
         self.regions = regions
 
+    def _rivals(self) -> Iterable[type]:
+        return (LoopLikeOpInterface,)
+
     def _check(self, op: OpDescription) -> None:
-        need_alone(op, self, LoopLikeOpInterface)
         need_some(op, self, Kind.REGION)
         for name in self.regions:
             need_field(op, self, name, Kind.REGION)

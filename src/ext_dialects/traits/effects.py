@@ -6,7 +6,7 @@ from typing import ClassVar
 from ..definition.fields import Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import SYMBOL_REFERENCES, can_hold, lacks, need_alone, need_field, need_some
+from .needs import SYMBOL_REFERENCES, can_hold, lacks, need_field, need_some
 
 
 class NoMemoryEffect(Trait):
@@ -28,8 +28,10 @@ class _Effect(Trait):
     def __init__(self, *fields: str) -> None:
         self.fields = fields
 
+    def _rivals(self) -> Iterable[type]:
+        return (Pure, NoMemoryEffect)
+
     def _check(self, op: OpDescription) -> None:
-        need_alone(op, self, Pure, NoMemoryEffect)
         for name in self.fields:
             field = need_field(op, self, name, Kind.OPERAND, Kind.RESULT, Kind.ATTRIBUTE)
             if field.kind is Kind.ATTRIBUTE and not can_hold(field, *SYMBOL_REFERENCES):
@@ -83,8 +85,8 @@ class RecursivelySpeculatable(Trait):
 
     _native_name = "RecursivelySpeculatable"
 
-    def _check(self, op: OpDescription) -> None:
-        need_alone(op, self, AlwaysSpeculatable)
+    def _rivals(self) -> Iterable[type]:
+        return (AlwaysSpeculatable,)
 
 
 class Pure(Trait):

@@ -14,7 +14,6 @@ from .needs import (
     SYMBOL_REFERENCES,
     can_hold,
     lacks,
-    need_alone,
     need_attribute,
     need_field,
     need_single,
@@ -52,8 +51,10 @@ class CallOpInterface(Trait):
         self.callee = callee
         self.arguments = arguments
 
+    def _rivals(self) -> Iterable[type]:
+        return (CallOpInterface,)
+
     def _check(self, op: OpDescription) -> None:
-        need_alone(op, self, CallOpInterface)
         callee = need_field(op, self, self.callee, Kind.ATTRIBUTE, Kind.OPERAND)
         if callee.arity is not Arity.SINGLE or (
             callee.kind is Kind.ATTRIBUTE and not can_hold(callee, *SYMBOL_REFERENCES)

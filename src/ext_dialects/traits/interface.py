@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
 from mlir import ir
@@ -11,7 +12,6 @@ from ..contexts import resolve_context
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from ..rewrite.patterns import name_of_op
-from .needs import need_alone
 
 
 class OpInterface:
@@ -128,11 +128,16 @@ class Implementation(Trait):
     def __init__(self, model: type[Any]) -> None:
         self.model = model
 
+    def _trait_name(self) -> str:
+        return self.model.__name__
+
     def _is_a(self, cls: type) -> bool:
         return issubclass(self.model, cls)
 
+    def _rivals(self) -> Iterable[type]:
+        return (self.model._interface,)
+
     def _check(self, op: OpDescription) -> None:
-        need_alone(op, self, self.model._interface)
         if missing := self.model._missing_from(op.cls):
             raise op.error(f"{self.model.__name__} needs the op or a model to define {missing}")
 

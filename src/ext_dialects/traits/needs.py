@@ -9,14 +9,14 @@ from mlir import ir
 from ..definition.constraints import Base, Exact, Parametric
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
-from ..definition.trait import Trait, contains
+from ..definition.trait import Trait
 from ..rewrite.patterns import name_of_op
 
 SYMBOL_REFERENCES = (ir.SymbolRefAttr, ir.FlatSymbolRefAttr)
 
 
 def lacks(op: OpDescription, trait: Trait, need: str) -> TypeError:
-    return op.error(f"{type(trait).__name__} needs {need}")
+    return op.error(f"{trait._trait_name()} needs {need}")
 
 
 def need_field(op: OpDescription, trait: Trait, name: object, *kinds: Kind) -> Field:
@@ -28,7 +28,7 @@ def need_field(op: OpDescription, trait: Trait, name: object, *kinds: Kind) -> F
     wanted = " or ".join(kind.name.lower() for kind in kinds)
     names = ", ".join(field.name for field in candidates) or "none"
     raise op.error(
-        f"{type(trait).__name__} names {name!r}, which is not one of the op's {wanted} fields "
+        f"{trait._trait_name()} names {name!r}, which is not one of the op's {wanted} fields "
         f"({names})"
     )
 
@@ -68,17 +68,6 @@ def need_some(op: OpDescription, trait: Trait, *kinds: Kind) -> None:
 def need_condition(op: OpDescription, trait: Trait, name: str | None) -> None:
     if name is not None and need_field(op, trait, name, Kind.OPERAND).arity is not Arity.SINGLE:
         raise lacks(op, trait, f"its condition '{name}' to be one operand")
-
-
-def need_alone(op: OpDescription, trait: Trait, *rivals: type) -> None:
-    """No other trait of the op may be one of `rivals`."""
-    others = [other for other in op.traits if other != trait]
-    for rival in rivals:
-        if contains(others, rival):
-            name = getattr(trait, "model", type(trait)).__name__
-            if trait._is_a(rival):
-                raise op.error(f"{rival.__name__} is given twice, in different ways")
-            raise op.error(f"{name} contradicts {rival.__name__}, which the op has or implies")
 
 
 def op_names(ops: Iterable[str | type]) -> tuple[str, ...]:

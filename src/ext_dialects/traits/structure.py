@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..definition.fields import Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import need_alone, need_some, op_names
+from .needs import need_some, op_names
 
 
 class IsTerminatorTrait(Trait):
@@ -60,9 +60,8 @@ class SingleBlockImplicitTerminator(_OnRegions):
     def _implied(self, op: OpDescription) -> Iterable[object]:
         return (SingleBlock,)
 
-    def _check(self, op: OpDescription) -> None:
-        super()._check(op)
-        need_alone(op, self, SingleBlockImplicitTerminator, NoTerminatorTrait)
+    def _rivals(self) -> Iterable[type]:
+        return (SingleBlockImplicitTerminator, NoTerminatorTrait)
 
     def _arguments(self, op: OpDescription) -> list[str]:
         return [self.terminator]

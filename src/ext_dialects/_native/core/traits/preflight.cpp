@@ -1,5 +1,7 @@
 #include "core/traits/preflight.h"
 
+#include "core/traits/traits.h"
+
 namespace ext {
 namespace {
 
@@ -7,34 +9,27 @@ struct StructureState {
   std::vector<DynamicOpDefinition::VerifyFn> verifiers;
 };
 
-LogicalResult verifyLayout(const DynamicOpDefinition &definition,
-                           Operation *op) {
+bool fitsFields(const DynamicOpDefinition &definition, Operation *op) {
   for (FieldKind kind : {FieldKind::Operand, FieldKind::Result,
-                         FieldKind::Region, FieldKind::Successor}) {
-    std::string error = definition.explainLayout(
-        OpInputs::of(op), kind, DynamicOpDefinition::countOf(op, kind));
-    if (!error.empty())
-      return op->emitOpError(error);
-  }
-  return success();
+                         FieldKind::Region, FieldKind::Successor})
+    if (!definition
+             .explainLayout(OpInputs::of(op), kind,
+                            DynamicOpDefinition::countOf(op, kind))
+             .empty())
+      return false;
+  return true;
 }
 
-LogicalResult verifyBlocks(Operation *op) {
-  for (Block *successor : op->getSuccessors()) {
-    if (successor->getParent() != op->getParentRegion())
-      return op->emitOpError("branches to a block of another region");
-    if (successor->isEntryBlock())
-      return op->emitOpError("branches to the entry block of its region");
-  }
-  for (Region &region : op->getRegions()) {
-    if (region.hasOneBlock() && op->hasTrait<OpTrait::NoTerminator>())
-      continue;
-    for (Block &block : region)
-      if (!block.mightHaveTerminator())
-        return op->emitOpError() << "has a block with no terminator in region #"
-                                 << region.getRegionNumber();
-  }
-  return success();
+bool hasSoundBlocks(Operation *op) {
+  for (Block *successor : op->getSuccessors())
+    if (!op->getBlock() || op != &op->getBlock()->back() ||
+        successor->getParent() != op->getParentRegion() ||
+        successor->isEntryBlock())
+      return false;
+  return llvm::all_of(op->getRegions(), [&](Region &region) {
+    return (region.hasOneBlock() && op->hasTrait<OpTrait::NoTerminator>()) ||
+           llvm::all_of(region, findTerminator);
+  });
 }
 
 } // namespace
@@ -47,25 +42,27 @@ void addStructuralVerifier(DynamicOpDefinition &definition,
   definition.getState<StructureState>().verifiers.push_back(std::move(verify));
 }
 
-LogicalResult verifyStructure(Operation *root) {
-  SmallVector<Operation *> ops;
+bool hasSoundStructure(Operation *root) {
+  SmallVector<Operation *> checked;
+  bool isSound = true;
   forEachOp(root, [&](Operation *op) {
     DynamicOpDefinition *definition = DynamicOpDefinition::lookup(op);
-    if (definition && (op->getNumRegions() || op->getNumSuccessors() ||
-                       definition->findState<StructureState>()))
-      ops.push_back(op);
+    if (!definition)
+      return;
+    isSound = isSound && hasSoundBlocks(op);
+    if (definition->findState<StructureState>()) {
+      isSound = isSound && fitsFields(*definition, op);
+      checked.push_back(op);
+    }
   });
+  ScopedDiagnosticHandler silence(root->getContext(),
+                                  [](Diagnostic &) { return success(); });
   // Inner ops first, since the verifier of a parent may ask them questions.
-  for (Operation *op : llvm::reverse(ops)) {
-    const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
-    if (failed(verifyLayout(definition, op)) || failed(verifyBlocks(op)))
-      return failure();
-    if (auto *state = definition.findState<StructureState>())
-      for (const auto &verify : state->verifiers)
-        if (failed(verify(op)))
-          return failure();
-  }
-  return success();
+  return isSound && llvm::all_of(llvm::reverse(checked), [](Operation *op) {
+           return llvm::all_of(
+               findState<StructureState>(op)->verifiers,
+               [&](const auto &verify) { return succeeded(verify(op)); });
+         });
 }
 
 } // namespace ext

@@ -11,8 +11,8 @@ void addStructuralVerifier(DynamicOpDefinition &definition,
                            DynamicOpDefinition::VerifyFn verify,
                            bool afterRegions = false);
 
-/// Checks the layout of each of our ops in `root`, and runs its structural
-/// verifiers. Emits the first error.
-LogicalResult verifyStructure(Operation *root);
+/// Whether our ops in `root` have sound blocks and pass their structural
+/// verifiers. Much cheaper than verifying, and reports nothing.
+bool hasSoundStructure(Operation *root);
 
 } // namespace ext
