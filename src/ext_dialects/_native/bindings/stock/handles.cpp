@@ -124,11 +124,10 @@ void checkAlive(py::PyOperationRef &parent, void *address, StringRef what) {
     for (Block &block : region)
       if (&block == address ||
           llvm::is_contained(block.getArguments(),
-                             Value::getFromOpaquePointer(address)))
-        {
- tables.erased.erase(address);
- return;
-}
+                             Value::getFromOpaquePointer(address))) {
+        tables.erased.erase(address);
+        return;
+      }
   raiseErased(what);
 }
 
