@@ -1,4 +1,4 @@
-"""Rejects formats in which one element would read the text of the next."""
+"""Finds where an element would read text that is not its own."""
 
 from __future__ import annotations
 
@@ -9,6 +9,14 @@ from .styles import Way
 
 def check_ambiguity(elements: list[Element]) -> None:
     _check(elements, [])
+
+
+def mark_trailing(elements: list[Element]) -> None:
+    """Marks the elements before which an op can end, and that might read on into the next op."""
+    for element in reversed(elements):
+        if not _can_be_empty(element):
+            return
+        element.is_trailing = element.kind not in (*WHITESPACE, *DICTIONARIES)
 
 
 def _check(elements: list[Element], following: list[Element]) -> list[Element]:
@@ -36,7 +44,9 @@ def _check(elements: list[Element], following: list[Element]) -> list[Element]:
 def _can_be_empty(element: Element) -> bool:
     if element.kind in VARIABLES:
         return element.arity is not Arity.SINGLE
-    return element.kind in DICTIONARIES
+    if element.kind is Form.GROUP:
+        return all(child.kind in WHITESPACE for child in element.otherwise)
+    return element.kind in (*WHITESPACE, *DICTIONARIES, Form.OILIST)
 
 
 def _check_pair(element: Element, successor: Element) -> None:

@@ -152,7 +152,7 @@ class Checker:
             raise node.error(f"this needs {expected} on the class or its dialect")
         try:
             inspect.signature(function).bind(*arguments)
-        except TypeError as error:
+        except (TypeError, ValueError) as error:
             raise node.error(f"this needs {expected}, but calling it so fails: {error}") from None
         return function
 

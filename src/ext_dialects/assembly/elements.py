@@ -50,6 +50,7 @@ class Element:
     otherwise: list[Element] = dataclasses.field(default_factory=list)
     space: bool = False
     is_ref: bool = False
+    is_trailing: bool = False
     parser: Callable[..., object] | None = None
     printer: Callable[..., object] | None = None
 

@@ -7,6 +7,7 @@ import dataclasses
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..traits import SingleBlock, SingleBlockImplicitTerminator
+from .ambiguity import mark_trailing
 from .checker import Checker
 from .elements import DICTIONARIES, WHITESPACE, Element, Form, has_default, variables_in
 from .grammar import FormatError, Node
@@ -167,5 +168,6 @@ def check_op_format(op: OpDescription, nodes: list[Node]) -> OpFormat:
             )
     if not checker.has_attr_dict:
         raise FormatError("'attr-dict' is missing, which would lose the op's other attributes")
+    mark_trailing(elements)
     written = {name for kind, name in checker.bound if kind is Form.TYPES}
     return OpFormat(elements, find_type_sources(op, written), *_implicit_blocks(op))

@@ -41,6 +41,13 @@ private:
   CallbackFrame *const frame = CallbackFrame::current();
 };
 
+/// `str(object)` as UTF-8, even if it has lone surrogates.
+inline std::string textOf(nb::handle object) {
+  auto bytes =
+      nb::cast<nb::bytes>(nb::str(object).attr("encode")("utf-8", "replace"));
+  return {bytes.c_str(), bytes.size()};
+}
+
 /// `owner` is the class of the op, type or attribute.
 ParseResult callParser(Callback &fn, const CallbackRef &owner, Parsed &parsed,
                        const Element &directive, bool optional);

@@ -64,6 +64,7 @@ struct Lowering {
       element.text = read<std::string>(from, "text");
       element.space = read<bool>(from, "space");
       element.isRef = read<bool>(from, "is_ref");
+      element.isTrailing = read<bool>(from, "is_trailing");
       element.fieldKind = FieldKind(read<int>(from, "field_kind"));
       element.slot = format.slotOfAll(element.fieldKind);
       if (nb::object field = from.attr("field"); !field.is_none()) {

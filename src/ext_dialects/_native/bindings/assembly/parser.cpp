@@ -318,7 +318,7 @@ void runParser(nb::handle fn, ParseCall &call, const Schema &schema,
     if (!PyTuple_Check(answer.ptr()) || nb::len(answer) != outputs.size())
       raise(PyExc_TypeError,
             format("it must return a tuple of {0}, but returned {1}",
-                   counted(outputs.size(), "value"), nb::repr(answer).c_str()));
+                   counted(outputs.size(), "value"), textOf(nb::repr(answer))));
     for (auto [index, element] : llvm::enumerate(outputs))
       store(call, schema, *element, answer[index]);
   }
@@ -346,7 +346,7 @@ ParseResult callParser(Callback &fn, const CallbackRef &owner, Parsed &parsed,
             throw;
           hasFailed = call.isInMLIR = true;
           if (!call.hasFailed)
-            parser.emitError(start, nb::str(error.value()).c_str());
+            parser.emitError(start, textOf(error.value()));
         }
       });
   return success(returned && !hasFailed);

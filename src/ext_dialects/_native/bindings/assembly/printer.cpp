@@ -172,8 +172,7 @@ void callResultNames(Callback &fn, Operation *op, OpAsmSetValueNameFn set) {
                counted(count, "result"));
       if (!name.is_none() && !PyUnicode_Check(name.ptr()))
         raiseWrongType(Named{"each name"}, "a str or None", name);
-      set(op->getResult(count++),
-          name.is_none() ? "" : nb::borrow<nb::str>(name).c_str());
+      set(op->getResult(count++), name.is_none() ? "" : textOf(name));
     };
     if (PyUnicode_Check(answer.ptr()))
       add(answer);

@@ -38,11 +38,42 @@ bool hasLayout(const DynamicOpDefinition &definition, Operation *op) {
   return !llvm::is_contained(op->getOperands(), Value());
 }
 
+/// Whether `constraint` builds `type`, and not just one with the same shape and
+/// element type but another encoding or layout.
+bool builds(const Constraint &constraint, Type type) {
+  Solutions solutions;
+  return constraint.check(type, solutions) &&
+         constraint.build(type.getContext(), solutions.front()) == Entity(type);
+}
+
+/// Whether the parser would infer the types that the op has. A trait, too, may
+/// let types differ that it would make the same.
+bool hasInferredTypes(const Format &format, Operation *op) {
+  auto typesOf = [&](const Field &field) {
+    auto [start, size] = *format.definition->getSegment(op, field);
+    return TypeRange(field.kind == FieldKind::Operand
+                         ? ValueRange(op->getOperands().slice(start, size))
+                         : ValueRange(op->getResults().slice(start, size)));
+  };
+  for (auto [field, source] : llvm::zip(format.fields, format.typeSources)) {
+    bool isComposed = source == Format::FromConstraint &&
+                      field.constraint->kind != Constraint::Kind::Is &&
+                      field.constraint->kind != Constraint::Kind::Variable;
+    if (source >= 0 || isComposed)
+      for (Type type : typesOf(field))
+        if (isComposed ? !builds(*field.constraint, type)
+                       : type != typesOf(format.fields[source]).front())
+          return false;
+  }
+  return true;
+}
+
 void printOp(const Format &format, Operation *op, OpAsmPrinter &printer,
              StringRef defaultDialect) {
   Subject subject{format, printer, &printer, op};
   if ((format.canCallPython && !format.canCallPython()) ||
-      !hasLayout(*format.definition, op) || !subject.canPrint(format.elements))
+      !hasLayout(*format.definition, op) || !hasInferredTypes(format, op) ||
+      !subject.canPrint(format.elements))
     return printer.printGenericOp(op);
   StringRef name = op->getName().getStringRef();
   auto [dialect, rest] = name.split('.');
@@ -99,8 +130,13 @@ void attachFormat(ParametricDefinition &definition, Format owned) {
       [format](AsmParser &parser,
                SmallVectorImpl<Attribute> &parameters) -> ParseResult {
     Parsed parsed(*format, parser, nullptr, nullptr);
+    SMLoc start = parser.getCurrentLocation();
     if (parsed.parse(format->elements))
       return failure();
+    // MLIR would skip them. The name comes before `start`.
+    if (parser.getCurrentLocation() == start && peekCharacter(parser) == '<' &&
+        !llvm::isSpace(start.getPointer()[-1]))
+      return parser.emitError(start, "expected no parameters");
     for (auto [field, slot] : llvm::zip(format->fields, parsed.slots))
       if (!parameters.emplace_back(slot.attr ? slot.attr : field.defaultValue))
         return parser.emitError(parser.getCurrentLocation())

@@ -97,6 +97,8 @@ struct Element {
   bool space = false;
   /// An argument of a custom directive that was parsed before it.
   bool isRef = false;
+  /// The op's text may end before it.
+  bool isTrailing = false;
   /// For a literal: its text with the space, and its token.
   std::string spaced;
   const Punctuation *punctuation = nullptr;
@@ -153,6 +155,10 @@ struct Format {
 
 void attachFormat(DynamicOpDefinition &definition, Format format);
 void attachFormat(ParametricDefinition &definition, Format format);
+
+/// Whether the next token belongs to what follows the op: its location, another
+/// op or a block. Call it only after some of the op has been read.
+bool isAtEndOfOp(AsmParser &parser);
 
 /// Fills in `state` from what has been read, inferring the types that were not.
 ParseResult resolve(Parsed &parsed, OperationState &state);

@@ -247,9 +247,12 @@ Parsed::~Parsed() {
 }
 
 ParseResult Parsed::parse(ArrayRef<Element> elements) {
-  for (const Element &element : elements)
+  for (const Element &element : elements) {
+    if (element.isTrailing && isAtEndOfOp(parser))
+      break;
     if (parseElement(*this, element, false))
       return failure();
+  }
   return success();
 }
 
