@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from mlir import ir
@@ -17,7 +17,6 @@ from ..op_definition import DynamicOpDefinition
 from ..rewrite.patterns import RewritePatternSet
 from ..traits import NoMemoryEffect, Pure
 from ..traits.interface import Implementation, OpInterface
-from ..traits.needs import need_alone
 
 TransformResults: TypeAlias = native.TransformResults
 TransformState: TypeAlias = native.TransformState
@@ -51,9 +50,8 @@ class _Model(Implementation):
 
 
 class _TransformModel(_Model):
-    def _check(self, op: OpDescription) -> None:
-        super()._check(op)
-        need_alone(op, self, Pure, NoMemoryEffect)
+    def _rivals(self) -> Iterable[type]:
+        return (*super()._rivals(), Pure, NoMemoryEffect)
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         apply = self._function(op, "apply")
