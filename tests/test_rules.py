@@ -34,8 +34,11 @@ from support import body_names, new_dialect, run_passes, types
 
 from ext_dialects import F32, I32, I64, Operand, Pure, Result, VerifyError, infer_result, result
 from ext_dialects.rewrite import (
+    ConversionTarget,
     PatternProfile,
     RewritePatternSet,
+    TypeConverter,
+    apply_full_conversion,
     apply_patterns_and_fold_greedily,
     walk_and_apply_patterns,
 )
@@ -315,7 +318,7 @@ def test_a_constructor_of_ones_own_and_default_result_types():
     swap = rule(lambda x: Rule(Wrap(Neg(x)), to=Box(Wrap(Box(x)))))
     module = build(lambda x: ir.Operation.create("t.wrap", types("f32"), [Neg(x).result]), "i8")
     rewrite(module, swap)
-    assert [str(op.output.type) for op in Box.walk(module) + Wrap.walk(module)] == [
+    assert [str(op.output.type) for op in (*Box.walk(module), *Wrap.walk(module))] == [
         "index",
         "f32",
         "none",
@@ -545,6 +548,41 @@ def test_a_rule_does_not_keep_a_context_alive():
     del context
     gc.collect()
     assert reference() is None
+
+
+@pytest.mark.isolated
+def test_rules_in_a_conversion():
+    R.load()
+    converter = TypeConverter()
+    converter.add_conversion(lambda t: ir.IntegerType.get_signless(32) if str(t) == "si32" else t)
+    patterns = pattern_set(rule(lambda x: Rule(Neg(x), to=Sub(Const(0), x))))
+    patterns.add_conversion(rule(lambda x, y: Rule(Sub(x, y), to=arith.subi(x, y))), converter)
+
+    @rule
+    def lower_constant(a: Int):
+        return Rule(Const(a), to=arith.constant(I32, a.sext(I32)))
+
+    patterns.add_conversion(lower_constant, type_converter=converter)
+    patterns.add_structural_conversions(converter)
+    target = ConversionTarget()
+    target.add_illegal_dialect(R)
+    target.mark_unknown_op_dynamically_legal(converter)
+    text = """func.func @f(%x: si32) -> si32 {
+      %0 = "r.neg"(%x) : (si32) -> si32
+      %1 = "r.sub"(%0, %x) : (si32, si32) -> si32
+      return %1 : si32
+    }"""
+    module = ir.Module.parse(text)
+    apply_full_conversion(module, target, patterns)
+    assert module.operation.verify()
+    assert body_names(module) == ["arith.constant", "arith.subi", "arith.subi"]
+    assert "si32" not in str(module)
+
+    module = ir.Module.parse(text.replace("si32", "f32"))
+    before = str(module)
+    with pytest.raises(ir.MLIRError, match="failed to legalize"):
+        apply_full_conversion(module, target, patterns)
+    assert str(module) == before
 
 
 # Mistakes

@@ -102,14 +102,31 @@ class RewritePatternSet:
         check_benefit(benefit)
         self._add_entry(lambda native: native.add(root_name, fn, benefit, name_of_function(fn)))
 
+    @overload
+    def add_conversion(self, root: NativePattern, type_converter: TypeConverter, /) -> None: ...
+
+    @overload
     def add_conversion(
         self,
         root: str | type,
         fn: Callable[[Any, Any, TypeConverter, _native.PatternRewriter], object],
         type_converter: TypeConverter,
         benefit: int = 1,
+    ) -> None: ...
+
+    def add_conversion(
+        self, root: Any, fn: Any = None, type_converter: Any = None, benefit: int = 1
     ) -> None:
-        """Adds `fn(op, adaptor, converter, rewriter)`, which matches by changing `op`."""
+        """Adds `fn(op, adaptor, converter, rewriter)`, which matches by changing `op`.
+
+        Or adds a rule, which sees the root's converted operands and gives its converted types.
+        """
+        if isinstance(root, NativePattern):
+            if (fn is not None and type_converter is not None) or benefit != 1:
+                raise TypeError(f"add {root!r} with only a TypeConverter")
+            converter = check_converter(type_converter if fn is None else fn)
+            rule = root._compile(self.context)
+            return self._add_entry(functools.partial(native_rules.add_conversion, rule, converter))
         arguments = (
             self._check_root(root),
             fn,

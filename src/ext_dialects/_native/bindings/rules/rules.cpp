@@ -1,14 +1,20 @@
 // Reads the tuples of `ext_dialects.rules.program` as a native rule.
-#include "bindings/rules/rules.h"
-
 #include "bindings/definition/constraints.h"
 #include "bindings/definition/values.h"
+#include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/rules/tracing.h"
+#include "core/rules/conversion.h"
 #include "core/rules/match.h"
 
 namespace ext {
 namespace {
+
+/// `CompiledRule`. It does not keep its context alive, and is of use only
+/// there.
+struct RuleHandle {
+  std::shared_ptr<const Rule> rule;
+};
 
 // In the order of the enumerations.
 // clang-format off
@@ -266,6 +272,11 @@ Submodule submodule("rules", [](nb::module_ &m) {
     for (nb::handle rule : rules)
       addRule(set.patterns, nb::cast<RuleHandle &>(rule).rule);
   });
+  m.def("add_conversion",
+        [](RuleHandle &rule, nb::handle converter, PatternSetHandle &set) {
+          addConversionRule(set.patterns, rule.rule,
+                            toTypeConverter(set.context, converter));
+        });
   m.def(
       "convert",
       [](py::PyMlirContext &wrapper, nb::handle value, nb::handle place) {
