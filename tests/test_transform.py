@@ -416,6 +416,8 @@ def test_an_op_without_the_interface_is_an_error(context):
     dialect.load()
     with pytest.raises(ValueError, match="'t.step'.* does not implement TransformOpInterface"):
         interpreter.apply_named_sequence(*built_script())
+    with pytest.raises(ValueError, match="'t.step'.* does not implement TransformOpInterface"):
+        as_pass('"t.step"(%adds) : (!op) -> ()')
 
 
 def test_operands_and_results_must_be_handles(context):
@@ -435,7 +437,7 @@ def test_errors_at_class_definition():
     base = new_dialect().Operation
     with pytest.raises(TypeError, match="define apply"):
         type("A", (base,), {}, name="a", traits=[TransformOpInterface])
-    with pytest.raises(TypeError, match="contradicts Pure"):
+    with pytest.raises(TypeError, match="TransformOpInterface contradicts"):
         type("B", (base,), {"apply": add_to_sub}, name="b", traits=[TransformOpInterface, Pure])
     with pytest.raises(TypeError, match="define populate_patterns"):
         type("C", (base,), {}, name="c", traits=[PatternDescriptorOpInterface])

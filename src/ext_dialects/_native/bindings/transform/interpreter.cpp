@@ -54,9 +54,36 @@ nb::object mergeSymbols(const Call &call) {
   return result;
 }
 
+vectorcallfunc guardedRun;
+
+/// The verifier accepts any op in a named sequence, but the pass asserts.
+PyObject *runPasses(PyObject *function, PyObject *const *args, size_t flags,
+                    PyObject *keywords) {
+  return slotResult([&] {
+    Call call{function, args, flags, keywords, guardedRun};
+    Operation *root =
+        toOp(call.get(1, "operation"), nullptr, Named{"the op to run on"});
+    if (root->getContext()->getLoadedDialect("transform") &&
+        StringRef(nb::str(call.get(0)).c_str())
+            .contains("transform-interpreter"))
+      if (std::string problem = checkScript(root); !problem.empty())
+        refuse(problem);
+    return call.proceed();
+  });
+}
+
 } // namespace
 
 void guardInterpreter() {
+  // PassManager.run has a guard already, which this goes in front of.
+  nb::object run = nb::module_::import_("mlir.passmanager")
+                       .attr("PassManager")
+                       .attr("__dict__")["run"];
+  guardedRun = std::exchange(*reinterpret_cast<vectorcallfunc *>(
+                                 reinterpret_cast<char *>(run.ptr()) +
+                                 Py_TYPE(run.ptr())->tp_vectorcall_offset),
+                             runPasses);
+
   nb::object interpreter =
       nb::module_::import_("mlir._mlir_libs._mlirTransformInterpreter");
   guard(interpreter, {"apply_named_sequence"}, applyNamedSequence);
