@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from types import GenericAlias
-from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeAlias, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Generic,
+    SupportsFloat,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+)
 
-from mlir import ir
-
+from ..stock import ir
 from .constraints import Base, Exact
 
 
@@ -45,26 +54,34 @@ AnyTensor: TypeAlias = Annotated[ir.ShapedType, Base(ir.ShapedType, "TensorType"
 _T = TypeVar("_T")
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeAliasType
 
-    class TensorOf(ir.ShapedType, Generic[_T]): ...
+    from .markers import Descriptor
 
-    class RankedTensorOf(ir.RankedTensorType, Generic[_T]): ...
+    TensorOf = TypeAliasType("TensorOf", ir.ShapedType, type_params=(_T,))
+    RankedTensorOf = TypeAliasType("RankedTensorOf", ir.RankedTensorType, type_params=(_T,))
+    VectorOf = TypeAliasType("VectorOf", ir.VectorType, type_params=(_T,))
+    MemRefOf = TypeAliasType("MemRefOf", ir.MemRefType, type_params=(_T,))
+    ComplexOf = TypeAliasType("ComplexOf", ir.ComplexType, type_params=(_T,))
 
-    class VectorOf(ir.VectorType, Generic[_T]): ...
+    # As fields, these also take the plain values that they convert.
+    class IntegerAttrOf(
+        ir.IntegerAttr, Descriptor[ir.IntegerAttr, ir.IntegerAttr | SupportsIndex], Generic[_T]
+    ): ...
 
-    class MemRefOf(ir.MemRefType, Generic[_T]): ...
+    class FloatAttrOf(
+        ir.FloatAttr, Descriptor[ir.FloatAttr, ir.FloatAttr | SupportsFloat], Generic[_T]
+    ): ...
 
-    class ComplexOf(ir.ComplexType, Generic[_T]): ...
+    class ElementsAttrOf(
+        ir.DenseElementsAttr, Descriptor[ir.DenseElementsAttr, object], Generic[_T]
+    ): ...
 
-    class IntegerAttrOf(ir.IntegerAttr, Generic[_T]): ...
+    class TypedAttrOf(ir.Attribute, Descriptor[ir.Attribute, object], Generic[_T]): ...
 
-    class FloatAttrOf(ir.FloatAttr, Generic[_T]): ...
-
-    class ElementsAttrOf(ir.DenseElementsAttr, Generic[_T]): ...
-
-    class TypedAttrOf(ir.Attribute, Generic[_T]): ...
-
-    class ArrayAttrOf(ir.ArrayAttr, Generic[_T]): ...
+    class ArrayAttrOf(
+        ir.ArrayAttr, Descriptor[ir.ArrayAttr, ir.ArrayAttr | Sequence[object]], Generic[_T]
+    ): ...
 
 else:
 

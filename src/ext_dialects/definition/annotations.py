@@ -5,20 +5,33 @@ from __future__ import annotations
 import operator
 import typing
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from types import NoneType, UnionType
-from typing import Annotated, Any, ForwardRef, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, get_args, get_origin
 
 from mlir import ir
 
 from ..stock import ListArgument
 from . import constraints as c
 from .markers import Where
-from .plain_values import Codec, list_codec, read_literal, read_plain_type
+from .plain_values import Codec, list_codec, read_literal, read_plain_type, union_codec
 from .stock_classes import FAMILY_PARAMETERS, class_constraint, exact_constraint, family_of
 
 UNIONS = (typing.Union, UnionType)
 SEQUENCES = (Sequence, list)
 _NO_CODEC = Codec()
+_MAX_DEPTH = 64
+# How many of the first arguments are lists.
+_LISTS = {
+    "TupleType": 1,
+    "FunctionType": 2,
+    "RankedTensorType": 1,
+    "VectorType": 1,
+    "MemRefType": 1,
+}
+_NUMBER_TYPES = {"IntegerAttr": (ir.IntegerType, ir.IndexType), "FloatAttr": (ir.FloatType,)}
+# The classes whose fields are being read because another's annotation needs them.
+_awaited: ContextVar[tuple[object, ...]] = ContextVar("awaited", default=())
 
 
 class Unresolved(Exception):
@@ -32,6 +45,7 @@ class AnnotationReader:
         self.evaluate = evaluate
         self.is_final = is_final
         self.used_scope = False
+        self._depth = 0
 
     def resolve(self, annotation: Any) -> Any:
         """Sees through strings and `type` statements."""
@@ -41,33 +55,56 @@ class AnnotationReader:
             if isinstance(annotation, str):
                 self.used_scope = True
                 annotation = self.evaluate(annotation)
-            elif type(annotation).__name__ == "TypeAliasType":
-                annotation = annotation.__value__
+            elif _is_alias(annotation):
+                annotation = _lazy_member(annotation, "__value__")
+            elif _is_alias(get_origin(annotation)):
+                annotation = self._apply_alias(get_origin(annotation), get_args(annotation))
+            elif isinstance(annotation, NewType):
+                annotation = annotation.__supertype__
             else:
                 return annotation
+
+    def _apply_alias(self, alias: Any, arguments: tuple[Any, ...]) -> Any:
+        if len(arguments) != len(alias.__type_params__):
+            raise TypeError(
+                f"{alias.__name__}[...] takes {len(alias.__type_params__)}, but got "
+                f"{len(arguments)}"
+            )
+        given = dict(zip(alias.__type_params__, arguments, strict=True))
+        value = self.resolve(alias)
+        if isinstance(value, TypeVar):
+            return given.get(value, value)
+        variables = value.__parameters__ if get_origin(value) else ()
+        return value[tuple(given.get(each, each) for each in variables)] if variables else value
 
     def constraint(self, annotation: Any) -> c.Constraint:
         return self.read(annotation)[0]
 
     def read(self, annotation: Any) -> tuple[c.Constraint, Codec]:
-        annotation = self.resolve(annotation)
+        if self._depth == _MAX_DEPTH:
+            raise TypeError(f"the constraint contains itself, or is over {_MAX_DEPTH} levels deep")
+        self._depth += 1
+        try:
+            return self._read(self.resolve(annotation))
+        finally:
+            self._depth -= 1
+
+    def _read(self, annotation: Any) -> tuple[c.Constraint, Codec]:
         origin, arguments = get_origin(annotation), get_args(annotation)
         if origin is Annotated:
             return self._annotated(arguments[0], arguments[1:])
         if origin is Literal:
             return read_literal(arguments)
-        if origin in SEQUENCES or annotation in SEQUENCES:
+        if is_sequence(origin, arguments) or annotation in SEQUENCES:
             element, codec = self.read(arguments[0] if arguments else Any)
             if element.can_be_type and not element.can_be_attribute:
                 codec = Codec(decode=operator.attrgetter("value"))
-            return c.Each((element,)), list_codec(codec)
+            return c.Each((element,)), list_codec(codec, tuple if origin is tuple else list)
         if origin in UNIONS:
             choices = [self.read(argument) for argument in arguments]
-            codecs = {codec for _, codec in choices}
-            union = c.AnyOf(tuple(choice for choice, _ in choices))
-            return union, codecs.pop() if len(codecs) == 1 else _NO_CODEC
+            return c.AnyOf(tuple(choice for choice, _ in choices)), union_codec(choices)
         if isinstance(origin or annotation, type) and (
-            plain := read_plain_type(origin or annotation)
+            plain := read_plain_type(origin or annotation, arguments)
         ):
             return plain
         return self._entity(annotation, origin, arguments), _NO_CODEC
@@ -86,12 +123,7 @@ class AnnotationReader:
             stock_class, family, leading = cls._expands_to
             return self._family(stock_class, family, (*leading, *(arguments or (Any,))))
         if not (isinstance(cls, type) and issubclass(cls, ir.Type | ir.Attribute)):
-            hint = (
-                " only a whole field can be optional"
-                if cls is NoneType
-                else " it is no type or attribute class"
-            )
-            raise TypeError(f"{annotation!r} cannot be used as a constraint:{hint}")
+            raise TypeError(_why_no_constraint(annotation, cls))
         if hasattr(cls, "_description"):
             return self._parametric(cls, arguments)
         return self._stock(cls, arguments) if origin else class_constraint(cls)
@@ -99,20 +131,25 @@ class AnnotationReader:
     def _annotated(self, base: Any, metadata: tuple[Any, ...]) -> tuple[c.Constraint, Codec]:
         constraint, codec = self.read(base)
         # A constraint says more than the Python type beside it, which is for type checkers.
-        parts = [self.constraint(item) for item in metadata if _is_annotation(item)] or [constraint]
+        parts = [
+            self.constraint(item)
+            for item in metadata
+            if is_annotation(item) and not isinstance(item, TypeVar)
+        ] or [constraint]
         for item in metadata:
-            where = Where(item) if callable(item) and not _is_annotation(item) else item
+            where = Where(item) if callable(item) and not is_annotation(item) else item
             if isinstance(where, Where):
                 name = getattr(where.fn, "__name__", "its predicate")
                 parts.append(c.Predicate(where.fn, where.summary or f"accepted by {name}"))
+        parts += [self._variable(item) for item in metadata if isinstance(item, TypeVar)]
         return parts[0] if len(parts) == 1 else c.AllOf(tuple(parts)), codec
 
     def _variable(self, variable: TypeVar) -> c.Constraint:
         bound: c.Constraint = c.ANYTHING
-        if variable.__constraints__:
-            bound = c.AnyOf(tuple(map(self.constraint, variable.__constraints__)))
-        elif variable.__bound__ is not None:
-            bound = self.constraint(variable.__bound__)
+        if choices := _lazy_member(variable, "__constraints__"):
+            bound = c.AnyOf(tuple(map(self.constraint, choices)))
+        elif (limit := _lazy_member(variable, "__bound__")) is not None:
+            bound = self.constraint(limit)
         return c.Variable(variable, (bound,))
 
     def _parametric(self, cls: Any, arguments: tuple[Any, ...]) -> c.Constraint:
@@ -121,7 +158,7 @@ class AnnotationReader:
             return self._template(cls, arguments)
         if not arguments:
             return c.Parametric(cls)
-        fields = description.fields_or_unresolved(self.is_final)
+        fields = self._parameters_of(description)
         if len(arguments) != len(fields):
             names = ", ".join(field.name for field in fields)
             raise TypeError(
@@ -129,10 +166,33 @@ class AnnotationReader:
             )
         children = []
         for field, argument in zip(fields, arguments, strict=True):
-            if field.encode and not _is_annotation(argument):
+            if not field.constraint.can_be_attribute:
+                argument = self.resolve(argument)
+            if field.encode and not is_annotation(argument):
                 argument = field.encode(argument, f"parameter '{field.name}' of {cls.__name__}")
-            children.append(self._parameter(argument, field.constraint))
+            child = self._parameter(argument, field.constraint)
+            if not (child.can_be_type or field.constraint.can_be_attribute) and (
+                is_annotation(argument) and not isinstance(child, c.Wrapped)
+            ):
+                raise TypeError(f"parameter '{field.name}' of {cls.__name__} must be a type")
+            if not (child.can_be_attribute or field.constraint.can_be_type) and (
+                not isinstance(field.constraint, c.Wrapped)
+            ):
+                raise TypeError(f"parameter '{field.name}' of {cls.__name__} cannot be a type")
+            children.append(child)
         return c.Parametric(cls, tuple(children))
+
+    def _parameters_of(self, description: Any) -> Any:
+        if description._fields is None and description in _awaited.get():
+            name = description.cls.__name__
+            raise TypeError(
+                f"the parameters of {name} depend on {name}[...]; write {name} without brackets"
+            )
+        token = _awaited.set((*_awaited.get(), description))
+        try:
+            return description.fields_or_unresolved(self.is_final)
+        finally:
+            _awaited.reset(token)
 
     def _template(self, cls: Any, arguments: tuple[Any, ...]) -> c.Constraint:
         """A template stands for all the named classes that derive from it."""
@@ -152,7 +212,7 @@ class AnnotationReader:
         return c.AnyOf(tuple(members))
 
     def _parameter(self, argument: Any, guide: c.Constraint = c.ANYTHING) -> c.Constraint:
-        if _is_annotation(argument):
+        if is_annotation(argument):
             return self.constraint(argument)
         if not isinstance(argument, ListArgument):
             return c.Plain(argument, guide)
@@ -177,8 +237,21 @@ class AnnotationReader:
             raise TypeError(
                 f"{cls.__name__}[...] takes {count} constraints, but got {len(arguments)}"
             )
+        num_lists = _LISTS.get(family or "", 0)
+        ends_with_type = num_lists < count
+        if ends_with_type:
+            arguments = (*arguments[:-1], self.resolve(arguments[-1]))
         children = tuple(map(self._parameter, arguments))
-        if family not in ("TupleType", "FunctionType") and not children[-1].can_be_type:
+        if not all(child.can_be_attribute for child in children[:num_lists]):
+            raise TypeError(f"{cls.__name__}[...] takes a list there, as in {cls.__name__}[[...]]")
+        last = children[-1]
+        if (
+            family in _NUMBER_TYPES
+            and isinstance(last, c.Exact)
+            and not issubclass(last.cls, _NUMBER_TYPES[family])
+        ):
+            raise TypeError(f"{cls.__name__} cannot have the type {last}")
+        if ends_with_type and not last.can_be_type:
             raise TypeError(
                 f"the last argument of {cls.__name__}[...] must be a type, but got "
                 f"{arguments[-1]!r}"
@@ -188,7 +261,17 @@ class AnnotationReader:
     def _stock(self, cls: type, arguments: tuple[Any, ...]) -> c.Constraint:
         family = family_of(cls)
         if cls is ir.TypeAttr and len(arguments) == 1:
-            return c.Wrapped((self.constraint(arguments[0]),))
+            if not (inner := self.constraint(arguments[0])).can_be_type:
+                raise TypeError(f"TypeAttr[...] takes a type, but got {arguments[0]!r}")
+            return c.Wrapped((inner,))
+        if cls is ir.DictAttr and len(arguments) == 1 and isinstance(arguments[0], dict):
+            if any(map(is_annotation, arguments[0].values())):
+                raise TypeError("DictAttr[...] takes plain values; use Where(...) for more")
+            return c.Plain(arguments[0], class_constraint(cls))
+        if num_lists := _LISTS.get(family or ""):
+            count = FAMILY_PARAMETERS[family or ""][0]
+            if len(arguments) < count or any(map(is_annotation, arguments[:num_lists])):
+                return self._family(cls, family, arguments)
         if cls in (ir.IntegerAttr, ir.FloatAttr) and len(arguments) == 2:
             return c.Plain(arguments[1], self._family(cls, family, arguments[:1]))
         types_an_attribute = issubclass(cls, ir.Attribute) and family in FAMILY_PARAMETERS
@@ -205,22 +288,42 @@ class AnnotationReader:
     def _exact_argument(self, argument: Any) -> Any:
         if isinstance(argument, ListArgument):
             return tuple(map(self._exact_argument, argument))
-        return self.constraint(argument) if _is_annotation(argument) else argument
+        return self.constraint(argument) if is_annotation(argument) else argument
 
 
-def _is_annotation(item: object) -> bool:
+def is_sequence(origin: object, arguments: tuple[Any, ...]) -> bool:
+    return origin in SEQUENCES or (origin is tuple and arguments[1:] == (...,))
+
+
+def _is_alias(item: object) -> bool:
+    return type(item).__name__ == "TypeAliasType"
+
+
+def _lazy_member(owner: object, name: str) -> Any:
+    """Python 3.12 evaluates bounds and the values of `type` statements on first use."""
+    try:
+        return getattr(owner, name)
+    except NameError as error:
+        raise Unresolved(str(error)) from None
+
+
+def _why_no_constraint(annotation: object, cls: object) -> str:
+    if cls is NoneType:
+        return "None cannot be used as a constraint: only a whole field can be optional"
+    if cls in (ir.Value, ir.OpResult):
+        name = "Operand" if cls is ir.Value else "Result"
+        return f"{name} cannot be used as a constraint; write a union inside it, as {name}[A | B]"
+    hint = "; use DictAttr" if cls is dict else "; use tuple[T, ...]" if cls is tuple else ""
+    return f"{annotation!r} cannot be used as a constraint: it is no type or attribute class{hint}"
+
+
+def is_annotation(item: object) -> bool:
     """Whether an item in brackets is a constraint rather than a plain value."""
-    kinds = (type, TypeVar, ForwardRef, c.Constraint, ir.Type, ir.Attribute)
-    return (
-        isinstance(item, kinds)
-        or get_origin(item) is not None
-        or type(item).__name__ == "TypeAliasType"
-    )
+    kinds = (type, TypeVar, NewType, ForwardRef, c.Constraint, ir.Type, ir.Attribute)
+    return isinstance(item, kinds) or get_origin(item) is not None or _is_alias(item)
 
 
 def _holds_annotation(item: object) -> bool:
     return (
-        any(map(_holds_annotation, item))
-        if isinstance(item, ListArgument)
-        else _is_annotation(item)
+        any(map(_holds_annotation, item)) if isinstance(item, ListArgument) else is_annotation(item)
     )

@@ -56,6 +56,9 @@ class Exact(Constraint):
         self._set_sort(self.cls)
         self.children = tuple(_constraints_in(self.arguments))
 
+    def __repr__(self) -> str:
+        return f"{self.cls.__name__}{list(self.arguments) or ''}"
+
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return True
 
@@ -111,6 +114,9 @@ class Base(Constraint):
 
     def __post_init__(self) -> None:
         self._set_sort(self.cls)
+
+    def __repr__(self) -> str:
+        return f"{self.family or self.cls.__name__}{list(self.children) or ''}"
 
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return self.can_build and all(child.is_determined(bound) for child in self.children)

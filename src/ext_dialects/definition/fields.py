@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import dataclasses
 import enum
 import sys
 from collections.abc import Callable
 from types import NoneType
-from typing import Any, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, Final, Literal, NamedTuple, Union, get_args, get_origin
 
 from mlir import ir
 
 from . import markers
-from .annotations import SEQUENCES, UNIONS, AnnotationReader
+from .annotations import UNIONS, AnnotationReader, is_sequence
 from .constraints import ANYTHING, Constraint
 from .markers import Specifier
 from .plain_values import Codec
@@ -56,11 +57,9 @@ _MARKERS: dict[object, tuple[Kind, Arity]] = {
     markers.Operand: (Kind.OPERAND, Arity.SINGLE),
     markers.OptionalOperand: (Kind.OPERAND, Arity.OPTIONAL),
     markers.VariadicOperand: (Kind.OPERAND, Arity.VARIADIC),
-    ir.Value: (Kind.OPERAND, Arity.SINGLE),
     markers.Result: (Kind.RESULT, Arity.SINGLE),
     markers.OptionalResult: (Kind.RESULT, Arity.OPTIONAL),
     markers.VariadicResult: (Kind.RESULT, Arity.VARIADIC),
-    ir.OpResult: (Kind.RESULT, Arity.SINGLE),
     markers.Region: (Kind.REGION, Arity.SINGLE),
     markers.Successor: (Kind.SUCCESSOR, Arity.SINGLE),
 }
@@ -73,22 +72,34 @@ _KIND_OF_SPECIFIER = {
 }
 
 
+def is_marker(item: object) -> bool:
+    """Whether it is `Operand`, `Region` or the like."""
+    return isinstance(item, type) and item in _MARKERS
+
+
 def _split(reader: AnnotationReader, annotation: Any) -> tuple[Kind, Arity, Any]:
     """A field's kind, its arity, and the annotation of its constraint."""
     annotation = reader.resolve(annotation)
     origin, arguments = get_origin(annotation), get_args(annotation)
     head = origin or annotation
-    if isinstance(head, type) and head in _MARKERS:
+    if is_marker(head):
         if len(arguments) > 1:
-            raise TypeError(f"{head.__name__}[...] takes one constraint; write a union as A | B")
+            raise TypeError("an operand or result takes one constraint; write a union as A | B")
         return *_MARKERS[head], arguments[0] if arguments else Any
-    if head is markers.Attr:
+    if head is markers.Attr or head is Final:
         return _split(reader, arguments[0] if arguments else Any)
+    if origin is Annotated:
+        kind, arity, inner = _split(reader, arguments[0])
+        if (kind, arity) != (Kind.ATTRIBUTE, Arity.SINGLE):
+            return kind, arity, Annotated[inner, *arguments[1:]]
+    if origin is Literal and None in arguments and len(arguments) > 1:
+        values = tuple(argument for argument in arguments if argument is not None)
+        return Kind.ATTRIBUTE, Arity.OPTIONAL, Literal[values]
     if origin in UNIONS and NoneType in arguments:
         rest = tuple(argument for argument in arguments if argument is not NoneType)
         kind, arity, inner = _split(reader, Union[rest])  # noqa: UP007
         return kind, max(arity, Arity.OPTIONAL), inner
-    if origin in SEQUENCES and arguments:
+    if is_sequence(origin, arguments) and arguments:
         kind, arity, inner = _split(reader, arguments[0])
         if kind is not Kind.ATTRIBUTE:
             if arity is not Arity.SINGLE:
@@ -129,6 +140,8 @@ def read_field(
         specifier = value
         if _KIND_OF_SPECIFIER[specifier.function] is not kind:
             raise TypeError(f"{specifier.function}() does not fit this {kind.name.lower()} field")
+    elif isinstance(value, dataclasses.Field):
+        raise TypeError("use attribute(), operand() or result() in place of dataclasses.field()")
     else:
         has_default = value is not NO_DEFAULT
         specifier = Specifier("", default=value if has_default else None, has_default=has_default)

@@ -11,60 +11,77 @@ from dataclasses import dataclass
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias
 
-from mlir import ir
 from typing_extensions import TypeVar
+
+from ..stock import ir
 
 _C = TypeVar("_C", default=Any)
 _Read = TypeVar("_Read")
 _Write = TypeVar("_Write")
 
 if TYPE_CHECKING:
-    _Value: TypeAlias = ir.Value[Any]
-    _ValueLike: TypeAlias = _Value | ir.OpView | ir.Operation
+    # Pyright does not see that `Value` is generic, and would take `Value[Any]` as unknown.
+    _ValueLike: TypeAlias = ir.Value | ir.OpView | ir.Operation  # type: ignore[type-arg]
 
-    class _Field(Generic[_Read, _Write]):
+    # The stubs of the stock classes do not pass their type argument on to `type`.
+    class _ValueOf(ir.Value, Generic[_C]):  # type: ignore[type-arg]
+        @property
+        def type(self) -> _C: ...  # type: ignore[override]
+
+    class _ResultOf(ir.OpResult, Generic[_C]):  # type: ignore[type-arg]
+        @property
+        def type(self) -> _C: ...  # type: ignore[override]
+
+    # A list, which may stand in for `operands` when a field has that name.
+    class _Values(list[ir.Value], ir.OpOperandList): ...  # type: ignore[misc, type-arg]
+
+    class Descriptor(Generic[_Read, _Write]):
         def __get__(self, op: object, owner: type | None = None) -> _Read: ...
         def __set__(self, op: object, value: _Write) -> None: ...
 
-    class Operand(_Field[_Value, _ValueLike], Generic[_C]): ...
-
-    class OptionalOperand(_Field[_Value | None, _ValueLike | None], Generic[_C]): ...
-
-    class VariadicOperand(_Field[list[_Value], Iterable[_ValueLike]], Generic[_C]): ...
-
-    class Result(_Field[ir.OpResult[Any], ir.Type], Generic[_C]): ...
-
-    class OptionalResult(_Field[ir.OpResult[Any] | None, ir.Type | None], Generic[_C]): ...
-
-    class VariadicResult(_Field[Sequence[ir.OpResult[Any]], Iterable[ir.Type]], Generic[_C]): ...
-
-    class Attr(_Field[_C, object], Generic[_C]): ...
-
-else:
-
-    class _Field:
-        __class_getitem__ = classmethod(GenericAlias)
-
-    class Operand(_Field):
+    class Operand(Descriptor[_ValueOf[_C], _ValueLike]):
         """An operand whose type satisfies the constraint in brackets, if there is one."""
 
-    class OptionalOperand(_Field):
+    class OptionalOperand(Descriptor[_ValueOf[_C] | None, _ValueLike | None]):
         """`Operand[C] | None`, in a form that type checkers follow."""
 
-    class VariadicOperand(_Field):
+    class VariadicOperand(Descriptor[_Values, Iterable[_ValueLike]], Generic[_C]):
         """`Sequence[Operand[C]]`, in a form that type checkers follow."""
 
-    class Result(_Field):
+    class Result(Descriptor[_ResultOf[_C], ir.Type]):
         """A result whose type satisfies the constraint in brackets, if there is one."""
 
-    class OptionalResult(_Field):
+    class OptionalResult(Descriptor[_ResultOf[_C] | None, ir.Type | None]):
         """`Result[C] | None`, in a form that type checkers follow."""
 
-    class VariadicResult(_Field):
+    class VariadicResult(Descriptor[ir.OpResultList, Iterable[ir.Type]], Generic[_C]):
         """`Sequence[Result[C]]`, in a form that type checkers follow."""
 
-    class Attr(_Field):
-        """The attribute `C`, for which type checkers also allow plain Python values."""
+    class Attr(Descriptor[_C, object]):
+        """The attribute `C`, for which type checkers allow any argument."""
+
+else:
+    # As upstream, so that they also work in `isinstance`.
+    Operand = ir.Value
+    Result = ir.OpResult
+
+    class _Marker:
+        __class_getitem__ = classmethod(GenericAlias)
+
+    class OptionalOperand(_Marker):
+        """`Operand[C] | None`."""
+
+    class VariadicOperand(_Marker):
+        """`Sequence[Operand[C]]`."""
+
+    class OptionalResult(_Marker):
+        """`Result[C] | None`."""
+
+    class VariadicResult(_Marker):
+        """`Sequence[Result[C]]`."""
+
+    class Attr(_Marker):
+        """The attribute `C`."""
 
 
 Region: TypeAlias = ir.Region

@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Self
-
-from mlir import ir
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    TypeAlias,
+    TypeVar,
+    dataclass_transform,
+)
 
 from .. import _native
+from ..stock import ir
+from . import markers
+from .class_body import check_class_body
 from .description import Description
 from .fields import Field
+from .generics import specialized_fields
 from .signature import signature_of
 from .trait import to_trait
 
@@ -28,7 +37,15 @@ class ParametricDescription(Description):
         get.__doc__ = f"The {self.cls.__name__} with these parameters, which are verified."
         return get  # type: ignore[no-any-return]
 
+    def _read_own_fields(self, is_final: bool) -> dict[str, Field]:
+        own = super()._read_own_fields(is_final)
+        check_class_body(self, own)
+        return specialized_fields(self, is_final) | own
+
     def _finish(self) -> None:
+        verifier = getattr(self.cls, "verify_invariants", None)
+        if verifier is not None and not callable(verifier):
+            raise self.error(f"verify_invariants must be a method, but is {verifier!r}")
         self.traits = list(dict.fromkeys(map(to_trait, self._declared_traits())))
         for trait in self.traits:
             trait._check_parametric(self)
@@ -65,9 +82,14 @@ class AttributeDescription(ParametricDescription):
         super()._finish()
 
 
+_T = TypeVar("_T")
+
+
 class _Get:
-    def __get__(self, instance: object, owner: Any) -> Any:
-        return owner._description.get
+    """To type checkers `get` is the class, since they make a constructor of its parameters."""
+
+    def __get__(self, instance: object, owner: type[_T]) -> type[_T]:
+        return owner._description.get  # type: ignore[attr-defined, no-any-return]
 
 
 class _Parametric:
@@ -78,11 +100,7 @@ class _Parametric:
     if TYPE_CHECKING:
         _description: ClassVar[ParametricDescription]
 
-        @classmethod
-        def get(cls, *args: Any, context: ir.Context | None = None, **kwargs: Any) -> Self: ...
-
-    else:
-        get = _Get()
+    get = _Get()
 
     def __init__(self, entity: Any) -> None:
         """Casts a type or attribute to this class."""
@@ -117,15 +135,32 @@ class _Parametric:
         return f"{type(self).__name__}({self})"
 
 
-class Type(_Parametric, ir.Type):
+if TYPE_CHECKING:
+    _Context: TypeAlias = markers.Descriptor[ir.Context, ir.Context | None]
+
+    @dataclass_transform(field_specifiers=(markers.attribute,), eq_default=False)
+    class _StockType(ir.Type): ...
+
+    @dataclass_transform(field_specifiers=(markers.attribute,), eq_default=False)
+    class _StockAttribute(ir.Attribute):
+        # A parameter may have this name.
+        type: ir.Type | Any
+
+else:
+    _StockType, _StockAttribute = ir.Type, ir.Attribute
+
+
+class Type(_Parametric, _StockType):
     """The base of type classes. Annotations declare the parameters; `get(...)` makes one."""
 
     if TYPE_CHECKING:
         type_name: ClassVar[str]
+        context: _Context = markers.attribute(default=None, kw_only=True)
 
 
-class Attribute(_Parametric, ir.Attribute):
+class Attribute(_Parametric, _StockAttribute):
     """The base of attribute classes. Annotations declare the parameters; `get(...)` makes one."""
 
     if TYPE_CHECKING:
         attr_name: ClassVar[str]
+        context: _Context = markers.attribute(default=None, kw_only=True)

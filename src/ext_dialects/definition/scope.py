@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import builtins
 import sys
 from collections import ChainMap
 from types import FrameType
 from typing import Any
 
-from .annotations import Unresolved
+from .annotations import Unresolved, is_annotation
+
+_CLASS_MACHINERY = ("ext_dialects", "types", "typing")
 
 
 class Scope:
@@ -23,7 +26,7 @@ class Scope:
         frame: FrameType | None = sys._getframe(1)
         while frame and (
             frame.f_code.co_name == "__init_subclass__"
-            or frame.f_globals.get("__name__", "").partition(".")[0] in ("ext_dialects", "types")
+            or frame.f_globals.get("__name__", "").partition(".")[0] in _CLASS_MACHINERY
         ):
             frame = frame.f_back
         self.globals: dict[str, Any] = frame.f_globals if frame else {}
@@ -34,17 +37,25 @@ class Scope:
             frame = frame.f_back if "." in cls.__qualname__ else None
 
     def evaluate(self, text: str) -> object:
-        # Class members come last, since a field's default would hide a type of its name.
-        own = {
-            parameter.__name__: parameter for parameter in getattr(self.cls, "__type_params__", ())
-        }
+        parameters = {each.__name__: each for each in getattr(self.cls, "__type_params__", ())}
+        members = dict(vars(self.cls))
+        # Other members come last, since a method or a default would hide a type of its name.
+        constraints = {name: value for name, value in members.items() if is_annotation(value)}
         names: ChainMap[str, Any] = ChainMap(
-            own, *(frame.f_locals for frame in self.frames), self.globals
-        )
-        names.maps.append(
-            {k: v for k, v in vars(self.cls).items() if k not in self.cls.__annotations__}
+            constraints,
+            parameters,
+            *(frame.f_locals for frame in self.frames),
+            self.globals,
+            vars(builtins),
+            {name: value for name, value in members.items() if not _is_field(self.cls, name)},
         )
         try:
             return eval(text, self.globals, names)
         except NameError as error:
             raise Unresolved(str(error)) from None
+        except (AttributeError, SyntaxError) as error:
+            raise TypeError(f"cannot evaluate {text!r}: {error}") from None
+
+
+def _is_field(cls: type, name: str) -> bool:
+    return name in cls.__annotations__ and "ClassVar" not in str(cls.__annotations__[name])

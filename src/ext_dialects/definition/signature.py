@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 from inspect import Parameter, Signature
 
 from .description import Description
@@ -27,7 +28,9 @@ def _parameter(field: Field, is_positional: bool) -> Parameter:
 
 
 def signature_of(description: Description, *extras: str) -> Signature | None:
-    """The fields, then `extras` as optional keywords. None for a template."""
+    """The fields, then `extras` as optional keywords. None for a template, or for field names
+    that Python's syntax does not allow.
+    """
     named = [each for each in (*description.bases, description) if each.name is not None]
     if not named:
         return None
@@ -36,6 +39,8 @@ def signature_of(description: Description, *extras: str) -> Signature | None:
         for field in named[-1].fields
         if not field.inferred and (field.kind, field.arity) != (Kind.REGION, Arity.SINGLE)
     ]
+    if not all(field.name.isidentifier() and not keyword.iskeyword(field.name) for field in shown):
+        return None
     parameters = [_parameter(field, field.name in named[-1].schema.positional) for field in shown]
     parameters.sort(key=lambda parameter: parameter.kind)
     return Signature(

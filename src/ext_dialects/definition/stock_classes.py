@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from mlir import ir
@@ -40,6 +41,7 @@ _DIALECT_OF_MODULE = {
     "ir": "",
 }
 _MAX_INTEGER_WIDTH = (1 << 24) - 1
+_NAMESPACE = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 
 
 def family_of(cls: type) -> str | None:
@@ -74,6 +76,26 @@ def class_constraint(cls: Any) -> Constraint:
     return AllOf((class_constraint(cls.__base__), Predicate(is_member, cls.__name__)))
 
 
+def _broken_precondition(cls: type, arguments: tuple[Any, ...]) -> str | None:
+    """What the stock `get` needs and would abort without."""
+    first = arguments[0] if arguments else None
+    name = f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"
+    if cls in (ir.OpaqueType, ir.OpaqueAttr):
+        if not (isinstance(first, str) and _NAMESPACE.fullmatch(first)):
+            return "the name of a dialect first"
+    elif name == "_mlirDialectsSMT.BitVectorType":
+        if not (isinstance(first, int) and first > 0):
+            return "a width of 1 or more"
+    elif name == "_mlirDialectsTransform.ParamType":
+        if isinstance(first, Exact) and first.cls is not ir.IntegerType:
+            return "an integer type"
+    elif name == "_mlirDialectsPDL.RangeType":
+        element = first.cls if isinstance(first, Exact) else cls
+        if element is cls or element.__module__ != cls.__module__:
+            return "a type of the pdl dialect that is no range"
+    return None
+
+
 def exact_constraint(cls: type, arguments: tuple[Any, ...]) -> Exact:
     if cls is ir.IntegerType:
         width, signedness = (*arguments, "signless")[:2] if 1 <= len(arguments) <= 2 else (None, "")
@@ -88,9 +110,18 @@ def exact_constraint(cls: type, arguments: tuple[Any, ...]) -> Exact:
                 f"'signed' or 'unsigned', but got {arguments}"
             )
         arguments = (width, signedness.lower())
+    elif cls is ir.UnrankedMemRefType and len(arguments) == 1:
+        arguments = (*arguments, None)
+    elif problem := _broken_precondition(cls, arguments):
+        raise TypeError(f"{cls.__name__}[...] takes {problem}, but got {list(arguments)}")
     elif not hasattr(cls, "get") and cls is not ir.TupleType:
         raise TypeError(f"{cls.__name__} is abstract, and takes no arguments in brackets")
     return Exact(cls, arguments)
+
+
+def _allows_unregistered_dialects() -> bool:
+    context = ir.Context.current
+    return context is not None and context.allow_unregistered_dialects
 
 
 def make_exact(cls: Any, arguments: list[Any]) -> ir.Type | ir.Attribute:
@@ -100,6 +131,8 @@ def make_exact(cls: Any, arguments: list[Any]) -> ir.Type | ir.Attribute:
         made = getattr(cls, f"get_{arguments[1]}")(arguments[0])
     elif cls is ir.TupleType:
         made = cls.get_tuple(*arguments)
+    elif cls in (ir.OpaqueType, ir.OpaqueAttr) and not _allows_unregistered_dialects():
+        raise ValueError(f"{cls.__name__}[...] needs a Context with allow_unregistered_dialects")
     else:
         made = cls.get(*arguments)
     return made

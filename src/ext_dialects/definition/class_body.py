@@ -1,0 +1,24 @@
+"""Mistakes in a class body that would otherwise pass in silence."""
+
+from __future__ import annotations
+
+from typing import get_origin
+
+from .description import Description
+from .fields import Field, is_marker
+
+
+def check_class_body(description: Description, own_fields: dict[str, Field]) -> None:
+    for name, value in description._values.items():
+        if name[0] == "_":
+            if name == "__post_init__":
+                raise description.error(
+                    "__post_init__ is never called; define __init__, or verify_invariants"
+                )
+        elif name not in own_fields and not hasattr(value, "__get__"):
+            if any(name in base.own_fields for base in description.bases):
+                raise description.error(
+                    f"'{name}' hides an inherited field; to give it a default, annotate it again"
+                )
+            if name.islower() and is_marker(get_origin(value) or value):
+                raise description.error(f"field '{name}' needs a colon where it has an equals sign")
