@@ -22,6 +22,7 @@ from ext_dialects.rewrite import (
     RewritePatternSet,
     apply_patterns_and_fold_greedily,
 )
+from ext_dialects.rules import Rule, rule
 
 T = TypeVar("T")
 
@@ -85,6 +86,11 @@ class Use(R.Operation, name="use"):
 
 class Exit(R.Operation, name="exit", traits=[IsTerminatorTrait]):
     inputs: Sequence[Operand]
+
+
+@rule
+def neg_of_neg(x: ir.Value):
+    return Rule(Neg(Neg(x)), to=x)
 
 
 def pattern_set(*rules):

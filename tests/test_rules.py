@@ -1,5 +1,4 @@
 import gc
-import re
 import sys
 import weakref
 from collections.abc import Sequence
@@ -7,13 +6,12 @@ from typing import TypeVar
 
 import pytest
 from mlir import ir
-from mlir.dialects import arith, func, scf, tensor
+from mlir.dialects import arith, func
 from mlir.ir import Attribute, Type, Value
 from rule_dialect import (
     Add,
     Cast,
     Const,
-    Exit,
     Neg,
     Pass,
     R,
@@ -25,31 +23,24 @@ from rule_dialect import (
     after,
     build,
     const,
+    neg_of_neg,
     pattern_set,
-    reasons,
     rewrite,
     used,
 )
 from support import body_names, new_dialect, run_passes, types
 
-from ext_dialects import F32, I32, I64, Operand, Pure, Result, VerifyError, infer_result, result
+from ext_dialects import I32, I64, Operand, Pure, Result, infer_result, result
 from ext_dialects.rewrite import (
     ConversionTarget,
     PatternProfile,
-    RewritePatternSet,
     TypeConverter,
     apply_full_conversion,
     apply_patterns_and_fold_greedily,
-    walk_and_apply_patterns,
 )
 from ext_dialects.rules import Constant, Float, Int, Rule, call, has_one_use, rule
 
 pytestmark = pytest.mark.usefixtures("context")
-
-
-@rule
-def neg_of_neg(x: Value):
-    return Rule(Neg(Neg(x)), to=x)
 
 
 # Matching
@@ -112,6 +103,17 @@ def test_a_repeated_op_is_one_op():
     module = rewrite(build(program, "i8"), shared)
     assert used(module) == "neg(%0), sub(neg(%0), neg(%0))"
     assert body_names(module).count("r.neg") == 2
+
+
+def test_an_expression_on_the_left_waits_for_its_variables():
+    @rule
+    def successor(a: Int):
+        return Rule(Sub(Const(a + 1), Const(a)), to=Const(1))
+
+    def program():
+        return [Sub(const(f"{a} : i8"), const("127 : i8")) for a in (-128, 5)]
+
+    assert after(successor, program) == "1 : i8, sub(5 : i8, 127 : i8)"
 
 
 def test_commutative_ops_match_in_either_order():
@@ -392,82 +394,6 @@ def test_a_function_that_fails_leaves_the_ir_alone(function, error):
     assert str(module) == before
 
 
-# What must not reach the IR
-
-
-@pytest.mark.isolated
-@pytest.mark.parametrize(
-    ("to", "reason"),
-    [
-        (lambda x: x, "types differ"),
-        (lambda x: Cast(x, F32), "types differ"),
-        (lambda x: Neg(Neg(x)), "'r.neg' op result 'result' must be"),
-        (lambda x: Cast(arith.addf(x, x), I64), "'arith.addf' op operand #0 must be"),
-        (lambda x: Cast(tensor.extract(x, []), I64), "cannot infer .*operand #0 must be"),
-        (lambda x: Cast(Sub(x, Const(1.5)), I64), "cannot infer"),
-        (lambda x: Constant(2**64), "constant is undefined"),
-        (lambda x: Cast(arith.addi(x, x, overflow_flags=x.type), I64), "cannot have i32 as its"),
-    ],
-)
-def test_a_bad_replacement_is_no_match(to, reason):
-    bad = rule(lambda x: Rule(Cast(x, I64), to=to(x)))
-    assert re.search(reason, reasons(build(lambda x: Cast(x, *types("i64")), "i32"), bad))
-
-
-@pytest.mark.isolated
-def test_a_python_verifier_judges_new_ops():
-    dialect = new_dialect()
-
-    class Narrow(dialect.Operation, name="narrow"):
-        input: Operand[I32]
-        output: Result[I32] = infer_result()
-
-        def verify_invariants(self):
-            raise VerifyError("is never right")
-
-    dialect.load()
-    narrow = rule(lambda x: Rule(Neg(x), to=Narrow(x)))
-    assert "is never right" in reasons(build(Neg, "i32"), narrow)
-
-
-@pytest.mark.isolated
-def test_terminators_replace_only_each_other():
-    module = build(lambda x: x, "i8")
-    assert "only a terminator" in reasons(module, rule(lambda: Rule(func.ReturnOp([]), to=[])))
-    assert "must be the last" in reasons(module, rule(lambda x: Rule(Use([x]), to=Exit([x]))))
-    rewrite(module, rule(lambda: Rule(func.ReturnOp([]), to=Exit([Constant(1, I32)]))))
-    assert body_names(module) == ["arith.constant", "r.use", "r.exit"]
-
-
-@pytest.mark.isolated
-def test_cycles_and_invalid_ops_do_not_match():
-    R.load()
-    module = ir.Module.parse('%0 = "r.neg"(%0) : (i8) -> i8\n"r.use"(%0) : (i8) -> ()')
-    assert "uses the root" in reasons(module, neg_of_neg)
-    with ir.InsertionPoint(module.body):
-        broken = ir.Operation.create("r.neg", types("i8"))
-        Use([ir.Operation.create("r.neg", types("i8"), [broken.result])])
-    assert not walk_and_apply_patterns(module, pattern_set(neg_of_neg))
-
-
-@pytest.mark.isolated
-def test_handles_to_replaced_ops_raise():
-    module = build(lambda x: Neg(Neg(x)), "i8")
-    outer = Neg.walk(module)[1]
-    walk_and_apply_patterns(module, pattern_set(neg_of_neg))
-    with pytest.raises(RuntimeError, match="invalidated|erased"):
-        outer.input  # noqa: B018
-
-
-def test_new_ops_carry_the_matched_locations():
-    def program(x):
-        inner = Neg(x, loc=ir.Location.name("inner"))
-        return Sub(x, inner, loc=ir.Location.name("outer"))
-
-    module = rewrite(build(program, "i8"), rule(lambda x, y: Rule(Sub(x, Neg(y)), to=Add(x, y))))
-    assert str(Add.walk(module)[0].location) == 'loc(fused["outer", "inner"])'
-
-
 # With patterns and passes
 
 
@@ -540,6 +466,15 @@ def test_a_dialects_rule_waits_for_the_ops_that_it_matches():
     assert used(run_passes(build(lambda x: Neg(Neg(x)), "i8"), "canonicalize")) == "%0"
 
 
+@pytest.mark.isolated
+def test_loading_a_dialect_loads_those_that_its_rules_build():
+    dialect = new_dialect(dependencies=[R, "func"])
+    dialect.rule(lambda x: Rule(Neg(x), to=arith.negf(x)))
+    with ir.Context(load_on_create_dialects=[]), ir.Location.unknown():
+        dialect.load()
+        assert used(run_passes(build(Neg, "f32"), "canonicalize")) == "arith.negf(%0)"
+
+
 def test_a_rule_does_not_keep_a_context_alive():
     guarded = rule(lambda x: Rule(Neg(x), to=x, when=lambda x: True))
     with ir.Context() as context, ir.Location.unknown():
@@ -583,90 +518,3 @@ def test_rules_in_a_conversion():
     with pytest.raises(ir.MLIRError, match="failed to legalize"):
         apply_full_conversion(module, target, patterns)
     assert str(module) == before
-
-
-# Mistakes
-
-
-def _if(x: Value, a: Int):
-    return Rule(Sub(x, Const(a)), to=x if a == 0 else Neg(x))
-
-
-def _and(x: Value, a: Int):
-    return Rule(Sub(x, Const(a)), to=x, when=a != 0 and a != 1)
-
-
-def _less(x: Value, a: Int):
-    return Rule(Sub(x, Const(a)), to=x, when=a < 0)
-
-
-def _number_as_operand(x: Value, a: Int):
-    return Rule(Sub(x, a), to=x)
-
-
-def _two_groups(xs: Sequence[Value], ys: Sequence[Value]):
-    return Rule(Use([*xs, *ys]), to=[])
-
-
-def _itself(x: Value):
-    root = Neg(x)
-    return Rule(root, to=Neg(root))
-
-
-def _bad_annotation(x: object):
-    pass
-
-
-@pytest.mark.parametrize(
-    ("function", "message"),
-    [
-        (lambda x, y: Rule(Neg(x), to=y), "'y' is not bound by the left side"),
-        (lambda x, y: Rule(Neg(x), to=x, when=x == y), "'y' is not bound"),
-        (lambda x: Rule(Neg(x), to=x, when=has_one_use(Neg(x))), "not part of the left side"),
-        (_if, "cannot be used in `if`"),
-        (_and, r"combine conditions with &"),
-        (_less, r"use .slt\(\) or .ult\(\)"),
-        (lambda x: Rule(Sub(x), to=x), r"'r.sub'\(lhs, rhs.*missing .*'rhs'"),
-        (lambda x: Rule(Neg(x, x), to=x), "'r.neg'.*too many"),
-        (lambda x: Rule(arith.addi(x), to=x), "missing .*'rhs'"),
-        (lambda x: Rule(Split(x), to=x), "has 2 result.*gives 1"),
-        (lambda x: Rule(Neg(Split(x)), to=x), "has 2 results"),
-        (lambda x: Rule(Split(x).low, to=x), "not one result"),
-        (lambda x: Rule(Neg(x), to=Split(x).middle), "none is 'middle'"),
-        (lambda x: Rule(Neg(x), to=0), r"write Constant\(...\)"),
-        (_number_as_operand, "must be a value or an op"),
-        (lambda x: Rule(Const(x), to=x), "expected an attribute"),
-        (lambda x: Rule(Cast(x, 3), to=x), "expected a type"),
-        (lambda x: Rule(Neg(x), to=Cast(x, ir.IntegerType)), "does not give one type"),
-        (lambda x: Rule(Neg(x), to=Tag(x, "a", note=[x.type])), r"use call\(\)"),
-        (_two_groups, "two groups"),
-        (_itself, "which it replaces"),
-        (lambda x: Rule(x, to=x), "must be an op"),
-        (lambda: Rule(Constant(0), to=Constant(1)), "a particular op"),
-        (lambda x: Rule(scf.IfOp(x), to=[]), "regions or successors"),
-        (lambda x: Rule(Neg(x, ip=False), to=x), "no loc= or ip="),
-        (lambda x: Rule(Neg(x), to=x, when=True), "when= must be"),
-        (lambda x: Rule(Neg(x), to=x, when=lambda z: True), "must be variables of the rule"),
-        (lambda x: Rule(Neg(x), to=x, when=lambda: x.type), "take it as a parameter"),
-        (lambda x: Rule(Neg(x), to=x, benefit=-1), "benefit"),
-        (lambda x: Neg(x), "must return a Rule"),
-        (_bad_annotation, "parameter 'x'"),
-    ],
-)
-def test_mistakes_are_errors_at_definition(function, message):
-    with pytest.raises((TypeError, ValueError, AttributeError), match=message) as caught:
-        rule(function)
-    assert caught.value.__notes__[-1].startswith("in rule '")
-    assert used(build(Neg, "i8")) == "neg(%0)"
-
-
-def test_mistakes_in_adding_a_rule():
-    with pytest.raises((ValueError, RuntimeError), match=r"load\(\)"):
-        RewritePatternSet().add(neg_of_neg)
-    R.load()
-    with pytest.raises(TypeError, match="by itself"):
-        RewritePatternSet().add(neg_of_neg, benefit=2)
-    with pytest.raises(TypeError, match="under @rule"):
-        RewritePatternSet().add(_itself)
-    with pytest.raises(TypeError, match="attribute 'label' of 'r.tag'"):
-        RewritePatternSet().add(rule(lambda x: Rule(Tag(x, 1), to=x)))

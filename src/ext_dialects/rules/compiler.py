@@ -163,7 +163,8 @@ class Compiler(Expressions):
         self.variables[item] = slot_of(item, slot)
         if isinstance(item, Int | Float):
             kind = "is_integer" if isinstance(item, Int) else "is_float"
-            self._checks.append(lambda: Expr(kind, (found,)))
+            # Ahead of any check that has been waiting to compute with it.
+            self._checks.insert(0, lambda: Expr(kind, (found,)))
         elif not item._payload.is_optional:
             self._checks.append(lambda: found)
         return slot

@@ -75,6 +75,8 @@ class Expressions:
             ):
                 return Expr(kind, (self.expr(arguments[0].results),))
             case "compute" if payload in ("sext", "zext"):
+                if isinstance(arguments[1], TypeGroup):
+                    raise TypeError(f"{payload} needs one type, but got {arguments[1]!r}")
                 return Expr(
                     kind, (self.expr(arguments[0]), self.type(arguments[1])), payload=payload
                 )

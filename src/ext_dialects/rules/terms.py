@@ -128,6 +128,8 @@ def items_of(value: object) -> list[Any]:
 def constant_shape(name: str | None, value: object, type: object) -> OpShape:
     if value is None:
         raise TypeError("a constant needs a value, but got None")
+    if isinstance(type, Group):
+        raise TypeError(f"a constant has one type, but got {type!r}")
     return OpShape(
         name,
         results=[ResultField(None if type is None else [type], 1, type is not None)],
