@@ -273,6 +273,34 @@ def test_stock_mutations_go_through_the_driver(driver):
     assert "{seen}" in str(module)
 
 
+def test_loops_survive_the_erasure_of_what_comes_next():
+    def pattern(op, rewriter):
+        uses, block = op.input.uses, op.operation.block
+        (use,) = op.input.uses
+        for each in block:
+            visited.append(each.name)
+            if each.name == "arith.muli":
+                rewriter.replace_op(op, each.lhs)
+        for stale in (lambda: next(uses), lambda: use.owner):
+            with pytest.raises(RuntimeError, match="has been erased"):
+                stale()
+
+    visited = []
+    rewrite(pattern)
+    assert visited == ["arith.muli", "arith.xori", "func.return"]
+
+
+def test_a_pattern_may_use_a_dialect_that_was_not_loaded():
+    with ir.Context(load_on_create_dialects=[]):
+        MyInt.load()
+        parsed = []
+        rewrite(
+            lambda op, rewriter: parsed.append(str(ir.Type.parse("!llvm.ptr"))),
+            driver="canonicalize",
+        )
+    assert parsed == ["!llvm.ptr"]
+
+
 def test_setting_what_is_already_there_is_no_match():
     def mark(op, rewriter):
         op.attributes["seen"] = ir.UnitAttr.get()

@@ -8,7 +8,7 @@ import time
 import pytest
 from mlir import ir
 from mlir.passmanager import PassManager
-from support import body_names, new_dialect, run_passes
+from support import body_names, new_dialect, run_passes, run_script
 
 from ext_dialects import I32, Operand, Pure, Result, infer_result
 
@@ -201,6 +201,28 @@ def test_python_threads_with_a_context_each():
     for thread in threads:
         thread.join()
     assert counts == [100] * 12
+
+
+def test_callbacks_that_recurse_without_end(context):
+    load(lambda kind, op: kind == "verifier" and functions(1))
+    with pytest.raises((ir.MLIRError, RecursionError), match="recursion"):
+        functions(1)
+
+
+def test_exit_while_a_daemon_thread_runs_passes():
+    done = run_script(f"""
+        import sys, threading, time
+        sys.path.insert(0, {os.path.dirname(__file__)!r})
+        from test_threads import *
+        def work():
+            with ir.Context():
+                load(lambda kind, op: time.sleep(0.0001))
+                while True:
+                    run_passes(functions(50), NESTED)
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.2)
+    """)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_context_works_after_fork(context):

@@ -136,6 +136,14 @@ void bindMatching(nb::module_ &m) {
                                 nb::list(self).equal(nb::list(other));
                        },
                        "other"_a.none())
+                   .def("__add__",
+                        [](nb::handle self, nb::iterable other) {
+                          return nb::list(self) + nb::list(other);
+                        })
+                   .def("__radd__",
+                        [](nb::handle self, nb::iterable other) {
+                          return nb::list(other) + nb::list(self);
+                        })
                    .def("__repr__", [](nb::handle self) {
                      return nb::repr(nb::list(self));
                    });

@@ -32,20 +32,37 @@ void failRun(const std::string &where) {
             }));
 }
 
+/// CPython ends a daemon thread at exit by unwinding it, which MLIR's frames
+/// would not survive.
+[[noreturn]] void sleepForever() {
+  for (;;)
+    pause();
+}
+
+template <typename Acquire> auto takeGil(Acquire acquire) {
+  try {
+    return acquire();
+  } catch (abi::__forced_unwind &) {
+    sleepForever();
+  }
+}
+
 thread_local PyGILState_STATE workerState;
 
 const InterpreterHooks interpreterHooks = {
     [](function_ref<void()> body) {
-      nb::gil_scoped_release release;
+      PyThreadState *state = PyEval_SaveThread();
       body();
+      takeGil([&] { PyEval_RestoreThread(state); });
     },
     [] {
-      workerState = PyGILState_Ensure();
+      workerState = takeGil(PyGILState_Ensure);
       return PyThread_get_thread_ident();
     },
     [] { PyGILState_Release(workerState); },
     [](Run &, const std::atomic<unsigned long> &worker) {
-      nb::gil_scoped_acquire acquire;
+      PyGILState_STATE state = takeGil(PyGILState_Ensure);
+      llvm::scope_exit release([&] { PyGILState_Release(state); });
       if (PyErr_CheckSignals() == 0)
         return;
       failRun("");
@@ -83,7 +100,7 @@ CallbackFrame *frameAround(Operation *op) {
 
 Gil::Gil() {
   awaitTurnForPython();
-  state = PyGILState_Ensure();
+  state = takeGil(PyGILState_Ensure);
 }
 
 CallbackFrame::CallbackFrame(ContextState &state, const CallSite &site)
@@ -167,9 +184,7 @@ bool Callback::invoke(const CallSite &site,
       run->fail("an error was emitted " + where());
     return !frame.emittedError;
   } catch (abi::__forced_unwind &) {
-    // CPython is ending a daemon thread at exit, which must not unwind MLIR.
-    for (;;)
-      pause();
+    sleepForever();
   } catch (...) {
     setPythonError();
     failRun(where());

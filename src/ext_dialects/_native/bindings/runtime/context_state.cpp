@@ -68,6 +68,13 @@ void ContextState::reinstallThreadPool() {
     installThreadPool(context);
 }
 
+void ContextState::prepareForPasses() {
+  reinstallThreadPool();
+  // A callback may use any dialect, and MLIR aborts if one loads during a pass.
+  if (runtime && busy == 0 && !std::exchange(loadedAllDialects, true))
+    context->loadAllAvailableDialects();
+}
+
 void ContextState::checkIdle(StringRef action) const {
   if (busy != 0)
     raise(PyExc_RuntimeError,

@@ -18,6 +18,7 @@ public:
   /// Makes the context ready for Python dialects and patterns.
   Runtime &activate();
   void reinstallThreadPool();
+  void prepareForPasses();
 
   /// Raises if a pass, a driver or a callback is running in the context.
   void checkIdle(StringRef action) const;
@@ -36,6 +37,7 @@ private:
 
   py::PyMlirContext *const wrapper;
   std::shared_ptr<Runtime> runtime;
+  bool loadedAllDialects = false;
 };
 
 } // namespace ext

@@ -20,7 +20,7 @@ PythonRun::PythonRun(py::PyOperationRef &handle) : PythonRun() {
   state = &ContextState::of(handle->getContext());
   if (activatesContexts)
     state->activate();
-  state->reinstallThreadPool();
+  state->prepareForPasses();
   ++state->busy;
   ++numRewritingRuns;
 }
@@ -86,8 +86,8 @@ void PythonRun::raiseAsMLIRError() {
         nb::getattr(takeException(), "error_diagnostics", diagnostics);
   nb::object message = toStr(run.getMessage());
   if (cause) {
-    nb::object lines =
-        nb::module_::import_("traceback").attr("format_exception")(cause);
+    nb::object lines = nb::module_::import_("traceback")
+                           .attr("format_exception")(cause, "chain"_a = false);
     message = nb::str("{}:\n{}").format(
         message, nb::str("").attr("join")(lines).attr("rstrip")());
   }

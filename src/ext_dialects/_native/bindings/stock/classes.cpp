@@ -39,6 +39,7 @@ void bindStock(nb::module_ &m) {
     enablePooling(type);
   trackHandles();
   guardReads();
+  guardIterators();
   guardMutations();
   guardRuns();
 

@@ -10,8 +10,9 @@ EXT_PRIVATE_MEMBER(ownerOfOperands, py::PyOpOperandList, py::PyOperationRef,
                    operation)
 EXT_PRIVATE_MEMBER(parentOfList, py::PyOperationList, py::PyOperationRef,
                    parentOperation)
-EXT_PRIVATE_MEMBER(parentOfIterator, py::PyOperationIterator,
-                   py::PyOperationRef, parentOperation)
+EXT_PRIVATE_MEMBER(ownerOfArguments, py::PyBlockArgumentList,
+                   py::PyOperationRef, operation)
+EXT_PRIVATE_MEMBER(blockOfArguments, py::PyBlockArgumentList, MlirBlock, block)
 EXT_PRIVATE_MEMBER(sliceStart, OperandSlice, intptr_t, startIndex)
 EXT_PRIVATE_MEMBER(sliceStep, OperandSlice, intptr_t, step)
 
@@ -63,13 +64,20 @@ nb::object read(const Call &call) {
 
 nb::object handOut(const Call &call) { return tracked(call.proceed()); }
 
-template <typename Ops, py::PyOperationRef &(*parent)(Ops &)>
 nb::object handOutChild(const Call &call) {
   nb::object child = handOut(call);
   if (child)
-    inheritKeepAlive(*peekOperation(child),
-                     *parent(*nb::inst_ptr<Ops>(call.get(0))).get());
+    inheritKeepAlive(
+        *peekOperation(child),
+        *parentOfList(*nb::inst_ptr<py::PyOperationList>(call.get(0))).get());
   return child;
+}
+
+void checkBlock(py::PyBlockArgumentList &list) {
+  py::PyBlock block(ownerOfArguments(list), blockOfArguments(list));
+  if (live(block)->getNumArguments() < list.size())
+    raise(PyExc_RuntimeError,
+          "the block has fewer arguments than when this list was made");
 }
 
 /// The stock bindings abort on an integer of more than 64 bits.
@@ -107,6 +115,8 @@ template <typename List> void guardIndexing() {
       if constexpr (std::is_same_v<List, py::PyOpOperandList>)
         if (nb::object operand = getOperand(*nb::inst_ptr<List>(list), index))
           return operand;
+      if constexpr (std::is_same_v<List, py::PyBlockArgumentList>)
+        checkBlock(*nb::inst_ptr<List>(list));
       return tracked(nb::steal(item(list, index)));
     });
   };
@@ -147,8 +157,7 @@ nb::object tracked(nb::object result) {
 }
 
 void guardReads() {
-  guard("Value",
-        {"type", "uses", "owner", "location", "maybe_downcast", "_CAPIPtr"},
+  guard("Value", {"type", "owner", "location", "maybe_downcast", "_CAPIPtr"},
         read);
   guard("OpResult", {"owner", "result_number", "maybe_downcast"}, read);
   guard("BlockArgument", {"owner", "arg_number", "maybe_downcast"}, read);
@@ -169,14 +178,15 @@ void guardReads() {
   guard("_OperationBase", {"parent"}, handOut);
   guard("Operation", {"block", "_CAPICreate"}, handOut);
   guard("Module", {"operation", "body"}, handOut);
-  guard("OpOperand", {"owner"}, handOut);
-  guard("OperationIterator", {"__next__"},
-        handOutChild<py::PyOperationIterator, parentOfIterator>);
-  guard("OperationList", {"__getitem__"},
-        handOutChild<py::PyOperationList, parentOfList>);
+  guard("OperationList", {"__getitem__"}, handOutChild);
+  guard("BlockArgumentList", {"types"}, [](const Call &call) {
+    checkBlock(nb::cast<py::PyBlockArgumentList &>(call.get(0)));
+    return call.proceed();
+  });
   guard("IntegerAttr", {"value", "__int__"}, readInteger);
   guardIndexing<py::PyOpOperandList>();
   guardIndexing<py::PyOpResultList>();
+  guardIndexing<py::PyBlockArgumentList>();
   guardIndexing<py::PyOpSuccessors>();
   guardIndexing<py::PyRegionList>();
 }

@@ -67,6 +67,7 @@ Operation *checkedOwner(py::PyOpOperandList &list);
 nb::object tracked(nb::object result);
 
 void guardReads();
+void guardIterators();
 void guardMutations();
 void guardRuns();
 

@@ -253,6 +253,8 @@ void destroyOrphans(MLIRContext *context) {
   sweepOrphans([&](Operation *op) { return op->getContext() == context; });
 }
 
+bool isValid(py::PyOperation &handle) { return validFlag(handle); }
+
 Operation *live(py::PyOperation &handle) {
   if (!validFlag(handle))
     raiseErased("op");

@@ -56,6 +56,8 @@ void forgetMovedBlocks();
 /// Destroys the detached ops that were kept only for their users.
 void destroyOrphans(MLIRContext *context);
 
+bool isValid(py::PyOperation &handle);
+
 // What a handle points to. Each raises if that has been erased.
 Operation *live(py::PyOperation &handle);
 Value live(py::PyValue &value);
