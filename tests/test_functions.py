@@ -132,6 +132,13 @@ def test_a_function_is_built_and_nested_on(ops):
     assert ir.SymbolTable(module.operation)["f"] == function
 
 
+def test_a_function_can_hold_alloca(ops):
+    body = f"""%m = memref.alloca() : memref<i32>
+      memref.store %x, %m[] : memref<i32>
+      %r = memref.load %m[] : memref<i32> {ret()}"""
+    assert run("mem2reg", f"t.func @f(%x: i32) -> i32 {{ {body} }}") == ["t.func", "t.return"]
+
+
 def test_a_stock_pass_sets_the_visibility(ops):
     module = run_passes(ir.Module.parse(program()), "symbol-privatize")
     assert [op.sym_visibility for op in ops["Func"].walk(module)] == ["private", "private"]

@@ -10,6 +10,7 @@ from .._native._module import traits as native
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
+from .effects import AutomaticAllocationScope
 from .needs import (
     SYMBOL_REFERENCES,
     can_hold,
@@ -28,13 +29,13 @@ class FunctionOpInterface(Trait):
     _native_name = "FunctionOpInterface"
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
-        return (Symbol, IsIsolatedFromAboveTrait)
+        need_single(op, self, Kind.REGION, 1)
+        return (Symbol, IsIsolatedFromAboveTrait, AutomaticAllocationScope)
 
     def _check(self, op: OpDescription) -> None:
         for name, cls in (("sym_name", ir.StringAttr), ("function_type", ir.FunctionType)):
             if need_attribute(op, self, name, cls).arity is not Arity.SINGLE:
                 raise lacks(op, self, f"'{name}' not to be optional")
-        need_single(op, self, Kind.REGION, 1)
         need_single(op, self, Kind.OPERAND, 0)
         need_single(op, self, Kind.SUCCESSOR, 0)
 
