@@ -1,5 +1,7 @@
 """Symbols, functions, calls and the inliner."""
 
+import gc
+import weakref
 from collections.abc import Sequence
 
 import pytest
@@ -290,6 +292,34 @@ def test_mismatched_calls_are_inlined_through_casts(context):
     module = run_passes(ir.Module.parse(program(type="i8")), "inline")
     assert op_names(module) == ["t.func", "t.cast", "t.neg", "t.cast", "t.return"]
     assert "(i8) -> i32" in str(module) and "(i32) -> i8" in str(module)
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("blocks", ["", "cf.br ^b ^b:"])
+@pytest.mark.parametrize("can_cast", [True, False])
+def test_a_return_of_another_type_is_inlined_through_a_cast(context, blocks, can_cast):
+    load(convert=lambda Cast, value, type: Cast(type, value) if can_cast else None)
+    text = program(f'{blocks} %r = "t.neg"(%x) : (i32) -> i8 {ret(type="i8")}')
+    module = run_passes(ir.Module.parse(text), "inline{default-pipeline=cse}")
+    cast = "t.cast" if can_cast else "builtin.unrealized_conversion_cast"
+    assert "t.call" not in op_names(module) and op_names(module).count(cast) == 1
+
+
+def test_hooks_do_not_keep_a_context_alive():
+    def use_a_context():
+        with ir.Context() as context:
+
+            def convert(Cast, value, type, context=context):
+                return Cast(type, value)
+
+            load(convert=convert)
+            assert "t.cast" in run("inline", program(type="i8"))
+        return weakref.ref(convert)
+
+    hook = use_a_context()
+    for _ in range(3):
+        gc.collect()
+    assert hook() is None
 
 
 @pytest.mark.isolated

@@ -3,6 +3,7 @@
 #include "core/ir/dialect.h"
 #include "core/traits/structure.h"
 #include "core/traits/traits.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -32,6 +33,11 @@ bool canLeaveThrough(Operation *terminator, CallableOpInterface function) {
          (isOnlyBlock ||
           RegisteredOperationName::lookup(branchName, function->getContext()));
 }
+
+/// The casts that MLIR has put after the call that this thread is inlining.
+/// They take whatever is returned, and are only compared, since a failed
+/// attempt erases them.
+thread_local SmallVector<std::pair<Value, Operation *>> resultCasts;
 
 struct Inliner final : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
@@ -77,22 +83,49 @@ struct Inliner final : DialectInlinerInterface {
   void handleTerminator(Operation *op, Block *continuation) const override {
     if (!op->hasTrait<OpTrait::ReturnLike>())
       return;
+    resultCasts.clear();
     OperationState branch(op->getLoc(), branchName);
-    branch.addOperands(op->getOperands());
+    for (auto [returned, type] :
+         llvm::zip(op->getOperands(), continuation->getArgumentTypes()))
+      branch.addOperands(castBefore(op, returned, type));
     branch.addSuccessors(continuation);
     OpBuilder(op).create(branch);
     op->erase();
   }
 
   void handleTerminator(Operation *op, ValueRange results) const override {
-    for (auto [result, returned] : llvm::zip(results, op->getOperands()))
-      result.replaceAllUsesWith(returned);
+    for (auto [result, returned] : llvm::zip(results, op->getOperands())) {
+      bool isCast = result.hasOneUse() &&
+                    llvm::is_contained(resultCasts,
+                                       std::pair(result, *result.user_begin()));
+      result.replaceAllUsesWith(
+          isCast || result.use_empty()
+              ? returned
+              : castBefore(op, returned, result.getType()));
+    }
+    resultCasts.clear();
+  }
+
+  /// A return may differ in type from its function, and it is too late to give
+  /// up if the dialect has no cast for that.
+  Value castBefore(Operation *op, Value value, Type type) const {
+    if (value.getType() == type)
+      return value;
+    OpBuilder builder(op);
+    if (Operation *cast =
+            materializeCallConversion(builder, value, type, op->getLoc()))
+      return cast->getResult(0);
+    return UnrealizedConversionCastOp::create(builder, op->getLoc(), type,
+                                              value)
+        .getResult(0);
   }
 
   Operation *materializeCallConversion(OpBuilder &builder, Value input,
                                        Type type,
                                        Location location) const override {
     Operation *cast = convert ? convert(input, type, location) : nullptr;
+    if (cast && input.getType() == type)
+      resultCasts.emplace_back(input, cast);
     return cast ? builder.insert(cast) : nullptr;
   }
 
