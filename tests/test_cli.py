@@ -8,7 +8,7 @@ import pytest
 from ext_opt import ext_opt
 from support import ROOT
 
-from ext_dialects.cli import main
+from ext_dialects.cli import script
 from ext_dialects.cli.inputs import NESTING_LIMIT
 
 MYINT = ROOT / "examples/dialects/myint.py"
@@ -77,7 +77,7 @@ def fails(*arguments, **options):
 
 def test_the_script_and_the_module_are_the_same_tool():
     target = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]["ext-opt"]
-    assert importlib.metadata.EntryPoint("ext-opt", target, "console_scripts").load() is main
+    assert importlib.metadata.EntryPoint("ext-opt", target, "console_scripts").load() is script
     command = [sys.executable, "-m", "ext_dialects.cli", "--dialect", MYINT, "--canonicalize"]
     done = subprocess.run(command, input=DOUBLE_NEGATION, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
@@ -218,10 +218,11 @@ def test_the_output_file_is_written_only_on_success(tmp_path):
     "change",
     [
         lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: data.replace(b"\n", b"\r"),
         lambda data: codecs.BOM_UTF8 + data,
         lambda data: data.rstrip(),
     ],
-    ids=["crlf", "bom", "no final newline"],
+    ids=["crlf", "cr", "bom", "no final newline"],
 )
 def test_files_as_other_editors_save_them(tmp_path, change):
     text = f"""func.func private @"größe"()
@@ -269,6 +270,38 @@ def test_the_nesting_limit(kind):
         errors = fails(*flags, input=NESTED[kind](depth))
         assert f": error: nesting is deeper than the limit of {NESTING_LIMIT}" in errors
         assert len(errors) < 500
+
+
+def test_the_nesting_limit_leaves_room_for_python_definitions(tmp_path):
+    (tmp_path / "deep.py").write_text("""
+from mlir import ir
+from ext_dialects import Dialect, NoTerminatorTrait, Region
+
+class Deep(Dialect, name="deep"):
+    pass
+
+class BoxType(Deep.Type, name="box"):
+    item: ir.Type
+
+class ScopeOp(Deep.Operation, name="scope", traits=[NoTerminatorTrait]):
+    body: Region
+    assembly_format = "$body attr-dict"
+
+    def verify_region_invariants(self):
+        return True
+""")
+    depth = NESTING_LIMIT - 1
+    scopes = "deep.scope {" * depth + "}" * depth
+    text = f"!t = {'!deep.box<' * depth}i1{'>' * depth}\n" + f"module {{ {scopes} }}" * 2
+    flags = ("--dialect", tmp_path / "deep.py", "-p=builtin.module(any(canonicalize,cse))")
+    assert succeeds(*flags, input=text).count("deep.scope") == 2 * depth
+
+
+def test_threads_with_python_verifiers_and_printing(demo):
+    text = "".join(f"func.func @f{i}() {{ {NOP} return }}" for i in range(8))
+    flags = ("-p=builtin.module(func.func(cse))", "--mlir-print-ir-after-all")
+    done = ext_opt("--dialect", demo, *flags, input=text)
+    assert (done.returncode, done.stderr.count("IR Dump After CSE")) == (0, 8)
 
 
 def test_brackets_that_do_not_nest():

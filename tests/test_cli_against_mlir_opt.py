@@ -61,6 +61,12 @@ SAME = [
     ("--cse --mlir-print-ir-before-all --mlir-print-op-generic", FUNCTION),
     ("--cse --cse --mlir-print-ir-after-all --mlir-print-ir-after-change", FUNCTION),
     ("--cse --transform-interpreter --mlir-print-ir-after-failure", "module {}"),
+    (
+        "-mlir-disable-threading -affine-loop-unroll -mlir-print-ir-after-all "
+        "-mlir-print-ir-module-scope",
+        FUNCTION,
+    ),
+    ("--cse --verify-each=false", FUNCTION),
     ("--allow-unregistered-dialect", UNKNOWN),
     ("", UNKNOWN),
     ("", INVALID),
@@ -120,8 +126,12 @@ def test_each_reads_the_bytecode_of_the_other():
     assert ext_opt(input=mlir_opt("--emit-bytecode", input=text).stdout).stdout == text
 
 
-def test_timing():
+@pytest.mark.parametrize(
+    ("flag", "title"),
+    [("--mlir-timing", "Execution time report"), ("--mlir-pass-statistics", "statistics report")],
+)
+def test_reports(flag, title):
     for run in (ext_opt, mlir_opt):
-        done = run("--cse", "--mlir-timing", input=FUNCTION.encode())
-        assert "Execution time report" in done.stderr
+        done = run("--cse", flag, input=FUNCTION.encode())
+        assert title in done.stderr
         assert "CSE" in done.stderr

@@ -8,7 +8,7 @@ from mlir.ir import Context, F32Type, InsertionPoint, Location, Module
 from mlir.passmanager import PassManager
 
 from ext_dialects import F32, F64, Dialect, Operand, Pure, Result, infer_result
-from ext_dialects.irdl import IRDLWarning, to_irdl
+from ext_dialects.irdl import IRDLWarning
 from ext_dialects.rewrite import PatternRewriter, RewritePatternSet
 
 T = TypeVar("T", F32, F64)
@@ -78,7 +78,7 @@ def main() -> None:
 
         # IRDL has no traits, so it cannot say that the ops are `Pure`.
         with warnings.catch_warnings(action="ignore", category=IRDLWarning):
-            print(to_irdl(CMath))
+            print(CMath.to_irdl())
 
 
 if __name__ == "__main__":

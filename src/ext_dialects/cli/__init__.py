@@ -1,5 +1,5 @@
 """`ext-opt`: an `mlir-opt` that knows Python dialects."""
 
-from .driver import main
+from .driver import main, script
 
-__all__ = ["main"]
+__all__ = ["main", "script"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib.metadata
+import gc
 import os
 import signal
 import sys
@@ -18,6 +18,14 @@ from .extensions import Extensions, find_named, with_installed
 from .inputs import read_input
 from .options import parse_options
 from .pipeline import process
+
+
+def script() -> int:
+    """`main`, for a process that does nothing else."""
+    code = main()
+    # Spares the exit its collections, which would go over all that was imported.
+    gc.freeze()
+    return code
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -64,9 +72,6 @@ class _Output:
 
 
 def _run(options: Namespace) -> bool:
-    if options.version:
-        print(f"ext-opt {importlib.metadata.version('ext-dialects')}")
-        return True
     named = find_named(options.dialect)
     output = _Output(options.output)
     if options.emit_irdl or options.emit_markdown:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.metadata
 import importlib.util
 import os
 import sys
@@ -54,8 +53,12 @@ def find_named(sources: Iterable[str]) -> Extensions:
 
 def with_installed(named: Extensions) -> Extensions:
     """Adds what entry points offer. A named dialect or pass hides an installed one of its name."""
+    if not _may_have_entry_points():
+        return named
+    from importlib.metadata import entry_points
+
     installed = Extensions()
-    for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
             if not installed.add(entry.load()):
                 report(f"the entry point '{entry.name}' offers no dialect and no pass", "warning")
@@ -66,6 +69,15 @@ def with_installed(named: Extensions) -> Extensions:
     taken = named.namespaces() if installed.dialects else set()
     dialects = [dialect for dialect in installed.dialects if dialect.name not in taken]
     return Extensions(named.dialects + dialects, installed.passes + named.passes)
+
+
+def _may_have_entry_points() -> bool:
+    """Importing `importlib.metadata` takes longer than a small input does, so look first."""
+    return any(
+        ENTRY_POINT_GROUP.encode() in listing.read_bytes()
+        for directory in filter(os.path.isdir, map(os.path.abspath, sys.path))
+        for listing in Path(directory).glob("*-info/entry_points.txt")
+    )
 
 
 def _read(source: str) -> object:

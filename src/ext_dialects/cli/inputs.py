@@ -78,4 +78,4 @@ def read_input(path: str) -> Input:
         raise ToolError(f"cannot open input file '{path}': {error.strerror}") from None
     if not read.is_text:
         return read
-    return Input(read.name, read.data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
+    return Input(read.name, re.sub(b"\r\n?", b"\n", read.data.removeprefix(codecs.BOM_UTF8)))

@@ -31,7 +31,6 @@ _SWITCHES = {
     "pattern-trace": "print those statistics, and each attempt",
     "show-dialects": "list the dialects, and exit",
     "verify-each": "verify after each pass; on unless =false",
-    "version": "print the version, and exit",
 }
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 

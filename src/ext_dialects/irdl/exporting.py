@@ -27,7 +27,7 @@ _SIGILS = {"operations": "", "types": "!", "attributes": "#"}
 _VARIADICITY = {Arity.SINGLE: "", Arity.OPTIONAL: "optional ", Arity.VARIADIC: "variadic "}
 _VERIFIERS = ("verify_invariants", "verify_region_invariants")
 # Traits that make MLIR accept more, by the words in their names.
-_PERMISSIVE = re.compile(r"IsTerminator|NoTerminator|Graph|^SymbolTable")
+_PERMISSIVE = re.compile(r"IsTerminator|NoTerminator|Graph|^SymbolTable|ElementTypeInterface")
 
 
 def to_irdl(dialect: type[Dialect], context: ir.Context | None = None) -> ir.Module:
