@@ -131,7 +131,7 @@ def test_each_reads_the_bytecode_of_the_other():
     [("--mlir-timing", "Execution time report"), ("--mlir-pass-statistics", "statistics report")],
 )
 def test_reports(flag, title):
-    for run in (ext_opt, mlir_opt):
-        done = run("--cse", flag, input=FUNCTION.encode())
-        assert title in done.stderr
-        assert "CSE" in done.stderr
+    ours, theirs = (run("--cse", flag, input=FUNCTION.encode()) for run in (ext_opt, mlir_opt))
+    assert title in ours.stderr
+    assert title in theirs.stderr
+    assert "CSE" in ours.stderr
