@@ -1,5 +1,7 @@
 """Transform ops written in Python. Run it to see a schedule turn multiplications into shifts."""
 
+# mypy: allow-untyped-calls, disable-error-code="attr-defined, call-arg"
+
 from typing import Any
 
 from mlir import ir
@@ -13,8 +15,8 @@ class Schedule(Dialect, name="schedule", dependencies=["transform"]):
     """Steps to mix with those of the transform dialect."""
 
 
-def exponent_of(op: Any) -> int | None:
-    """`n`, if the op multiplies by the constant `2**n`."""
+def exponent_of(op: Any) -> Any:
+    """`n`, if the op multiplies by the constant `2**n`, or else None."""
     if isinstance(op, arith.MulIOp) and isinstance(constant := op.rhs.owner, arith.ConstantOp):
         factor = constant.value
         if (
@@ -30,7 +32,7 @@ class Step(Schedule.Operation):
     """A template for ops from one handle to another."""
 
     target: Operand[AnyOpType]
-    result: Result[AnyOpType]
+    output: Result[AnyOpType]
 
 
 class ByPowerOfTwoOp(
@@ -47,7 +49,7 @@ class ByPowerOfTwoOp(
         state: transform.TransformState,
     ) -> None:
         ops = state.get_payload_ops(self.target)
-        results.set_ops(self.result, [op for op in ops if exponent_of(op) is not None])
+        results.set_ops(self.output, [op for op in ops if exponent_of(op) is not None])
 
 
 class ToShiftOp(
@@ -73,7 +75,7 @@ class ToShiftOp(
             with ir.InsertionPoint(op), op.location:
                 shifts.append(arith.ShLIOp(op.lhs, arith.constant(op.lhs.type, exponent_of(op))))
             rewriter.replace_op(op, shifts[-1])
-        results.set_ops(self.result, shifts)
+        results.set_ops(self.output, shifts)
 
 
 PAYLOAD = """
