@@ -108,7 +108,7 @@ def test_an_exact_dictionary():
     [
         (Operand[I32] | Operand[F32], {}, r"as Operand\[A \| B\]"),
         (Operand[Pair[I32]], {}, r"Pair\[...\] takes 2, but got 1"),
-        (Operand[ir.RankedTensorType[I32]], {}, "takes 2 constraints, but got 1"),
+        (Operand[ir.RankedTensorType[I32]], {}, "takes 2 in its brackets, but got 1"),
         (Operand[ir.TupleType[I32]], {}, "takes a list"),
         (ir.IntegerAttr[F32], {}, "cannot have the type F32Type"),
         (ir.FloatAttr[I32, 1.0], {}, "cannot have the type IntegerType"),
@@ -180,11 +180,15 @@ def test_arguments_of_a_parametric_class():
     class Sized(d.Type, name="sized"):
         size: int
 
+    class Either(d.Type, name="either"):
+        choice: ir.TypeAttr[I8] | ir.TypeAttr[F32]
+
     for constraint, message in [(Sized[F32], "cannot be a type"), (Box[int], "must be a type")]:
         with pytest.raises(TypeError, match=message):
             define({"x": Operand[constraint]}, d)
-    load({"x": Operand[Box["F32"]]}, dialect=d)
+    load({"x": Operand[Box["F32"] | Either[I8]]}, dialect=d)
     assert accepts("!t.box<f32>")
+    assert accepts("!t.either<i8>")
     assert not accepts("!t.box<i8>")
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 from collections.abc import Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pytest
 from mlir import ir
@@ -12,6 +12,7 @@ from support import body_names, function_body, new_dialect, run_passes, run_scri
 from ext_dialects import (
     F32,
     I32,
+    AnyFloat,
     ConstantLike,
     IntegerAttrOf,
     Operand,
@@ -21,6 +22,7 @@ from ext_dialects import (
     Region,
     Result,
     Successor,
+    TensorOf,
     VariadicOperand,
     VariadicResult,
     attribute,
@@ -28,6 +30,7 @@ from ext_dialects import (
     operand,
     result,
 )
+from ext_dialects.rewrite import OpAdaptor
 
 pytestmark = pytest.mark.usefixtures("context")
 T = TypeVar("T")
@@ -202,6 +205,64 @@ def test_inheritance_is_as_in_dataclasses():
     assert body_names(run_passes(module, "cse")) == []
 
 
+def test_a_subclass_cannot_hide_a_field_by_assigning_it():
+    class Template(Operation):
+        count: int
+
+    with pytest.raises(TypeError, match="'count' hides an inherited field"):
+
+        class Op(Template, dialect=new_dialect(), name="op"):
+            count = 4
+
+
+def test_the_arguments_of_a_generic_template_narrow_it():
+    d, U = new_dialect(), TypeVar("U")
+
+    class Binary(d.Operation, Generic[T]):
+        lhs: Operand[T]
+        rhs: Operand[T]
+        out: Result[T] = infer_result()
+
+    class OnTensors(Binary[TensorOf[U]], Generic[U]):
+        def __init__(self, x):
+            super().__init__(x, x)
+
+    class Square(OnTensors[F32], name="square"):
+        pass
+
+    class Scale(Binary[AnyFloat], name="scale"):
+        factor: Operand[T]
+
+    d.load()
+    with function_body("f32", "f64", "i32", "tensor<2xf32>", "tensor<2xi32>") as (_module, *values):
+        single, double, integer, floats, integers = values
+        assert Square(floats).out.type == floats.type
+        assert Scale(double, double, integer).out.type == double.type
+        for build in (
+            lambda: Square(integers),
+            lambda: Scale(single, double, integer),
+            lambda: Scale(integer, integer, integer),
+        ):
+            with pytest.raises(ValueError, match="operand '.hs' must be T"):
+                build()
+    with pytest.raises(TypeError, match=r"base Binary\[...\]: field 'lhs'"):
+
+        class Wrong(Binary[ir.StringAttr], name="wrong"):
+            pass
+
+
+def test_members_that_code_for_upstream_uses():
+    Op = load({"xs": Sequence[Operand], "y": Operand | None, "z": Operand}, traits=[Pure])
+    with function_body("i32", "f32") as (module, a, b):
+        op = Op.build_generic(results=[], operands=[[a, a], None, b]).opview
+    assert (op.xs, op.y, op.z) == ([a, a], None, b)
+    assert module.operation.verify()
+    assert op.operation.has_trait(Pure) and not op.operation.has_trait(ConstantLike)
+    with pytest.raises(TypeError, match="defined in Python, but got 'builtin.module'"):
+        module.operation.has_trait(Pure)
+    assert Op.Adaptor is OpAdaptor
+
+
 def test_own_init_and_match_statements():
     d = new_dialect()
 
@@ -294,6 +355,8 @@ def test_fields_named_like_stock_members():
         ({"x": Sequence[Operand | None]}, {}, "cannot be optional"),
         ({"x": Operand[ir.IntegerType[1 << 30]]}, {}, "takes a width"),
         ({"a": int, "b": int}, {"b": attribute(name="a")}, "two attributes are named 'a'"),
+        ({}, {"x": Operand[I32]}, "field 'x' needs a colon"),
+        ({}, {"__post_init__": lambda self: None}, "is never called"),
         ({}, {"fold": 3}, "must be a method"),
         ({}, {"__slots__": ("x",)}, "__slots__"),
         ({}, {"traits": [int]}, "is not a trait"),

@@ -56,6 +56,7 @@ _T = TypeVar("_T")
 if TYPE_CHECKING:
     from typing_extensions import TypeAliasType
 
+    from ..rules.numbers import Float, Int
     from .markers import Descriptor
 
     TensorOf = TypeAliasType("TensorOf", ir.ShapedType, type_params=(_T,))
@@ -64,13 +65,15 @@ if TYPE_CHECKING:
     MemRefOf = TypeAliasType("MemRefOf", ir.MemRefType, type_params=(_T,))
     ComplexOf = TypeAliasType("ComplexOf", ir.ComplexType, type_params=(_T,))
 
-    # As fields, these also take the plain values that they convert.
+    # As fields, these also take the plain values that they convert, and a rule's numbers.
     class IntegerAttrOf(
-        ir.IntegerAttr, Descriptor[ir.IntegerAttr, ir.IntegerAttr | SupportsIndex], Generic[_T]
+        ir.IntegerAttr,
+        Descriptor[ir.IntegerAttr, ir.IntegerAttr | SupportsIndex | Int],
+        Generic[_T],
     ): ...
 
     class FloatAttrOf(
-        ir.FloatAttr, Descriptor[ir.FloatAttr, ir.FloatAttr | SupportsFloat], Generic[_T]
+        ir.FloatAttr, Descriptor[ir.FloatAttr, ir.FloatAttr | SupportsFloat | Float], Generic[_T]
     ): ...
 
     class ElementsAttrOf(

@@ -130,18 +130,16 @@ class AnnotationReader:
 
     def _annotated(self, base: Any, metadata: tuple[Any, ...]) -> tuple[c.Constraint, Codec]:
         constraint, codec = self.read(base)
-        # A constraint says more than the Python type beside it, which is for type checkers.
-        parts = [
-            self.constraint(item)
-            for item in metadata
-            if is_annotation(item) and not isinstance(item, TypeVar)
-        ] or [constraint]
+        # A constraint says more than the Python type beside it, which is for type checkers. A
+        # variable with no bound does not.
+        parts = [self.constraint(item) for item in metadata if is_annotation(item)]
+        if all(isinstance(part, c.Variable) and part.children[0] is c.ANYTHING for part in parts):
+            parts.insert(0, constraint)
         for item in metadata:
             where = Where(item) if callable(item) and not is_annotation(item) else item
             if isinstance(where, Where):
                 name = getattr(where.fn, "__name__", "its predicate")
                 parts.append(c.Predicate(where.fn, where.summary or f"accepted by {name}"))
-        parts += [self._variable(item) for item in metadata if isinstance(item, TypeVar)]
         return parts[0] if len(parts) == 1 else c.AllOf(tuple(parts)), codec
 
     def _variable(self, variable: TypeVar) -> c.Constraint:
@@ -171,14 +169,10 @@ class AnnotationReader:
             if field.encode and not is_annotation(argument):
                 argument = field.encode(argument, f"parameter '{field.name}' of {cls.__name__}")
             child = self._parameter(argument, field.constraint)
-            if not (child.can_be_type or field.constraint.can_be_attribute) and (
-                is_annotation(argument) and not isinstance(child, c.Wrapped)
-            ):
-                raise TypeError(f"parameter '{field.name}' of {cls.__name__} must be a type")
-            if not (child.can_be_attribute or field.constraint.can_be_type) and (
-                not isinstance(field.constraint, c.Wrapped)
-            ):
-                raise TypeError(f"parameter '{field.name}' of {cls.__name__} cannot be a type")
+            wanted = _sorts(field.constraint)
+            if is_annotation(argument) and not wanted & _sorts(child):
+                verb = "must" if ir.Type in wanted else "cannot"
+                raise TypeError(f"parameter '{field.name}' of {cls.__name__} {verb} be a type")
             children.append(child)
         return c.Parametric(cls, tuple(children))
 
@@ -235,7 +229,7 @@ class AnnotationReader:
             )
         if len(arguments) != count:
             raise TypeError(
-                f"{cls.__name__}[...] takes {count} constraints, but got {len(arguments)}"
+                f"{cls.__name__}[...] takes {count} in its brackets, but got {len(arguments)}"
             )
         num_lists = _LISTS.get(family or "", 0)
         ends_with_type = num_lists < count
@@ -293,6 +287,13 @@ class AnnotationReader:
 
 def is_sequence(origin: object, arguments: tuple[Any, ...]) -> bool:
     return origin in SEQUENCES or (origin is tuple and arguments[1:] == (...,))
+
+
+def _sorts(constraint: c.Constraint) -> set[type]:
+    """What a parameter under the constraint might be. A TypeAttr stands for its type."""
+    wraps = any(isinstance(node, c.Wrapped | c.AnyAttribute) for node in constraint.walk())
+    sorts = {ir.Type: constraint.can_be_type or wraps, ir.Attribute: constraint.can_be_attribute}
+    return {sort for sort, is_possible in sorts.items() if is_possible}
 
 
 def _is_alias(item: object) -> bool:

@@ -9,13 +9,12 @@ from .fields import Field, is_marker
 
 
 def check_class_body(description: Description, own_fields: dict[str, Field]) -> None:
-    for name, value in description._values.items():
-        if name[0] == "_":
-            if name == "__post_init__":
-                raise description.error(
-                    "__post_init__ is never called; define __init__, or verify_invariants"
-                )
-        elif name not in own_fields and not hasattr(value, "__get__"):
+    members = description._values
+    if "__post_init__" in members:
+        raise description.error("__post_init__ is never called; define __init__ or a verifier")
+    for name in members:
+        if name[0] != "_" and name not in own_fields and not hasattr(members[name], "__get__"):
+            value = members[name]
             if any(name in base.own_fields for base in description.bases):
                 raise description.error(
                     f"'{name}' hides an inherited field; to give it a default, annotate it again"

@@ -20,8 +20,11 @@ _Read = TypeVar("_Read")
 _Write = TypeVar("_Write")
 
 if TYPE_CHECKING:
+    from ..rules.symbols import EntitySymbol
+
     # Pyright does not see that `Value` is generic, and would take `Value[Any]` as unknown.
     _ValueLike: TypeAlias = ir.Value | ir.OpView | ir.Operation  # type: ignore[type-arg]
+    _TypeLike: TypeAlias = ir.Type | EntitySymbol
 
     # The stubs of the stock classes do not pass their type argument on to `type`.
     class _ValueOf(ir.Value, Generic[_C]):  # type: ignore[type-arg]
@@ -39,7 +42,7 @@ if TYPE_CHECKING:
         def __get__(self, op: object, owner: type | None = None) -> _Read: ...
         def __set__(self, op: object, value: _Write) -> None: ...
 
-    class Operand(Descriptor[_ValueOf[_C], _ValueLike]):
+    class Operand(_ValueOf[_C], Descriptor[_ValueOf[_C], _ValueLike]):
         """An operand whose type satisfies the constraint in brackets, if there is one."""
 
     class OptionalOperand(Descriptor[_ValueOf[_C] | None, _ValueLike | None]):
@@ -48,13 +51,13 @@ if TYPE_CHECKING:
     class VariadicOperand(Descriptor[_Values, Iterable[_ValueLike]], Generic[_C]):
         """`Sequence[Operand[C]]`, in a form that type checkers follow."""
 
-    class Result(Descriptor[_ResultOf[_C], ir.Type]):
+    class Result(_ResultOf[_C], Descriptor[_ResultOf[_C], _TypeLike]):
         """A result whose type satisfies the constraint in brackets, if there is one."""
 
-    class OptionalResult(Descriptor[_ResultOf[_C] | None, ir.Type | None]):
+    class OptionalResult(Descriptor[_ResultOf[_C] | None, _TypeLike | None]):
         """`Result[C] | None`, in a form that type checkers follow."""
 
-    class VariadicResult(Descriptor[ir.OpResultList, Iterable[ir.Type]], Generic[_C]):
+    class VariadicResult(Descriptor[ir.OpResultList, Iterable[_TypeLike]], Generic[_C]):
         """`Sequence[Result[C]]`, in a form that type checkers follow."""
 
     class Attr(Descriptor[_C, object]):

@@ -9,12 +9,14 @@ from inspect import Parameter, Signature
 from types import MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transform
 
-from mlir import ir
-
 from .. import _native
+from .._native._module.conversion import OpAdaptor
+from ..stock import ir
 from . import markers
+from .class_body import check_class_body
 from .description import Description
 from .fields import Arity, Field, Kind
+from .generics import specialized_fields
 from .signature import signature_of
 from .trait import Trait, contains, expand
 
@@ -36,6 +38,7 @@ _ALL_OF_KIND = {
     "regions": Kind.REGION,
     "successors": Kind.SUCCESSOR,
 }
+_ODS_SIZES = {Arity.SINGLE: 1, Arity.OPTIONAL: 0, Arity.VARIADIC: -1}
 _SEGMENT_SIZES = ("operandSegmentSizes", "resultSegmentSizes")
 
 
@@ -54,6 +57,11 @@ class OpDescription(Description):
 
             declared.append(IsTerminatorTrait)
         return expand(declared, self, [])
+
+    def _read_own_fields(self, is_final: bool) -> dict[str, Field]:
+        own = super()._read_own_fields(is_final)
+        check_class_body(self, own)
+        return specialized_fields(self, is_final) | own if "__orig_bases__" in self._values else own
 
     def _check_field(self, field: Field) -> None:
         means_the_same = (
@@ -77,12 +85,17 @@ class OpDescription(Description):
         for trait in self.traits:
             trait._check(self)
         # As in a dataclass, new fields get a new constructor.
-        if self.own_fields and "__init__" not in vars(cls) and _init_of(cls) is not _CONSTRUCTOR:
+        if (
+            _init_of(cls) is not _CONSTRUCTOR
+            and "__init__" not in vars(cls)
+            and self.own_fields.keys() & cls.__annotations__.keys()
+        ):
             cls.__init__ = _CONSTRUCTOR
 
     def _check_fields(self) -> None:
         ir_names: set[str] = set()
         variable: set[object] = set()
+        num_varying = 0
         for field in self.fields:
             if field.name in _ALL_OF_KIND and len(self.fields_of(field.kind)) > 1:
                 raise self.error(
@@ -93,20 +106,30 @@ class OpDescription(Description):
                 if field.ir_name in ir_names:
                     raise self.error(f"two attributes are named '{field.ir_name}'")
                 ir_names.add(field.ir_name)
-            elif field.arity is not Arity.SINGLE and (
-                field.kind > Kind.ATTRIBUTE or field.inferred
-            ):
-                if field.kind in variable:
-                    what = "inferred result" if field.inferred else field.kind.name.lower()
-                    raise self.error(
-                        f"field '{field.name}': only one {what} field can be optional or variadic"
-                    )
-                variable.add(field.kind)
+            elif field.arity is not Arity.SINGLE:
+                num_varying += 1
+                if field.kind > Kind.ATTRIBUTE or field.inferred:
+                    if field.kind in variable:
+                        what = "inferred result" if field.inferred else field.kind.name.lower()
+                        raise self.error(
+                            f"field '{field.name}': only one {what} field can be optional or "
+                            "variadic"
+                        )
+                    variable.add(field.kind)
             if field.inferred:
                 self._check_inference(field)
+        if num_varying > 1:
+            self._describe_segments()
         if regions := [field for field in self.fields if field.kind is Kind.REGION]:
             required = sum(field.arity is Arity.SINGLE for field in regions)
             self.cls._ODS_REGIONS = (required, required == len(regions))
+
+    def _describe_segments(self) -> None:
+        """For the stock `build_generic`."""
+        for kind in (Kind.OPERAND, Kind.RESULT):
+            sizes = [_ODS_SIZES[field.arity] for field in self.fields_of(kind)]
+            has_segments = len(sizes) - sizes.count(1) > 1
+            setattr(self.cls, f"_ODS_{kind.name}_SEGMENTS", sizes if has_segments else None)
 
     def _check_inference(self, result: Field) -> None:
         if result.arity is Arity.SINGLE:
@@ -205,7 +228,11 @@ if TYPE_CHECKING:
         ),
         eq_default=False,
     )
-    class _Base(ir.OpView): ...
+    class _Base(ir.OpView):
+        # Fields may have these names.
+        result: ir.OpResult | Any  # type: ignore[type-arg]
+        operands: ir.OpOperandList | Any
+        results: ir.OpResultList | Any
 
 else:
     _Base = ir.OpView
@@ -220,6 +247,7 @@ class Operation(_Base):
 
     if TYPE_CHECKING:
         _description: ClassVar[OpDescription]
+        Adaptor: ClassVar[type[OpAdaptor]]
         OPERATION_NAME: ClassVar[str]
 
         _: KW_ONLY
@@ -238,6 +266,7 @@ class Operation(_Base):
         def has_trait(cls, trait: object) -> bool: ...
 
     else:
+        Adaptor = OpAdaptor
         __init__ = _CONSTRUCTOR
         __signature__ = _Signature()
         match = classmethod(_native.match)
