@@ -78,7 +78,7 @@ def _definition(sigil: str, description: Description, lowered: LoweredConstraint
     if description.fields:
         rows = [_row(description, field, lowered) for field in description.fields]
         yield _table(["Field", "Kind", "Constraint"], rows)
-    names = dict.fromkeys(type(trait).__name__ for trait in description.traits)
+    names = dict.fromkeys(trait._trait_name() for trait in description.traits)
     if traits := [_code(name) for name in names if name != "Syntax"]:
         yield f"Traits: {', '.join(traits)}"
     if syntax := getattr(cls, "assembly_format", None):

@@ -188,7 +188,7 @@ class _Exporter:
             # MLIR reads any op in generic form, but a type or attribute has only its own.
             is_stricter = not isinstance(description, OpDescription)
             self.losses.append(Loss(label, None, "its assembly format is left out", is_stricter))
-        names = [type(trait).__name__ for trait in description.traits]
+        names = [trait._trait_name() for trait in description.traits]
         names = [name for name in names if name != "Syntax"]
         if names:
             is_stricter = any(map(_PERMISSIVE.search, names))
