@@ -294,7 +294,7 @@ NEEDS = [
     ({"callee": ir.SymbolRefAttr, **BINARY}, [ext.CallOpInterface], "which of a, b is passed"),
     (UNARY, [ext.MemRead("z")], "MemRead names 'z'"),
     ({"n": int}, [ext.MemRead("n")], "to be a symbol reference"),
-    (UNARY, [ext.Pure, ext.MemWrite], "MemWrite contradicts NoMemoryEffect"),
+    (UNARY, [ext.Pure, ext.MemWrite], "MemWrite contradicts Pure"),
     ({}, [ext.MemoryEffectsOpInterface], "to define get_effects"),
     (BODY, [ext.Pure, ext.AlwaysSpeculatable], "contradicts AlwaysSpeculatable"),
     (BINARY, [ext.Involution], "Involution needs one operand"),

@@ -111,10 +111,11 @@ def expand(traits: Iterable[object], op: OpDescription, into: list[Trait]) -> li
     for item in traits:
         trait = to_trait(item)
         if trait not in into:
-            expand(trait._implied(op), op, into)
-            for other in into:
+            # In this order, an error names a listed trait rather than one that it implies.
+            for other in reversed(into):
                 _check_rivals(trait, other, op)
                 _check_rivals(other, trait, op)
+            expand(trait._implied(op), op, into)
             into.append(trait)
     return into
 
