@@ -15,7 +15,7 @@ def blocks(page):
     """Each is padded so that a traceback gives its lines in the page."""
     text = page.read_text(encoding="utf-8")
     found = list(BLOCK.finditer(text))
-    assert len(found) == len(re.findall(r"^ *```py", text, re.MULTILINE)), "a malformed fence"
+    assert len(found) == len(re.findall(r"^ *```python", text, re.MULTILINE)), "a malformed fence"
     return [
         "\n" * text.count("\n", 0, block.start(2)) + re.sub(f"(?m)^{block[1]}", "", block[2])
         for block in found
@@ -24,7 +24,7 @@ def blocks(page):
 
 @pytest.mark.isolated
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```py" in page.read_text("utf-8")], ids=lambda p: p.name
+    "page", [page for page in PAGES if "```python" in page.read_text("utf-8")], ids=lambda p: p.name
 )
 def test_the_code_runs(page, monkeypatch, tmp_path):
     # As if in a clone, but what a page writes there is thrown away.

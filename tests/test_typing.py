@@ -12,7 +12,8 @@ from support import ROOT
 
 TYPED = ROOT / "tests/typed"
 MISTAKES = TYPED / "mistakes.py"
-EXAMPLES = [ROOT / "examples/dialects" / name for name in ("flow.py", "myint.py")]
+# cmath uses a TypeVar in ops that are not Generic, which runs but does not check.
+EXAMPLES = [path for path in (ROOT / "examples").rglob("*.py") if path.name != "cmath.py"]
 MYPY_CONFIG = """
 [mypy]
 strict = True
