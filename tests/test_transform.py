@@ -1,14 +1,24 @@
 import gc
 import weakref
-from collections.abc import Sequence
 
 import pytest
 from mlir import ir
-from mlir.dialects import arith, func
+from mlir.dialects import arith
 from mlir.dialects.transform import AnyOpType, interpreter
 from support import body_names, new_dialect, run_passes, run_script
+from transform_support import (
+    ALIASES,
+    PAYLOAD,
+    STEP,
+    UNCHANGED,
+    as_pass,
+    both_ways,
+    call,
+    define,
+    script,
+)
 
-from ext_dialects import MemoryEffectsOpInterface, Operand, Pure, Result, transform
+from ext_dialects import MemoryEffectsOpInterface, Operand, Pure, Result
 from ext_dialects.transform import (
     DefiniteError,
     DiagnosedSilenceableFailure,
@@ -20,82 +30,6 @@ from ext_dialects.transform import (
 )
 
 pytestmark = pytest.mark.isolated
-
-ALIASES = "!op = !transform.any_op\n!value = !transform.any_value\n!param = !transform.any_param\n"
-PAYLOAD = """
-func.func @f(%x: i32) -> i32 {
-  %one = arith.constant 1 : i32
-  %unused = arith.constant 2 : i32
-  %sum = arith.addi %x, %one : i32
-  return %sum : i32
-}
-func.func private @g(%x: i32) {
-  return
-}"""
-UNCHANGED = ["arith.constant", "arith.constant", "arith.addi"]
-STEP = '%out = "t.step"(%adds) : (!op) -> !op\n'
-
-
-class Modifies(MemoryEffectsOpInterface):
-    @staticmethod
-    def get_effects(op, effects):
-        transform.only_reads_handle(op.op_operands, effects)
-        transform.produces_handle(op.results, effects)
-        transform.modifies_payload(effects)
-
-
-def define(apply, effects=Modifies, **members):
-    """Loads "t.step", which calls `apply`, and "t.see", which logs its operands' payload."""
-    dialect = new_dialect()
-    seen = []
-
-    class Fields(dialect.Operation):
-        ins: Sequence[Operand]
-        outs: Sequence[Result]
-
-    traits = [TransformOpInterface, *([effects] if effects else [])]
-    type("Step", (Fields,), {"apply": apply, **members}, name="step", traits=traits)
-
-    class See(Fields, name="see", traits=[TransformOpInterface, Modifies]):
-        def apply(self, rewriter, results, state):
-            for handle in self.ins:
-                if "value" in str(handle.type):
-                    seen.append([str(value.type) for value in state.get_payload_values(handle)])
-                elif "param" in str(handle.type):
-                    seen.append([str(param) for param in state.get_params(handle)])
-                else:
-                    seen.append([op.operation.name for op in state.get_payload_ops(handle)])
-
-    dialect.load()
-    return seen
-
-
-def script(body):
-    return f"""
-    module attributes {{transform.with_named_sequence}} {{
-      transform.named_sequence @__transform_main(%root: !op {{transform.readonly}}) {{
-        %adds = transform.structured.match ops{{["arith.addi"]}} in %root : (!op) -> !op
-        %funcs = transform.structured.match ops{{["func.func"]}} in %root : (!op) -> !op
-        {body}
-        transform.yield
-      }}
-    }}"""
-
-
-def call(body, payload=None):
-    payload = payload or ir.Module.parse(PAYLOAD)
-    schedule = ir.Module.parse(ALIASES + script(body))
-    interpreter.apply_named_sequence(payload, schedule.body.operations[0], schedule)
-    return payload
-
-
-def as_pass(body):
-    module = run_passes(ir.Module.parse(ALIASES + PAYLOAD + script(body)), "transform-interpreter")
-    module.body.operations[len(module.body.operations) - 1].erase()
-    return module
-
-
-both_ways = pytest.mark.parametrize("run", [call, as_pass])
 
 
 def raised_by(apply, body=STEP, run=call):
@@ -219,6 +153,24 @@ def test_other_handles_follow_what_is_replaced_and_erased(context):
         %n = transform.num_associations %doomed : (!value) -> !transform.param<i64>
         "t.see"(%adds, %funcs, %doomed, %n) : (!op, !op, !value, !transform.param<i64>) -> ()""")
     assert seen == [["arith.addi"], ["func.func"], [], ["0 : i64"]]
+
+
+@pytest.mark.parametrize("victim", ["current", "last"])
+def test_a_loop_stops_if_an_op_that_it_has_yet_to_visit_is_erased(context, victim):
+    def erase(op, rewriter, results, state):
+        (current,), functions = (state.get_payload_ops(handle) for handle in op.ins)
+        rewriter.erase_op(current if victim == "current" else functions[-1])
+
+    define(erase)
+    loop = """transform.foreach %funcs : !op {
+        ^bb0(%each: !op):
+          "t.step"(%each, %funcs) : (!op, !op) -> ()
+        }"""
+    if victim == "current":
+        assert len(call(loop).body.operations) == 0
+    else:
+        with pytest.raises(ValueError, match="erased 'func.func'.* has yet to visit"):
+            call(loop)
 
 
 def fail_with(outcome):
@@ -407,6 +359,16 @@ def test_an_exception_in_get_effects_is_raised(context):
         interpreter.apply_named_sequence(*built_script())
 
 
+def test_merging_scripts_raises_what_a_verifier_raises(context):
+    armed = []
+    define(add_to_sub, verify_invariants=lambda op: 1 / 0 if armed else None)
+    library = ir.Module.parse(ALIASES + script(STEP))
+    target = ir.Module.parse("module attributes {transform.with_named_sequence} {}")
+    armed.append(True)
+    with pytest.raises(ir.MLIRError, match="ZeroDivisionError"):
+        interpreter.copy_symbols_and_merge_into(target, library)
+
+
 def test_an_op_without_the_interface_is_an_error(context):
     dialect = new_dialect()
 
@@ -446,57 +408,6 @@ def test_errors_at_class_definition():
 def test_a_script_from_another_context_is_an_error(context):
     with pytest.raises(ValueError, match="Context"):
         call("", ir.Module.parse(PAYLOAD, ir.Context()))
-
-
-def define_descriptor(**members):
-    dialect = new_dialect()
-
-    class Fields(dialect.Operation):
-        ins: Sequence[Operand]
-
-    type("Patterns", (Fields,), members, name="patterns", traits=[PatternDescriptorOpInterface])
-    dialect.load()
-
-
-APPLY_PATTERNS = 'transform.apply_patterns to %funcs { "t.patterns"() : () -> () } : !op'
-
-
-@both_ways
-def test_a_descriptor_adds_patterns(context, run):
-    def populate(op, patterns):
-        patterns.add(arith.AddIOp, lambda add, rewriter: rewriter.replace_op(add, add.lhs))
-
-    define_descriptor(populate_patterns=populate)
-    assert body_names(run(APPLY_PATTERNS)) == []
-
-
-def test_a_descriptor_can_read_parameters(context):
-    def populate(op, patterns, state):
-        (value,) = state.get_params(op.ins[0])
-        patterns.add(
-            arith.AddIOp,
-            lambda add, rewriter: rewriter.replace_op(add, arith.constant(value.type, value)),
-        )
-
-    define_descriptor(populate_patterns_with_state=populate)
-    module = call("""
-        %p = transform.param.constant 42 : i32 -> !param
-        transform.apply_patterns to %funcs { "t.patterns"(%p) : (!param) -> () } : !op""")
-    assert "return %c42_i32" in str(module)
-
-
-@both_ways
-@pytest.mark.parametrize(
-    "populate",
-    [
-        lambda op, patterns: 1 / 0,
-        lambda op, patterns: patterns.add(func.ReturnOp, lambda *_: 1 / 0),
-    ],
-)
-def test_exceptions_under_apply_patterns_are_raised(context, run, populate):
-    define_descriptor(populate_patterns=populate)
-    with pytest.raises(ir.MLIRError, match="ZeroDivisionError"):
-        run(APPLY_PATTERNS + "\ntransform.apply_cse to %funcs : !op")
 
 
 def test_nested_interpreters_run_on_threads(context):

@@ -23,19 +23,47 @@ TransformHooks &hooksOf(Operation *op) {
   return *DynamicOpDefinition::lookup(op)->findState<TransformHooks>();
 }
 
-/// Keeps value handles usable. MLIR's listener leaves the arguments of erased
-/// blocks in them, and unmaps a handle that loses its last value.
-class ValueTracker : public RewriterBase::ForwardingListener,
-                     TransformState::Extension {
+/// The ops that later iterations of the running `transform.foreach` loops need.
+/// A loop has copied its handles, so no listener can take an op out of them.
+SmallVector<Operation *> pendingOps(TransformState &state) {
+  SmallVector<Operation *> pending;
+  auto after = [](auto &list, auto &current) {
+    auto *it = current.empty() ? list.end() : llvm::find(list, current.front());
+    return llvm::make_range(it == list.end() ? it : it + 1, list.end());
+  };
+  for (auto &[region, inner] : mappingsOf(state)) {
+    Operation *loop = region ? region->getParentOp() : nullptr;
+    if (!loop || loop->getName().getStringRef() != "transform.foreach")
+      continue;
+    for (auto [handle, item] :
+         llvm::zip(loop->getOperands(), region->getArguments())) {
+      auto &outer = mappingsOf(state)[handle.getParentRegion()];
+      if (inner->direct.contains(item))
+        llvm::append_range(pending,
+                           after(outer->direct[handle], inner->direct[item]));
+      else if (inner->values.contains(item))
+        for (Value value : after(outer->values[handle], inner->values[item]))
+          pending.push_back(ownerOf(value));
+    }
+  }
+  return pending;
+}
+
+/// Covers what MLIR's listener does not. That leaves the arguments of erased
+/// blocks in value handles, unmaps one that loses its last value, and knows
+/// nothing of loops.
+class Tracker : public RewriterBase::ForwardingListener,
+                TransformState::Extension {
 public:
-  ValueTracker(RewriterBase &rewriter, TransformState &state)
+  Tracker(RewriterBase &rewriter, TransformState &state)
       : ForwardingListener(rewriter.getListener()), Extension(state),
-        rewriter(rewriter), state(state), outer(rewriter.getListener()) {
+        rewriter(rewriter), state(state), outer(rewriter.getListener()),
+        pending(pendingOps(state)) {
     for (auto &scope : mappingsOf(state))
       llvm::append_range(handles, scope.second->values.keys());
     rewriter.setListener(this);
   }
-  ~ValueTracker() override {
+  ~Tracker() override {
     rewriter.setListener(outer);
     for (Value handle : handles)
       mappingsOf(state)[handle.getParentRegion()]->values.try_emplace(handle);
@@ -46,12 +74,21 @@ public:
       (void)replacePayloadValue(argument, nullptr);
     ForwardingListener::notifyBlockErased(block);
   }
+  void notifyOperationErased(Operation *op) override {
+    if (erasedPending.empty() && llvm::is_contained(pending, op))
+      erasedPending = describe(op);
+    ForwardingListener::notifyOperationErased(op);
+  }
+
+  /// Describes an op that is gone although a loop has yet to visit it.
+  std::string erasedPending;
 
 private:
   RewriterBase &rewriter;
   TransformState &state;
   OpBuilder::Listener *outer;
   SmallVector<Value> handles;
+  SmallVector<Operation *> pending;
 };
 
 struct TransformModel : TransformOpInterface::FallbackModel<TransformModel> {
@@ -67,8 +104,16 @@ struct TransformModel : TransformOpInterface::FallbackModel<TransformModel> {
         return emitDefiniteFailure(op)
                << "operand #" << operand.getOperandNumber() << " of '"
                << op->getName() << "' is a handle that has been consumed";
-    ValueTracker tracker(rewriter, state);
-    return hooksOf(op).apply(op, rewriter, results, state);
+    Tracker tracker(rewriter, state);
+    DiagnosedSilenceableFailure outcome =
+        hooksOf(op).apply(op, rewriter, results, state);
+    if (tracker.erasedPending.empty() || outcome.isDefiniteFailure())
+      return outcome;
+    (void)outcome.silence();
+    return emitDefiniteFailure(
+        op,
+        format("'{0}' erased {1}, which a 'transform.foreach' has yet to visit",
+               op->getName(), tracker.erasedPending));
   }
   bool allowsRepeatedHandleOperands(Operation *op) const {
     return hooksOf(op).allowsRepeatedHandles(op);
