@@ -295,8 +295,9 @@ def test_the_command_reports_a_bad_main(tmp_path, text, message):
 
 
 def test_the_tutorial_quotes_the_source():
+    """Blocks fenced with tildes are excerpts, which cannot run by themselves."""
     source = "".join(path.read_text() for path in EXAMPLE.glob("*.py"))
-    quotes = re.findall(r"```py\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    quotes = re.findall(r"~~~python\n(.*?)~~~", (ROOT / "docs/tutorial.md").read_text(), re.S)
     assert quotes
     for quote in quotes:
         for part in quote.split("\n\n\n"):
