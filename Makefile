@@ -2,6 +2,9 @@
 
 PYTHON ?= python3
 VENV ?= .venv
+BUILD_DIR ?= build/{wheel_tag}
+SANITIZE ?= OFF
+PEERS := build/peers
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
@@ -9,7 +12,7 @@ CXX_FILES := $(shell find src -name '*.cpp' -o -name '*.h')
 REQUIREMENTS := import tomllib; p = tomllib.load(open("pyproject.toml", "rb")); \
 	print(*p["build-system"]["requires"], *p["dependency-groups"]["dev"], sep="\n")
 
-.PHONY: build demo test lint format clean
+.PHONY: build demo test soak sanitize bench lint format clean
 
 build: $(VENV)/built
 
@@ -18,6 +21,22 @@ demo: build
 
 test: build
 	$(BIN)/python -m pytest -q
+
+soak: build
+	SOAK=1 ISOLATED_TIME_LIMIT=3000 $(BIN)/python -m pytest -q --timeout=3000 tests/test_sturdiness.py
+
+# In an environment of its own. MLIR is not instrumented, so its allocators cannot poison memory.
+sanitize:
+	$(MAKE) build VENV=build/sanitize/venv BUILD_DIR=build/sanitize/cmake SANITIZE=ON
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0 PYTHONMALLOC=malloc \
+		build/sanitize/venv/bin/python -m pytest -q
+
+bench: build $(PEERS)/installed
+	$(BIN)/python benchmarks/compare.py $(PEERS)/bin/python --json build/times.json
+	$(PEERS)/bin/python benchmarks/chart.py build/times.json docs/speed.svg
+	$(BIN)/python benchmarks/startup.py $(PEERS)/bin/xdsl-opt
+	for script in rules formats passes toy_compiler scaling; do $(BIN)/python benchmarks/$$script.py || exit; done
 
 lint: build
 	$(BIN)/ruff check
@@ -42,6 +61,14 @@ $(VENV)/requirements.txt: pyproject.toml
 $(VENV)/built: $(VENV)/requirements.txt CMakeLists.txt cmake/MLIR.cmake $(CXX_FILES)
 	@echo "Building the native module; a first build takes a few minutes."
 	$(BIN)/python -m pip install -q --no-build-isolation -e . \
-		--config-settings=build-dir='build/{wheel_tag}' \
+		--config-settings=build-dir='$(BUILD_DIR)' \
+		--config-settings=cmake.define.EXT_DIALECTS_SANITIZE=$(SANITIZE) \
 		--config-settings=cmake.define.EXT_DIALECTS_WERROR=ON
+	touch $@
+
+# Only its MLIR bindings are needed of torch-mlir, and not PyTorch.
+$(PEERS)/installed:
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install -q --no-deps torch-mlir==20261001
+	$(PEERS)/bin/python -m pip install -q numpy matplotlib xdsl==0.75.0
 	touch $@

@@ -310,6 +310,16 @@ def test_exit_with_live_contexts_is_silent(leave):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
+def test_numpy_is_imported_only_when_needed():
+    done = run_script("""
+        import sys, ext_dialects
+        from mlir import ir
+        print("numpy" in sys.modules)
+        print(ir.AttrBuilder.get("I32ElementsAttr")([1, 2], context=ir.Context().__enter__()))
+    """)
+    assert done.stdout == "False\ndense<[1, 2]> : tensor<2xi32>\n"
+
+
 def test_importing_against_another_mlir(tmp_path):
     (tmp_path / "mlir").mkdir()
     (tmp_path / "mlir/__init__.py").touch()

@@ -1,7 +1,6 @@
 """The native module, and the check that it fits the installed MLIR."""
 
-# This loads the libraries that the module links against.
-import mlir.ir  # noqa: F401
+from . import stock_import  # noqa: F401
 
 try:
     from ._module import *  # noqa: F403
