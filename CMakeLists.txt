@@ -27,8 +27,8 @@ target_compile_options(settings INTERFACE
   $<$<BOOL:${EXT_DIALECTS_WERROR}>:-Werror>)
 
 if(EXT_DIALECTS_SANITIZE)
-  # The vptr check needs RTTI.
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  # The vptr check needs RTTI, and a forced unwind is caught by a null reference.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr,null -fno-sanitize-recover=all)
   target_compile_options(settings INTERFACE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
   target_link_options(settings INTERFACE ${sanitizers})
 endif()

@@ -29,7 +29,7 @@ soak: build
 sanitize:
 	$(MAKE) build VENV=build/sanitize/venv BUILD_DIR=build/sanitize/cmake SANITIZE=ON
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-		ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0 PYTHONMALLOC=malloc \
+		ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0:quarantine_size_mb=16 PYTHONMALLOC=malloc \
 		build/sanitize/venv/bin/python -m pytest -q
 
 bench: build $(PEERS)/installed

@@ -165,6 +165,7 @@ class Access(enum.Flag):
         (IntegerAttrOf[I8] | IntegerAttrOf[I32], 300, "300 : i32"),
         (ir.StringAttr, 'a"\né', '"a\\22\\0A\\C3\\A9"'),
         (ir.FlatSymbolRefAttr, "f", "@f"),
+        (ir.FlatSymbolRefAttr["f"], "f", "@f"),
         (ir.UnitAttr, True, "unit"),
         (ir.DenseI32ArrayAttr, [1, -2], "array<i32: 1, -2>"),
         (ir.DenseBoolArrayAttr, [True, False], "array<i1: true, false>"),

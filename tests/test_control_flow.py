@@ -392,3 +392,19 @@ def test_the_flow_example(context):
     }"""
     module = ir.Module.parse(bare)
     assert body_names(module).count("flow.yield") == 2 and "yield" not in str(module)
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("copies", [0, 2])
+def test_a_pattern_that_builds_a_branch_with_the_wrong_operands(context, copies):
+    flow = runpy.run_path(str(ROOT / "examples/dialects/flow.py"))
+    flow["Flow"].load()
+
+    def rebuild(op, rewriter):
+        if len(op.values) == 1:
+            rewriter.replace_op(op, flow["BranchOp"](list(op.values) * copies, op.dest))
+
+    definition = ext.DynamicOpDefinition("flow.br")
+    definition.set_get_canonicalization_patterns_fn(lambda set, _: set.add("flow.br", rebuild))
+    with pytest.raises(ir.MLIRError, match=f"left an invalid op.*{copies} operands"):
+        run_passes(ir.Module.parse(flow["PROGRAM"]), "canonicalize")

@@ -1,6 +1,7 @@
 """Custom directives, and the misuse of their parsers and printers."""
 
 import gc
+import sys
 import threading
 
 import pytest
@@ -263,7 +264,10 @@ def test_directives_do_not_keep_their_context_alive():
     assert _native.count_contexts() == before
 
 
-def test_endless_recursion_is_an_exception(context):
+@pytest.mark.isolated
+@pytest.mark.parametrize("limit", [1_000, 1_000_000])
+def test_endless_recursion_is_an_exception(context, limit):
+    sys.setrecursionlimit(limit)
     t = new_dialect()
     members = halves(lambda p: p.parse_type(), lambda p: p.print_type(loop.get()))
     loop = define(t.Type, "x", "`<` custom<A>() `>`", members=members)
@@ -273,4 +277,4 @@ def test_endless_recursion_is_an_exception(context):
     with pytest.raises(RecursionError):
         str(loop.get())
     with pytest.raises(ir.MLIRError, match="RecursionError"):
-        parse("t.op {" * 2000 + "}" * 2000)
+        parse("t.op {" * 20_000 + "}" * 20_000)

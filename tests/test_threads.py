@@ -57,9 +57,9 @@ def test_cse_over_pure_ops_uses_other_threads(context):
     load(lambda kind, op: threads.add(threading.get_ident()))
     assert context.get_num_threads() == len(os.sched_getaffinity(0))
     for _ in range(20):
-        module = functions(2, 5000)
+        module = functions(8, 5000)
         threads.clear()
-        assert len(body_names(run_passes(module, "func.func(cse)"))) == 10000
+        assert len(body_names(run_passes(module, "func.func(cse)"))) == 40000
         if len(threads) > 1 or context.get_num_threads() == 1:
             return
     pytest.fail("only the calling thread ever worked")

@@ -63,3 +63,20 @@ def test_exceptions_under_apply_patterns_are_raised(context, run, populate):
     define_descriptor(populate_patterns=populate)
     with pytest.raises(ir.MLIRError, match="ZeroDivisionError"):
         run(APPLY_PATTERNS + "\ntransform.apply_cse to %funcs : !op")
+
+
+def test_patterns_that_cycle_under_an_op_that_is_not_isolated(context):
+    def swap(add, rewriter):
+        rewriter.replace_op(add, arith.addi(add.rhs, add.lhs))
+
+    define_descriptor(populate_patterns=lambda op, patterns: patterns.add(arith.AddIOp, swap))
+    payload = ir.Module.parse("""func.func @f(%x: i32, %n: index) {
+      scf.for %i = %n to %n step %n {
+        %sum = arith.addi %x, %x : i32
+        vector.print %sum : i32
+      }
+      return
+    }""")
+    match = '%loops = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op\n'
+    with pytest.raises(ir.MLIRError, match="did not converge.*swap"):
+        call(match + APPLY_PATTERNS.replace("%funcs", "%loops"), payload)

@@ -12,8 +12,7 @@ from support import ROOT
 
 TYPED = ROOT / "tests/typed"
 MISTAKES = TYPED / "mistakes.py"
-# cmath uses a TypeVar in ops that are not Generic, which runs but does not check.
-EXAMPLES = [path for path in (ROOT / "examples").rglob("*.py") if path.name != "cmath.py"]
+EXAMPLES = list((ROOT / "examples").rglob("*.py"))
 MYPY_CONFIG = """
 [mypy]
 strict = True

@@ -1,7 +1,7 @@
 """Complex numbers, as a parametric type. Run it to see a function and the dialect's IRDL."""
 
 import warnings
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 from mlir.dialects import func
 from mlir.ir import Context, F32Type, InsertionPoint, Location, Module
@@ -11,17 +11,18 @@ from ext_dialects import F32, F64, Dialect, Operand, Pure, Result, infer_result
 from ext_dialects.irdl import IRDLWarning
 from ext_dialects.rewrite import PatternRewriter, RewritePatternSet
 
-T = TypeVar("T", F32, F64)
+E = TypeVar("E")
+T = Annotated[F32 | F64, TypeVar("T", F32, F64)]
 
 
 class CMath(Dialect, name="cmath"):
     """Arithmetic on complex numbers."""
 
 
-class ComplexType(CMath.Type, Generic[T], name="complex"):
+class ComplexType(CMath.Type, Generic[E], name="complex"):
     """A complex number whose two parts have the type `element`."""
 
-    element: T
+    element: F32 | F64
 
 
 class MakeOp(CMath.Operation, name="make", traits=[Pure]):

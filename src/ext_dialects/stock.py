@@ -3,6 +3,8 @@
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any
 
+from ._native._module import traits
+
 if TYPE_CHECKING:
     # Unless told otherwise mypy skips `mlir.ir`, as only the module behind it is marked as typed.
     import mlir._mlir_libs._mlir.ir as ir
@@ -66,3 +68,5 @@ _add(ir.Attribute, "__class_getitem__", classmethod(_class_getitem))
 _add(ir.TupleType, "types", property(_tuple_types))
 _add(ir.Operation, "has_trait", _has_trait)
 _add(ir.Type, "value", property(_type_value))
+for _cls in (ir.Operation, ir.OpView):
+    _add(_cls, "op_operands", property(traits.op_operands, doc="The op's OpOperands."))

@@ -20,6 +20,6 @@ class _LazyNumpy(ModuleType):
 _stand_in = _LazyNumpy("numpy")
 sys.modules.setdefault("numpy", _stand_in)
 try:
-    importlib.import_module("mlir.ir")
+    import mlir.ir  # noqa: F401
 finally:
     _stand_in.withdraw()

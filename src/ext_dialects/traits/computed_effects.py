@@ -10,15 +10,12 @@ from typing import Any
 
 from mlir import ir
 
-from .. import _native, stock
+from .. import _native
 from .._native._module import traits as native
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from .effects import AlwaysSpeculatable, NoMemoryEffect, Pure, RecursivelySpeculatable
 from .interface import Implementation, OpInterface
-
-for _cls in (ir.Operation, ir.OpView):
-    stock._add(_cls, "op_operands", property(native.op_operands, doc="The op's OpOperands."))
 
 
 class MemoryEffect(enum.Enum):

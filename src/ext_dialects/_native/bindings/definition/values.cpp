@@ -221,6 +221,11 @@ Attribute AttributeConverter::toNatural(nb::handle value) const {
   return toText(value);
 }
 
+Attribute AttributeConverter::toSymbolRef(nb::handle value) const {
+  auto name = dyn_cast_if_present<StringAttr>(toText(value));
+  return name ? FlatSymbolRefAttr::get(name) : Attribute();
+}
+
 Attribute AttributeConverter::toSameKind(nb::handle value,
                                          Attribute model) const {
   if (isa<IntegerAttr, FloatAttr>(model))
@@ -229,6 +234,8 @@ Attribute AttributeConverter::toSameKind(nb::handle value,
     return value.is(Py_True) ? model : Attribute();
   if (auto array = dyn_cast<DenseArrayAttr>(model))
     return toDenseArray(value, array.getElementType());
+  if (isa<SymbolRefAttr>(model))
+    return toSymbolRef(value);
   Attribute natural = toNatural(value);
   return natural && natural.getTypeID() == model.getTypeID() ? natural
                                                              : Attribute();
@@ -280,10 +287,8 @@ Attribute AttributeConverter::toFamily(nb::handle value,
   }
   if (family == "ArrayAttr")
     return toArray(value, &constraint);
-  if (family.ends_with("SymbolRefAttr")) {
-    auto name = dyn_cast_if_present<StringAttr>(toText(value));
-    return name ? FlatSymbolRefAttr::get(name) : Attribute();
-  }
+  if (family.ends_with("SymbolRefAttr"))
+    return toSymbolRef(value);
   if (family.ends_with("ElementsAttr")) {
     Type target =
         pickType(type, {dyn_cast_if_present<ShapedType>(preferredType)});

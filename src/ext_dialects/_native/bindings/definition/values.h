@@ -34,6 +34,7 @@ private:
   Attribute toInteger(nb::handle value, Type type) const;
   Attribute toFloat(nb::handle value, FloatType type) const;
   Attribute toText(nb::handle value) const;
+  Attribute toSymbolRef(nb::handle value) const;
   Attribute toArray(nb::handle value, const Constraint *constraint) const;
   Attribute toDictionary(nb::handle value) const;
   Attribute toDenseArray(nb::handle value, Type elementType) const;

@@ -6,6 +6,7 @@
 #include "core/runtime/thread_pool.h"
 
 #include <cxxabi.h>
+#include <pthread.h>
 #include <unistd.h>
 
 namespace ext {
@@ -45,6 +46,22 @@ template <typename Acquire> auto takeGil(Acquire acquire) {
   } catch (abi::__forced_unwind &) {
     sleepForever();
   }
+}
+
+/// Python's recursion limit knows nothing of MLIR's frames between callbacks.
+void checkStack() {
+  thread_local const char *floor = [] {
+    void *base = nullptr;
+    size_t size = 0;
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &base, &size);
+      pthread_attr_destroy(&attributes);
+    }
+    return static_cast<char *>(base) + std::min<size_t>(size / 4, 1 << 20);
+  }();
+  if (static_cast<char *>(__builtin_frame_address(0)) < floor)
+    raise(PyExc_RecursionError, "callbacks are nested too deeply");
 }
 
 thread_local PyGILState_STATE workerState;
@@ -177,6 +194,8 @@ bool Callback::invoke(const CallSite &site,
   };
   try {
     nb::object kept = nb::borrow(get());
+    if (CallbackFrame::current())
+      checkStack();
     CallbackFrame frame(*state, site);
     body(kept, frame);
     if (Run *run = Run::current();

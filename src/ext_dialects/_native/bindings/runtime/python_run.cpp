@@ -1,6 +1,7 @@
 #include "bindings/runtime/python_run.h"
 
 #include "bindings/stock/handles.h"
+#include "core/traits/preflight.h"
 
 namespace ext {
 namespace {
@@ -16,6 +17,9 @@ PythonRun::PythonRun(py::PyOperationRef &handle) : PythonRun() {
           format("cannot run passes or patterns on {0} from inside a pattern "
                  "that is rewriting the same IR",
                  describe(op)));
+  // The verifier raises, and says what is wrong.
+  if (ContextState::find(op->getContext()) && !hasSoundStructure(op))
+    handle.getObject().attr("verify")();
   root = op;
   state = &ContextState::of(handle->getContext());
   if (activatesContexts)
@@ -32,15 +36,19 @@ PythonRun::~PythonRun() {
     if (--numRewritingRuns == 0)
       forgetMovedBlocks();
   }
-  if (watched.empty())
+  invalidateErased(std::move(watched));
+}
+
+void PythonRun::invalidateErased(Fingerprints ops) const {
+  if (ops.empty())
     return;
   if (root)
     forEachOp(root, [&](Operation *op) {
-      if (auto it = watched.find(op);
-          it != watched.end() && it->second == fingerprint(op))
-        watched.erase(it);
+      if (auto it = ops.find(op);
+          it != ops.end() && it->second == fingerprint(op))
+        ops.erase(it);
     });
-  for (Operation *op : watched.keys())
+  for (Operation *op : ops.keys())
     if (!isOwnedByHandle(op))
       invalidateHandles(op);
 }

@@ -25,6 +25,10 @@ public:
   void watchNewHandles() { watching = true; }
   void stopWatching() { watched.clear(); }
   void watchKeptHandles(ArrayRef<Operation *> ops);
+  /// Invalidates the watched ops that are gone already.
+  void invalidateErased() const { invalidateErased(watched); }
+
+  Operation *getRoot() const { return root; }
 
   // If the run failed, each replaces any Python error that is set.
 
@@ -44,6 +48,9 @@ public:
   Run run;
 
 private:
+  using Fingerprints = DenseMap<Operation *, llvm::hash_code>;
+  void invalidateErased(Fingerprints ops) const;
+
   /// Tells an op from a later one at the same address.
   static llvm::hash_code fingerprint(Operation *op) {
     return llvm::hash_combine(op->getName(), op->getNumResults(),
@@ -53,7 +60,7 @@ private:
   ContextState *state = nullptr;
   Operation *root = nullptr;
   bool watching = false;
-  DenseMap<Operation *, llvm::hash_code> watched;
+  Fingerprints watched;
 };
 
 } // namespace ext

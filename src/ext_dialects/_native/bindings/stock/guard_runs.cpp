@@ -2,6 +2,7 @@
 #include "bindings/runtime/python_run.h"
 #include "bindings/stock/convert.h"
 #include "bindings/stock/guards.h"
+#include "bindings/transform/interpreter.h"
 
 namespace ext {
 namespace {
@@ -67,7 +68,10 @@ void guardRuns() {
   nb::object passManager =
       nb::module_::import_("mlir.passmanager").attr("PassManager");
   guard(passManager, {"run"}, [](const Call &call) {
-    return rewriteUnder(call, call.get(1, "operation"),
+    nb::handle root = call.get(1, "operation");
+    checkScriptsOfPipeline(call.get(0),
+                           toOp(root, nullptr, Named{"the op to run on"}));
+    return rewriteUnder(call, root,
                         printingManagers.contains(call.get(0).ptr()));
   });
   guard(passManager, {"enable_ir_printing"}, [](const Call &call) {

@@ -2,7 +2,6 @@
 #include "bindings/definition/loaded.h"
 #include "bindings/runtime/python_run.h"
 #include "bindings/stock/convert.h"
-#include "bindings/traits/preflight.h"
 #include "core/traits/effects.h"
 #include "core/traits/inliner.h"
 
@@ -109,7 +108,6 @@ nb::list opOperandsOf(nb::handle object) {
 }
 
 Submodule submodule("traits", [](nb::module_ &m) {
-  installPreflight();
   m.def("add_effects", addEffects);
   m.def("set_speculatability", setSpeculation);
   m.def("forbid_inlining", forbidInliningWhen);

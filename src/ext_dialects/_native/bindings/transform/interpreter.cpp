@@ -5,10 +5,6 @@
 
 namespace ext {
 
-using WatchedOps = DenseMap<Operation *, llvm::hash_code>;
-EXT_PRIVATE_MEMBER(watchedOps, PythonRun, WatchedOps, watched)
-EXT_PRIVATE_MEMBER(rootOfRun, PythonRun, Operation *, root)
-
 namespace {
 
 /// Keeps the interpreter's own error, which holds the diagnostics, unless
@@ -54,36 +50,16 @@ nb::object mergeSymbols(const Call &call) {
   return result;
 }
 
-vectorcallfunc guardedRun;
-
-/// The verifier accepts any op in a named sequence, but the pass asserts.
-PyObject *runPasses(PyObject *function, PyObject *const *args, size_t flags,
-                    PyObject *keywords) {
-  return slotResult([&] {
-    Call call{function, args, flags, keywords, guardedRun};
-    Operation *root =
-        toOp(call.get(1, "operation"), nullptr, Named{"the op to run on"});
-    if (root->getContext()->getLoadedDialect("transform") &&
-        StringRef(nb::str(call.get(0)).c_str())
-            .contains("transform-interpreter"))
-      if (std::string problem = checkScript(root); !problem.empty())
-        refuse(problem);
-    return call.proceed();
-  });
-}
-
 } // namespace
 
-void guardInterpreter() {
-  // PassManager.run has a guard already, which this goes in front of.
-  nb::object run = nb::module_::import_("mlir.passmanager")
-                       .attr("PassManager")
-                       .attr("__dict__")["run"];
-  guardedRun = std::exchange(*reinterpret_cast<vectorcallfunc *>(
-                                 reinterpret_cast<char *>(run.ptr()) +
-                                 Py_TYPE(run.ptr())->tp_vectorcall_offset),
-                             runPasses);
+void checkScriptsOfPipeline(nb::handle passManager, Operation *root) {
+  if (root->getContext()->getLoadedDialect("transform") &&
+      StringRef(nb::str(passManager).c_str()).contains("transform-interpreter"))
+    if (std::string problem = checkScript(root); !problem.empty())
+      refuse(problem);
+}
 
+void guardInterpreter() {
   nb::object interpreter =
       nb::module_::import_("mlir._mlir_libs._mlirTransformInterpreter");
   guard(interpreter, {"apply_named_sequence"}, applyNamedSequence);
@@ -92,18 +68,13 @@ void guardInterpreter() {
 
 Operation *payloadScope(transform::TransformState &state) {
   PythonRun *run = PythonRun::current();
-  return run && rootOfRun(*run) && !Run::thread().pass ? rootOfRun(*run)
-                                                       : state.getTopLevel();
+  return run && run->getRoot() && !Run::thread().pass ? run->getRoot()
+                                                      : state.getTopLevel();
 }
 
 void invalidateErasedHandles() {
-  PythonRun *run = PythonRun::current();
-  if (!run || watchedOps(*run).empty())
-    return;
-  // A run does this when it ends.
-  PythonRun ending;
-  watchedOps(ending) = watchedOps(*run);
-  rootOfRun(ending) = rootOfRun(*run);
+  if (PythonRun *run = PythonRun::current())
+    run->invalidateErased();
 }
 
 } // namespace ext

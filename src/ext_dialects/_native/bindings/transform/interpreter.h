@@ -9,6 +9,9 @@ namespace ext {
 /// Makes the interpreter's entry points raise what callbacks under them raise.
 void guardInterpreter();
 
+/// The verifier accepts any op in a named sequence, but the pass asserts.
+void checkScriptsOfPipeline(nb::handle passManager, Operation *root);
+
 /// The op whose contents a transform op may change.
 Operation *payloadScope(transform::TransformState &state);
 

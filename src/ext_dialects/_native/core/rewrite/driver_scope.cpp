@@ -4,14 +4,6 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace ext {
-namespace {
-
-// A greedy driver gives up after `baseLimit` rewrites and `limitPerOp` more for
-// each op. It counts the ops after `sampleSize` rewrites, and names the
-// patterns of the last `sampleSize`.
-constexpr size_t baseLimit = 250'000, limitPerOp = 20, sampleSize = 1'000;
-
-} // namespace
 
 HandleHooks handleHooks;
 
@@ -53,8 +45,8 @@ struct DriverScope::Observer : RewriterBase::ForwardingListener {
 };
 
 DriverScope::DriverScope(Kind kind, Operation *root, Region *region)
-    : kind(kind), root(root), region(region),
-      outer(std::exchange(Run::thread().driver, this)), limit(baseLimit) {}
+    : kind(kind), root(root), region(region), counter(root),
+      outer(std::exchange(Run::thread().driver, this)) {}
 
 DriverScope::~DriverScope() { Run::thread().driver = outer; }
 
@@ -98,21 +90,6 @@ void DriverScope::notifyDetached(Operation *root) {
   if (driver)
     forEachOp(root, [&](Operation *op) { driver->notifyOperationErased(op); });
   block->getOperations().insert(next, root);
-}
-
-void DriverScope::countRewrite(StringRef pattern) {
-  if (kind != Kind::Greedy)
-    return;
-  if (++numRewrites == sampleSize)
-    forEachOp(root, [&](Operation *) { limit += limitPerOp; });
-  if (numRewrites + sampleSize < limit)
-    return;
-  lastPatterns.insert(pattern);
-  if (Run *run = Run::current(); run && numRewrites >= limit)
-    run->fail(format("rewriting did not converge after {0} rewrites; these "
-                     "patterns keep undoing each other, "
-                     "or a built-in pattern or fold: '{1}'",
-                     numRewrites, llvm::join(lastPatterns, "', '")));
 }
 
 void DriverScope::halt(RewriterBase &rewriter, OperationName root) {

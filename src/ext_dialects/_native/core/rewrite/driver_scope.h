@@ -1,7 +1,7 @@
 // What patterns need to know of the driver that applies them.
 #pragma once
 
-#include "core/runtime/run.h"
+#include "core/rewrite/rewrite_counter.h"
 
 namespace mlir {
 class ConversionTarget;
@@ -57,15 +57,13 @@ public:
   /// Tells the driver that `root`, which lives on, is leaving the IR.
   void notifyDetached(Operation *root);
 
-  /// Counts a rewrite, and fails the run once there have been too many.
-  void countRewrite(StringRef pattern);
-
   /// Keeps the driver, which was trying `root`, from doing anything more.
   void halt(RewriterBase &rewriter, OperationName root);
 
   const Kind kind;
   Operation *const root;
   Region *const region;
+  RewriteCounter counter;
   /// The ops being reported as erased are only detached.
   bool isDetaching = false;
 
@@ -85,8 +83,6 @@ private:
   std::unique_ptr<Observer> observer;
   RewriterBase *observed = nullptr;
   bool observesDriver = false;
-  size_t numRewrites = 0, limit;
-  llvm::SetVector<StringRef> lastPatterns;
 };
 
 } // namespace ext

@@ -42,6 +42,8 @@ DynamicPattern::DynamicPattern(StringRef root, unsigned benefit, StringRef name,
                                MLIRContext *context)
     : RewritePattern(root, benefit, context), runtime(Runtime::get(context)) {
   setDebugName(StringAttr::get(context, name));
+  // New patterns are the only sign that an unknown driver starts afresh.
+  Run::thread().counter.reset();
 }
 
 LogicalResult DynamicPattern::matchAndRewrite(Operation *op,
@@ -51,10 +53,14 @@ LogicalResult DynamicPattern::matchAndRewrite(Operation *op,
   DriverScope *driver = thread.driver;
   if (!run || !run->hasFailed()) {
     std::shared_ptr<PatternProfile> profile = runtime->profile;
+    std::shared_ptr<RewriteCounter> counter =
+        driver ? nullptr : RewriteCounter::withoutDriver(op);
     LogicalResult result =
         profile ? applyAndRecord(op, rewriter, *profile) : apply(op, rewriter);
-    if (succeeded(result) && driver)
-      driver->countRewrite(getDebugName());
+    if (succeeded(result) && counter)
+      counter->count(getDebugName());
+    else if (succeeded(result) && driver->kind == DriverScope::Kind::Greedy)
+      driver->counter.count(getDebugName());
     if (!run || !run->hasFailed())
       return result;
   }

@@ -25,7 +25,9 @@ void CheckedRewriter::checkRemovable(StringRef action, Operation *op) const {
     checkConvertible(action, op);
   if (llvm::any_of(beingModified,
                    [&](Operation *open) { return op->isAncestor(open); }))
-    refuseTo(action, op, "modify_op_in_place is still changing it");
+    refuseTo(action, op,
+             "modify_op_in_place is still changing it, or it is in the running "
+             "script");
   if (driver.kind != DriverScope::Kind::Walk &&
       driver.kind != DriverScope::Kind::Unknown)
     return;
@@ -134,9 +136,10 @@ bool lacksTerminator(Block *block) {
 }
 
 /// Ops defined in Python are safe to fold and match even when invalid, so they
-/// are left to the verifier.
-bool isStockOp(Operation *op) {
-  return op->isRegistered() && !DynamicOpDefinition::lookup(op);
+/// are left to the verifier; but the driver itself follows branches.
+bool mustBeValid(Operation *op) {
+  return op->isRegistered() &&
+         (!DynamicOpDefinition::lookup(op) || op->getNumSuccessors());
 }
 
 } // namespace
@@ -159,7 +162,7 @@ std::string CheckedRewriter::checkResult() {
       bool isComplete = !isConverting() ||
                         (created.contains(op) && op->getNumRegions() == 0 &&
                          !op->hasTrait<OpTrait::IsTerminator>());
-      if (isComplete && isStockOp(op))
+      if (isComplete && mustBeValid(op))
         suspects.push_back(op);
     }
   if (suspects.empty())

@@ -13,6 +13,7 @@ class Pass;
 namespace ext {
 
 class HaltedRegion;
+class RewriteCounter;
 
 /// MLIR's hooks cannot carry an error out, so the first one is left here and
 /// everything after it is skipped. Whoever began the run then raises it.
@@ -51,6 +52,8 @@ public:
     class DriverScope *driver = nullptr;
     /// The region that a failed greedy driver must not see; see HaltedRegion.
     std::shared_ptr<HaltedRegion> halted;
+    /// See RewriteCounter::withoutDriver.
+    std::shared_ptr<RewriteCounter> counter;
   };
   static ThreadState &thread();
 
