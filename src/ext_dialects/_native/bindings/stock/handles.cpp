@@ -14,9 +14,45 @@ EXT_PRIVATE_MEMBER(parentKeepAlive, py::PyOperation, nb::object,
 
 namespace {
 
+/// The handles on one op: mostly one, but stock calls can make any number.
+class HandleSet {
+public:
+  py::PyOperation *front() const { return first; }
+  bool empty() const { return !first; }
+
+  void insert(py::PyOperation *handle) {
+    if (!first)
+      first = handle;
+    if (first == handle)
+      return;
+    if (!others)
+      others = std::make_unique<Others>();
+    others->insert(handle);
+  }
+
+  void erase(py::PyOperation *handle) {
+    if (handle == first)
+      handle = first = others ? *others->begin() : nullptr;
+    if (others && others->erase(handle) && others->empty())
+      others.reset();
+  }
+
+  void forEach(function_ref<void(py::PyOperation *)> visit) const {
+    visit(first);
+    if (others)
+      llvm::for_each(*others, visit);
+  }
+
+private:
+  using Others = llvm::SmallPtrSet<py::PyOperation *, 4>;
+  py::PyOperation *first = nullptr;
+  /// Null rather than empty.
+  std::unique_ptr<Others> others;
+};
+
 /// All of it is guarded by the GIL, and outlives static destructors.
 struct Tables {
-  DenseMap<Operation *, llvm::SmallPtrSet<py::PyOperation *, 1>> handles;
+  DenseMap<Operation *, HandleSet> handles;
   /// Detached ops that lost their owner while other ops still used them.
   llvm::SetVector<Operation *> orphans;
   size_t nextOrphanSweep = 64;
@@ -70,10 +106,11 @@ void sweepOrphans(function_ref<bool(Operation *)> select) {
 
 void beforeHandleDies(py::PyOperation &handle) {
   Operation *op = pointerOf(handle);
-  if (auto it = tables.handles.find(op); it != tables.handles.end() &&
-                                         it->second.erase(&handle) &&
-                                         it->second.empty())
-    tables.handles.erase(it);
+  if (auto it = tables.handles.find(op); it != tables.handles.end()) {
+    it->second.erase(&handle);
+    if (it->second.empty())
+      tables.handles.erase(it);
+  }
   if (!validFlag(handle) || handle.isAttached())
     return;
   // The handle owns the op, and is about to destroy it.
@@ -153,7 +190,7 @@ void track(py::PyOperation &handle) {
 py::PyOperationRef handleFor(ContextRef &context, Operation *op,
                              nb::handle keepAlive) {
   if (auto it = tables.handles.find(op); it != tables.handles.end()) {
-    py::PyOperation *known = *it->second.begin();
+    py::PyOperation *known = it->second.front();
     // A handle left over from an op at the same address is as good as new.
     if (validFlag(*known) && known->getContext().get() == context.get()) {
       if (CallbackFrame *frame = CallbackFrame::current())
@@ -226,10 +263,12 @@ bool hasHandles(Operation *op) { return tables.handles.contains(op); }
 
 bool isOwnedByHandle(Operation *op) {
   auto it = tables.handles.find(op);
-  return it != tables.handles.end() &&
-         llvm::any_of(it->second, [](py::PyOperation *handle) {
-           return validFlag(*handle) && !handle->isAttached();
-         });
+  bool isOwned = false;
+  if (it != tables.handles.end())
+    it->second.forEach([&](py::PyOperation *handle) {
+      isOwned |= validFlag(*handle) && !handle->isAttached();
+    });
+  return isOwned;
 }
 
 void invalidateHandles(Operation *op) {
@@ -237,8 +276,7 @@ void invalidateHandles(Operation *op) {
   auto it = tables.handles.find(op);
   if (it == tables.handles.end())
     return;
-  for (py::PyOperation *handle : it->second)
-    handle->setInvalid();
+  it->second.forEach([](py::PyOperation *handle) { handle->setInvalid(); });
   tables.handles.erase(it);
 }
 
