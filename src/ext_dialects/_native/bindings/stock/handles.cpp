@@ -50,9 +50,18 @@ private:
   std::unique_ptr<Others> others;
 };
 
+/// LLVM's hash collides on ops that are evenly spaced in memory. This one
+/// scatters pages, but keeps the ops of a page together for the cache's sake.
+struct OpKey : llvm::DenseMapInfo<Operation *> {
+  static unsigned getHashValue(const Operation *op) {
+    auto address = uintptr_t(op);
+    return ((address >> 12) * 0x9E3779B97F4A7C15 >> 32) + (address >> 6 & 63);
+  }
+};
+
 /// All of it is guarded by the GIL, and outlives static destructors.
 struct Tables {
-  DenseMap<Operation *, HandleSet> handles;
+  DenseMap<Operation *, HandleSet, OpKey> handles;
   /// Detached ops that lost their owner while other ops still used them.
   llvm::SetVector<Operation *> orphans;
   size_t nextOrphanSweep = 64;
