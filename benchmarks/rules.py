@@ -136,14 +136,16 @@ def main() -> None:
         rounds,
     )
 
-    many = "\n".join(function(negations("bench.neg"), size // 4, f"f{i}") for i in range(16))
     nested = {"pipeline": "func.func(canonicalize)", "clock": time.perf_counter}
-    compare(
-        f"16 functions, wall time: {len(os.sched_getaffinity(0))} CPUs, over one thread",
-        canonicalize(new_context(0, threads=True), many, **nested),
-        canonicalize(one, many, **nested),
-        rounds,
-    )
+    threaded = new_context(0, threads=True)
+    for op in ("arith.negf", "bench.neg"):
+        many = "\n".join(function(negations(op), size // 4, f"f{i}") for i in range(16))
+        compare(
+            f"16 functions of {op}: {len(os.sched_getaffinity(0))} CPUs, over one thread",
+            canonicalize(threaded, many, **nested),
+            canonicalize(one, many, **nested),
+            3 * rounds,
+        )
 
 
 if __name__ == "__main__":
