@@ -408,3 +408,15 @@ def test_a_pattern_that_builds_a_branch_with_the_wrong_operands(context, copies)
     definition.set_get_canonicalization_patterns_fn(lambda set, _: set.add("flow.br", rebuild))
     with pytest.raises(ir.MLIRError, match=f"left an invalid op.*{copies} operands"):
         run_passes(ir.Module.parse(flow["PROGRAM"]), "canonicalize")
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("pipeline", ["lift-cf-to-scf", "func.func(lift-cf-to-scf)"])
+def test_lifting_a_conditional_branch_is_refused(context, pipeline):
+    flow = runpy.run_path(str(ROOT / "examples/dialects/flow.py"))
+    flow["Flow"].load()
+    module = ir.Module.parse(flow["PROGRAM"])
+    before = str(module)
+    with pytest.raises(ir.MLIRError, match="cannot lift 'flow.cond_br'"):
+        run_passes(module, pipeline)
+    assert str(module) == before

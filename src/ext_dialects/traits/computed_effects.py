@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import operator
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from mlir import ir
@@ -69,15 +69,7 @@ class MemoryEffectInstancesList:
         self._items.append((effect.name, target, parameters, stage, bool(effect_on_full_region)))
 
 
-class _Computed(Implementation):
-    """A model of one of MLIR's interfaces, whose one method takes the op first."""
-
-    def _function(self, op: OpDescription, name: str) -> Callable[..., object]:
-        source = op.cls if name in self.model._methods_of(op.cls) else self.model
-        return getattr(source, name)  # type: ignore[no-any-return]
-
-
-class _ComputedEffects(_Computed):
+class _ComputedEffects(Implementation):
     def _rivals(self) -> Iterable[type]:
         return (*super()._rivals(), Pure, NoMemoryEffect)
 
@@ -94,7 +86,7 @@ class _ComputedEffects(_Computed):
         native.add_effects(handle, collect)
 
 
-class _ComputedSpeculatability(_Computed):
+class _ComputedSpeculatability(Implementation):
     def _rivals(self) -> Iterable[type]:
         return (*super()._rivals(), AlwaysSpeculatable, RecursivelySpeculatable)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self
 
 from mlir import ir
@@ -140,6 +140,11 @@ class Implementation(Trait):
     def _check(self, op: OpDescription) -> None:
         if missing := self.model._missing_from(op.cls):
             raise op.error(f"{self.model.__name__} needs the op or a model to define {missing}")
+
+    def _function(self, op: OpDescription, name: str) -> Callable[..., object]:
+        """The op's own method or else the model's, for a method that takes the op first."""
+        source = op.cls if name in self.model._methods_of(op.cls) else self.model
+        return getattr(source, name)  # type: ignore[no-any-return]
 
     def _check_parametric(self, entity: Any) -> None:
         raise entity.error(f"{self.model.__name__} is an interface of ops")

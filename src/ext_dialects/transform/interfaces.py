@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from mlir import ir
@@ -43,13 +43,7 @@ def _failure(outcome: DiagnosedSilenceableFailure, error: Exception) -> tuple[in
     return outcome.value, f"failed to apply: {reason}" if reason else "failed to apply"
 
 
-class _Model(Implementation):
-    def _function(self, op: OpDescription, name: str) -> Callable[..., object]:
-        source = op.cls if name in self.model._methods_of(op.cls) else self.model
-        return getattr(source, name)  # type: ignore[no-any-return]
-
-
-class _TransformModel(_Model):
+class _TransformModel(Implementation):
     def _rivals(self) -> Iterable[type]:
         return (*super()._rivals(), Pure, NoMemoryEffect)
 
@@ -74,7 +68,7 @@ class _TransformModel(_Model):
         native.set_apply(handle, run, self._function(op, "allow_repeated_handle_operands"))
 
 
-class _DescriptorModel(_Model):
+class _DescriptorModel(Implementation):
     def _check(self, op: OpDescription) -> None:
         super()._check(op)
         if not (

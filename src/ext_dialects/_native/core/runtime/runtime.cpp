@@ -1,5 +1,6 @@
 #include "core/runtime/runtime.h"
 
+#include "core/ir/op_definition.h"
 #include "core/rewrite/driver_scope.h"
 #include "core/runtime/run.h"
 #include "mlir/IR/Action.h"
@@ -16,14 +17,38 @@ struct Table {
 };
 Table &table = *new Table;
 
-void executePass(function_ref<void()> execute, Pass &pass) {
+/// Fails the run if `pass` would abort on one of our ops in `root`.
+bool refuses(Pass &pass, Operation *root) {
+  Run *run = Run::current();
+  if (!run || pass.getArgument() != "lift-cf-to-scf")
+    return false;
+  Operation *branch = nullptr;
+  forEachOp(root, [&](Operation *op) {
+    if (!branch && op->getNumSuccessors() > 1 &&
+        DynamicOpDefinition::lookup(op))
+      branch = op;
+  });
+  if (branch)
+    run->fail(format(
+        "lift-cf-to-scf cannot lift {0}; lower it to the cf dialect first",
+        describe(branch)));
+  return branch;
+}
+
+void executePass(function_ref<void()> execute, Pass &pass, Operation *root) {
   Run::ThreadState &thread = Run::thread();
   llvm::SaveAndRestore inPass(thread.pass, &pass);
   llvm::SaveAndRestore<DriverScope *> outsideDrivers(thread.driver, nullptr);
-  // MLIR looks at the signal only if the pass is executed.
+  // MLIR looks at the signal only if the pass is executed, so a refused pass
+  // gets an empty op.
+  std::vector<Region> aside(refuses(pass, root) ? root->getNumRegions() : 0);
+  for (auto [held, region] : llvm::zip(aside, root->getRegions()))
+    held.takeBody(region);
   if (Run::currentHasFailed())
     signalFailure(pass);
   execute();
+  for (auto [held, region] : llvm::zip(aside, root->getRegions()))
+    region.takeBody(held);
   thread.halted.reset();
 }
 
@@ -35,7 +60,8 @@ void handleAction(function_ref<void()> execute, const tracing::Action &action) {
     return;
   }
   if (auto *passAction = dyn_cast<PassExecutionAction>(&action))
-    return executePass(execute, const_cast<Pass &>(passAction->getPass()));
+    return executePass(execute, const_cast<Pass &>(passAction->getPass()),
+                       passAction->getOp());
   // The class of this action is private to the greedy driver.
   if (action.getTag() == "GreedyPatternRewriteIteration")
     return DriverScope::runIteration(
