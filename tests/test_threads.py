@@ -173,6 +173,8 @@ def test_ctrl_c_stops_an_endless_pattern(context, on_worker):
     if on_worker and context.get_num_threads() == 1:
         return
     main = threading.get_ident()
+    # A background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def spin(kind, op):
         if kind == "pattern" and (threading.get_ident() != main) == on_worker:
