@@ -124,7 +124,8 @@ def test_a_walk_outlives_changes_to_the_ir():
 def test_signature_and_help_show_the_fields():
     assert list(inspect.signature(AddOp).parameters) == ["lhs", "rhs", "loc", "ip"]
     assert list(inspect.signature(AddOp.__init__).parameters) == ["self", "lhs", "rhs", "loc", "ip"]
-    assert "AddOp(lhs" in pydoc.render_doc(AddOp, renderer=pydoc.plaintext)
+    page = pydoc.render_doc(AddOp, renderer=pydoc.plaintext)
+    assert "AddOp(lhs" in "".join(page.replace("|", "").split())
 
 
 @pytest.mark.parametrize(
