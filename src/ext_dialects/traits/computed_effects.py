@@ -15,7 +15,7 @@ from .._native._module import traits as native
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from .effects import AlwaysSpeculatable, NoMemoryEffect, Pure, RecursivelySpeculatable
-from .interface import Implementation, OpInterface
+from .interface import Implementation, NativeInterface, OpInterface
 
 
 class MemoryEffect(enum.Enum):
@@ -101,30 +101,21 @@ class _ComputedSpeculatability(Implementation):
         native.set_speculatability(handle, ask)
 
 
-class _NativeInterface:
-    """What MLIR knows too, so that any op may have it and only ours can be given it."""
+class _StockInterface(NativeInterface):
+    """One that stock ops have too, so MLIR is asked whether an op has it."""
 
-    _interface: Any
     _method: str
+
+    @classmethod
+    def _names_taken_from(cls, target: object) -> list[str]:
+        return [cls._method]
 
     @classmethod
     def _model_for(cls, op: ir.Operation) -> type[Any] | None:
         return cls if native.implements(op.name, op.context, cls._interface.__name__) else None
 
-    @classmethod
-    def attach(
-        cls, op_name: str | type, context: ir.Context | None = None, *, target: object = None
-    ) -> bool:
-        """Gives a loaded op this model, or the method of `target`."""
-        from ..op_definition import DynamicOpDefinition
 
-        model = cls
-        if target is not None:
-            model = type(cls.__name__, (cls,), {cls._method: getattr(target, cls._method)})
-        return DynamicOpDefinition(op_name, context).add_trait(model)
-
-
-class MemoryEffectsOpInterface(_NativeInterface, OpInterface):
+class MemoryEffectsOpInterface(_StockInterface, OpInterface):
     """The op's memory effects are those that `get_effects` appends."""
 
     _method = "get_effects"
@@ -138,7 +129,7 @@ class MemoryEffectsOpInterface(_NativeInterface, OpInterface):
         return _ComputedEffects(cls)
 
 
-class ConditionallySpeculatable(_NativeInterface, OpInterface):
+class ConditionallySpeculatable(_StockInterface, OpInterface):
     """`get_speculatability` says whether the op can run where it otherwise would not."""
 
     _method = "get_speculatability"

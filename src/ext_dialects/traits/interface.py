@@ -122,6 +122,29 @@ class OpInterface:
         return f"<{type(self).__name__} of '{self.operation.name}'>"
 
 
+class NativeInterface:
+    """`attach` for an interface that MLIR itself calls, which only our ops can be given."""
+
+    _interface: Any
+
+    @classmethod
+    def _names_taken_from(cls, target: object) -> list[str]:
+        return [name for name in vars(cls._interface) if name[0] != "_" and hasattr(target, name)]
+
+    @classmethod
+    def attach(
+        cls, op_name: str | type, context: ir.Context | None = None, *, target: object = None
+    ) -> bool:
+        """Gives a loaded op this model, or the methods of `target`."""
+        from ..op_definition import DynamicOpDefinition
+
+        model = cls
+        if target is not None:
+            methods = {name: getattr(target, name) for name in cls._names_taken_from(target)}
+            model = type(cls.__name__, (cls,), methods)
+        return DynamicOpDefinition(op_name, context).add_trait(model)
+
+
 class Implementation(Trait):
     """The trait of having `model` as the model of its interface."""
 

@@ -13,10 +13,9 @@ from .. import _native
 from .._native._module import transform as native
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from ..op_definition import DynamicOpDefinition
 from ..rewrite.patterns import RewritePatternSet
 from ..traits import NoMemoryEffect, Pure
-from ..traits.interface import Implementation, OpInterface
+from ..traits.interface import Implementation, NativeInterface, OpInterface
 
 TransformResults: TypeAlias = native.TransformResults
 TransformState: TypeAlias = native.TransformState
@@ -98,25 +97,7 @@ class _DescriptorModel(Implementation):
         native.set_populate_patterns(handle, populate)
 
 
-class _Attachable:
-    """`attach` for an interface that MLIR itself calls, which only our ops can be given."""
-
-    _interface: Any
-
-    @classmethod
-    def attach(
-        cls, op_name: str | type, context: ir.Context | None = None, *, target: object = None
-    ) -> bool:
-        """Gives a loaded op this model, or the methods of `target`."""
-        model = cls
-        if target is not None:
-            names = [name for name in vars(cls._interface) if not name.startswith("_")]
-            methods = {name: getattr(target, name) for name in names if hasattr(target, name)}
-            model = type(cls.__name__, (cls,), methods)
-        return DynamicOpDefinition(op_name, context).add_trait(model)
-
-
-class TransformOpInterface(_Attachable, OpInterface):
+class TransformOpInterface(NativeInterface, OpInterface):
     """The transform interpreter runs the op by calling `apply`."""
 
     @staticmethod
@@ -136,7 +117,7 @@ class TransformOpInterface(_Attachable, OpInterface):
         return _TransformModel(cls)
 
 
-class PatternDescriptorOpInterface(_Attachable, OpInterface):
+class PatternDescriptorOpInterface(NativeInterface, OpInterface):
     """The op adds patterns to the `transform.apply_patterns` around it. Define either method."""
 
     @staticmethod
