@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 from mlir import ir
 
 from . import _native, loading
+from .callbacks import check_class
 from .definition import operation, parametric
 from .definition.description import Description
 from .definition.fields import Field
@@ -17,6 +18,9 @@ from .rewrite.patterns import RewritePatternSet
 from .rules import RewriteRule, Rule
 
 _NAMESPACE = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
+_HOOKS = frozenset(
+    ("get_canonicalization_patterns", "materialize_call_conversion", "materialize_constant")
+)
 
 
 @functools.cache
@@ -58,6 +62,7 @@ class Dialect:
     _rules: ClassVar[list[RewriteRule]]
     _field_cache: ClassVar[dict[object, Field]]
     _by_name: ClassVar[dict[tuple[str, str], type]]
+    _redefined: ClassVar[dict[tuple[str, str], Description]]
 
     def __init_subclass__(
         cls,
@@ -70,6 +75,7 @@ class Dialect:
         super().__init_subclass__(**kwargs)
         _check_namespace(cls, name)
         assert name
+        check_class(cls, _HOOKS)
         cls.DIALECT_NAMESPACE = cls.name = name
         cls.operations, cls.types, cls.attributes = [], [], []
         cls._properties = bool(properties)
@@ -80,7 +86,7 @@ class Dialect:
                     f"{cls.__name__}: a dependency must be a Dialect class or a stock dialect's "
                     f"name, but got {dependency!r}"
                 )
-        cls._rules, cls._field_cache, cls._by_name = [], {}, {}
+        cls._rules, cls._field_cache, cls._by_name, cls._redefined = [], {}, {}, {}
         for base in (operation.Operation, parametric.Type, parametric.Attribute):
             members = {
                 "__module__": cls.__module__,
@@ -119,7 +125,7 @@ class Dialect:
     @classmethod
     def _add_patterns(cls, patterns: RewritePatternSet, context: ir.Context) -> None:
         if hook := getattr(cls, "get_canonicalization_patterns", None):
-            hook(patterns)
+            _native.ran(hook(patterns))
         compiled = [rule._compile_if_needed(context) for rule in cls._rules]
         patterns._add_rules([rule for rule in compiled if rule is not None])
 
@@ -133,6 +139,7 @@ class Dialect:
         elif earlier.__name__ == description.cls.__name__:
             # The class statement has been run again, as happens in a notebook.
             classes[classes.index(earlier)] = description.cls
+            cls._redefined[key] = description
         else:
             raise description.error(f"{earlier.__name__} already has that name")
         cls._by_name[key] = description.cls

@@ -10,6 +10,7 @@ from . import _native
 from .contexts import collect_if_many, resolve_context
 from .definition.constraints import Constraint, Parametric
 from .definition.description import Description
+from .definition.meaning import find_difference
 from .definition.operation import OpDescription
 from .lowering import LoweredConstraints
 from .rewrite.patterns import collect_patterns
@@ -71,6 +72,16 @@ def load(root: type[Dialect], context: ir.Context | None) -> None:
             for op in dialect.operations:
                 if _native.find_op(context, op.OPERATION_NAME) is None:
                     _add_op(handle, op._description, lowered)
+            for description in dialect._redefined.values():
+                _follow_new_enums(handle, description, context)
+
+
+def _follow_new_enums(handle: _native.DialectHandle, new: Description, context: ir.Context) -> None:
+    """A cell that is run again makes its enums again, and their members equal no old ones."""
+    op = _native.find_op(context, new.full_name) if isinstance(new, OpDescription) else None
+    loaded = (op.python_class if op else handle.loaded_parametric(new.cls))._description
+    if loaded is not new and find_difference(loaded, new) is None:
+        loaded.schema.use_codecs_of(new.schema)
 
 
 def _open_dialect(dialect: Any, context: ir.Context) -> _native.DialectHandle:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from mlir import ir
 
 from . import _native
+from .callbacks import check_callback
 from .contexts import resolve_context
 from .definition.trait import expand
 from .rewrite.patterns import RewritePatternSet, collect_patterns, name_of_op
@@ -32,10 +33,8 @@ class DynamicOpDefinition:
         self, fn: Callable[[RewritePatternSet, ir.Context], object] | None
     ) -> None:
         """Sets the function that adds the op's patterns to `canonicalize`, releasing the last."""
-        if fn is not None and not callable(fn):
-            raise TypeError(
-                f"the canonicalization hook of '{self.name}' must be callable, but got {fn!r}"
-            )
+        if fn is not None:
+            check_callback(fn, f"the canonicalization hook of '{self.name}'")
         self._handle.set_canonicalization_fn(None if fn is None else collect_patterns(fn))
 
     def add_trait(self, trait: object) -> bool:

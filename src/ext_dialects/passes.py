@@ -10,6 +10,7 @@ from mlir import ir
 from mlir.rewrite import FrozenRewritePatternSet, GreedyRewriteConfig
 
 from ._native._module import passes as native
+from .callbacks import check_callback
 from .rewrite.conversion import Conversion, ConversionConfig, ConversionTarget
 from .rewrite.drivers import Patterns, checked_config, frozen
 from .rewrite.patterns import RewritePatternSet, name_of_op
@@ -54,6 +55,7 @@ class Pass:
         if isinstance(body, Iterable):
             self._body = list(body)
         elif callable(body):
+            check_callback(body, f"the pass '{self.name}'")
             if target is not None or config is not None:
                 raise TypeError("a Pass takes target= and config= only with patterns")
         else:

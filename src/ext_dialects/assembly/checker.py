@@ -7,6 +7,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 
+from ..callbacks import check_callback
 from ..definition.description import Description
 from ..definition.fields import Field
 from .ambiguity import check_ambiguity
@@ -151,6 +152,7 @@ class Checker:
         if not callable(function):
             raise node.error(f"this needs {expected} on the class or its dialect")
         try:
+            check_callback(function, "it")
             inspect.signature(function).bind(*arguments)
         except (TypeError, ValueError) as error:
             raise node.error(f"this needs {expected}, but calling it so fails: {error}") from None

@@ -11,6 +11,7 @@ from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, get_ar
 
 from mlir import ir
 
+from ..callbacks import check_callback
 from ..stock import ListArgument
 from . import constraints as c
 from .markers import Where
@@ -125,7 +126,11 @@ class AnnotationReader:
         if not (isinstance(cls, type) and issubclass(cls, ir.Type | ir.Attribute)):
             raise TypeError(_why_no_constraint(annotation, cls))
         if hasattr(cls, "_description"):
-            return self._parametric(cls, arguments)
+            description = cls._description
+            if description.bases:
+                return self._parametric(cls, arguments)
+            # Our own `Type` and `Attribute` hide the stock ones after `import *`.
+            cls = description.stock_class
         return self._stock(cls, arguments) if origin else class_constraint(cls)
 
     def _annotated(self, base: Any, metadata: tuple[Any, ...]) -> tuple[c.Constraint, Codec]:
@@ -139,6 +144,7 @@ class AnnotationReader:
             where = Where(item) if callable(item) and not is_annotation(item) else item
             if isinstance(where, Where):
                 name = getattr(where.fn, "__name__", "its predicate")
+                check_callback(where.fn, "the predicate")
                 parts.append(c.Predicate(where.fn, where.summary or f"accepted by {name}"))
         return parts[0] if len(parts) == 1 else c.AllOf(tuple(parts)), codec
 

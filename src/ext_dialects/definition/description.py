@@ -8,10 +8,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, get_origin
 
 from .. import _native
+from ..callbacks import check_hooks
 from . import markers
 from .annotations import AnnotationReader, Unresolved
 from .fields import NO_DEFAULT, Field, Kind, read_field
 from .markers import Specifier
+from .meaning import find_difference
 from .scope import Scope
 from .trait import Trait, to_trait
 
@@ -41,6 +43,8 @@ class Description:
     """Names the class's kind in messages."""
     list_name: ClassVar[str]
     """The member of the dialect that lists such classes."""
+    hooks: ClassVar[frozenset[str]]
+    """The members that such a class may define for the library to use."""
 
     def __init__(
         self,
@@ -111,6 +115,28 @@ class Description:
             )
         named[-1].fields  # noqa: B018
 
+    def hook_names(self) -> list[str]:
+        """The members that a context keeps when it loads the class."""
+        directives = [name for name in dir(self.cls) if name.startswith(("parse_", "print_"))]
+        of_traits = [name for trait in self.traits for name in trait._hook_names()]
+        return [*sorted(self.hooks), *directives, *of_traits]
+
+    def check_stands_for(self, loaded: Description) -> None:
+        """Raises unless the class can be used where `loaded` is loaded under its name."""
+        if loaded.dialect is not self.dialect and self._path() != loaded._path():
+            reason = f"it is from {loaded._path()}"
+        elif part := find_difference(loaded, self):
+            reason = f"{part} differs"
+        else:
+            return
+        raise RuntimeError(
+            f"this Context has another definition of '{self.full_name}': {reason}; call load() in "
+            "a fresh Context to use this one"
+        )
+
+    def _path(self) -> str:
+        return f"{self.cls.__module__}.{self.cls.__qualname__}"
+
     def error(self, message: str) -> TypeError:
         """The exception for a mistake in the class."""
         label = f" ('{self.full_name}')" if self.full_name else ""
@@ -130,6 +156,17 @@ class Description:
 
     def _finish(self) -> None:
         """Called once the fields of a class with a name are known."""
+
+    def _check_hooks(self) -> None:
+        hooks, known = self.hooks, set(self.own_fields)
+        for trait in self.traits:
+            if names := trait._hook_names():
+                hooks = hooks.union(names)
+            known.update(trait._method_names())
+        try:
+            check_hooks(self.cls, hooks, known)
+        except TypeError as error:
+            raise self.error(str(error)) from None
 
     def _find_dialect(self, given: type[Dialect] | None) -> type[Dialect] | None:
         if given is not None and not hasattr(given, "DIALECT_NAMESPACE"):
@@ -220,9 +257,9 @@ class Description:
         self._fields = tuple(fields.values())
         try:
             if self.name is not None:
-                identity = f"{self.cls.__module__}.{self.cls.__qualname__}"
-                self.schema = _native.Schema(self.full_name, identity, self._fields)
+                self.schema = _native.Schema(self.full_name, self, self._fields)
                 self._finish()
+                self._check_hooks()
         except BaseException:
             self._fields = None
             raise

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias
 
 from typing_extensions import TypeVar
 
+from ..callbacks import check_callback
 from ..stock import ir
 
 _C = TypeVar("_C", default=Any)
@@ -120,8 +121,8 @@ def _specifier(
 ) -> Any:
     if default is not _MISSING and factory is not None:
         raise TypeError(f"{function}() takes default= or default_factory=, but not both")
-    if factory is not None and not callable(factory):
-        raise TypeError(f"default_factory of {function}() must be callable, but got {factory!r}")
+    if factory is not None:
+        check_callback(factory, f"default_factory of {function}()")
     has_default = default is not _MISSING
     return Specifier(
         function, kw_only, default if has_default else None, has_default, factory, name

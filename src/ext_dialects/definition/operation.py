@@ -45,6 +45,7 @@ _SEGMENT_SIZES = ("operandSegmentSizes", "resultSegmentSizes")
 class OpDescription(Description):
     noun = "an op"
     list_name = "operations"
+    hooks = frozenset((*_HOOKS, "assembly_format", "get_asm_result_names"))
 
     def has_trait(self, trait: object) -> bool:
         self.fields  # noqa: B018
@@ -80,7 +81,7 @@ class OpDescription(Description):
         cls = self.cls
         cls.OPERATION_NAME = self.full_name
         self._check_fields()
-        self._check_hooks()
+        self._check_hook_values()
         self.traits = self._all_traits()
         for trait in self.traits:
             trait._check(self)
@@ -147,7 +148,7 @@ class OpDescription(Description):
             "method"
         )
 
-    def _check_hooks(self) -> None:
+    def _check_hook_values(self) -> None:
         for name in self._values.keys() & _HOOKS:
             hook = getattr(self.cls, name)
             if hook is not None and not callable(hook):

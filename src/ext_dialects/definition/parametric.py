@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 class ParametricDescription(Description):
     stock_class: ClassVar[type]
+    hooks = frozenset(("assembly_format", "verify_invariants"))
 
     @functools.cached_property
     def get(self) -> Callable[..., Any]:

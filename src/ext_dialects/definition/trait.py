@@ -32,6 +32,14 @@ class Trait:
     def _check(self, op: OpDescription) -> None:
         """Raises `op.error(...)` if the op lacks what the trait needs."""
 
+    def _hook_names(self) -> Iterable[str]:
+        """The op's methods that it hands to the context."""
+        return ()
+
+    def _method_names(self) -> Iterable[str]:
+        """The op's methods that it has any use for."""
+        return ()
+
     def _arguments(self, op: OpDescription) -> list[str]:
         """What the native trait is given."""
         return []

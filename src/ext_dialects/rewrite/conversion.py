@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from mlir import ir
 
 from .._native._module import conversion as native
+from ..callbacks import check_callback
 from ..contexts import resolve_context
 from .drivers import Patterns, frozen
 from .patterns import checked_op_name
@@ -30,7 +31,7 @@ def _checked(condition: Condition) -> Condition:
         raise TypeError(
             f"when= must be a function of the op or a TypeConverter, but got {condition!r}"
         )
-    return condition
+    return check_callback(condition, "when=") if callable(condition) else condition
 
 
 class ConversionTarget:

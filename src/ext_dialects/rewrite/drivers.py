@@ -9,6 +9,7 @@ from mlir import ir
 from mlir.rewrite import FrozenRewritePatternSet, GreedyRewriteConfig
 
 from .. import _native
+from ..callbacks import check_class
 from .patterns import RewritePatternSet
 
 Patterns: TypeAlias = RewritePatternSet | FrozenRewritePatternSet
@@ -16,6 +17,10 @@ Patterns: TypeAlias = RewritePatternSet | FrozenRewritePatternSet
 
 class Listener:
     """Told of each change that a driver makes. Its methods may read the IR, but not change it."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        check_class(cls, frozenset(name for name in vars(Listener) if name.startswith("notify_")))
 
     def notify_operation_inserted(self, op: Any) -> None:
         """`op` is new. An op comes before those nested in it."""

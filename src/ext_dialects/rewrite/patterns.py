@@ -13,6 +13,7 @@ from mlir.rewrite import FrozenRewritePatternSet
 from .. import _native
 from .._native._module import conversion
 from .._native._module import rules as native_rules
+from ..callbacks import check_callback
 from ..contexts import resolve_context
 from .type_converter import TypeConverter, check_converter
 
@@ -35,8 +36,10 @@ def name_of_op(op: str | type) -> str:
 def checked_op_name(op: str | type, context: ir.Context) -> str:
     """The same, but raises if `context` can have no such op."""
     name = name_of_op(op)
-    if hasattr(op, "_description") and not context.is_registered_operation(name):
-        raise ValueError(f"'{name}' is not loaded in this Context; call load() on its dialect")
+    if hasattr(op, "_description"):
+        if not context.is_registered_operation(name):
+            raise ValueError(f"'{name}' is not loaded in this Context; call load() on its dialect")
+        native_rules.require_op(context, op)  # type: ignore[arg-type]
     if not _native.allows_op(context, name):
         raise ValueError(f"the dialect '{name.partition('.')[0]}' has no op '{name}'")
     return name
@@ -97,8 +100,7 @@ class RewritePatternSet:
                 f"expected a function under @rule, or a root and a function, but got {root!r}"
             )
         root_name = self._check_root(root)
-        if not callable(fn):
-            raise TypeError(f"the pattern for '{root_name}' must be callable, but got {fn!r}")
+        check_callback(fn, f"the pattern for '{root_name}'")
         check_benefit(benefit)
         self._add_entry(lambda native: native.add(root_name, fn, benefit, name_of_function(fn)))
 
@@ -134,8 +136,7 @@ class RewritePatternSet:
             check_benefit(benefit),
             name_of_function(fn),
         )
-        if not callable(fn):
-            raise TypeError(f"the conversion of '{arguments[0]}' must be callable, but got {fn!r}")
+        check_callback(fn, f"the conversion of '{arguments[0]}'")
         self._add_entry(lambda native: conversion.add_pattern(native, *arguments))
 
     def add_structural_conversions(self, type_converter: TypeConverter) -> None:
@@ -170,7 +171,7 @@ def collect_patterns(
 
     def collect(context: ir.Context) -> _native.PatternSet:
         patterns = RewritePatternSet(context)
-        hook(patterns, context)
+        _native.ran(hook(patterns, context))
         return patterns._build()
 
     return collect

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from mlir import ir
 
 from .._native._module import conversion as native
+from ..callbacks import check_callback
 
 _Fn = TypeVar("_Fn", bound=Callable[..., object])
 
@@ -55,9 +56,7 @@ class TypeConverter(native.TypeConverterBase):
         return self._is_legal_op(subject)
 
     def _add(self, functions: list[Callable[..., object]], fn: _Fn) -> _Fn:
-        if not callable(fn):
-            raise TypeError(f"expected a function, but got {fn!r}")
-        functions.append(fn)
+        functions.append(check_callback(fn, "the function of a TypeConverter"))
         self._forget()
         return fn
 

@@ -12,7 +12,8 @@ from ..definition.constraints import ANYTHING
 from .constants import Constants, Place, as_constraint
 from .expressions import Expressions, Unbound, slot_of
 from .numbers import Float, Int
-from .program import Capture, Expr, OpMaker, OpMatcher, Program
+from .program import Capture, Expr, OpMaker, OpMatcher, Program, Test
+from .spelling import spell
 from .symbols import Condition, EntitySymbol, Group, Symbol, TypeGroup, ValueGroup, ValueSymbol
 from .terms import AttributeField, OpShape, Term, items_of
 
@@ -37,6 +38,13 @@ def _shape_of(item: Symbol) -> OpShape | None:
     return shape if isinstance(shape, OpShape) else None
 
 
+def _conjuncts(when: Condition | None) -> list[Condition]:
+    """The parts of `a & b & c`, so that a trace can say which was false."""
+    if when is None or when._kind != "and":
+        return [] if when is None else [when]
+    return [part for side in when._arguments for part in _conjuncts(side)]
+
+
 class Compiler(Expressions):
     """Each part of a matched op goes to a slot. A variable takes the first slot that it meets, and
     anything else becomes a check on that slot."""
@@ -56,9 +64,11 @@ class Compiler(Expressions):
     def compile(self, to: object, when: Condition | None, benefit: int) -> Program:
         self._match_all()
         self.allows_calls = True
-        conditions = self._variable_constraints() + [check() for check in self._checks]
-        if when is not None:
-            conditions.append(self.condition(when))
+        conditions = [
+            *(Test(test, "the annotations of its variables") for test in self._constraints()),
+            *(Test(check(), "a computed part of its left side") for check in self._checks),
+            *(Test(self.condition(each), spell(each)) for each in _conjuncts(when)),
+        ]
         self._may_make_ops = True
         replacement = self._replace(to)
         return Program(benefit, self.num_slots, self.matchers, conditions, self.makers, replacement)
@@ -169,7 +179,7 @@ class Compiler(Expressions):
             self._checks.append(lambda: found)
         return slot
 
-    def _variable_constraints(self) -> list[Expr]:
+    def _constraints(self) -> list[Expr]:
         """One check for them all, since they may share TypeVars."""
         variables = [each for each in self.variables if each._payload.constraint is not ANYTHING]
         subjects = [
@@ -210,7 +220,17 @@ class Compiler(Expressions):
     def _use(self, item: Symbol) -> Expr:
         if _shape_of(item) is self.root:
             raise ValueError(f"the right side uses {self.root} itself, which it replaces")
+        self._keep(item)
         return self.expr(item)
+
+    def _keep(self, item: Symbol) -> None:
+        """Notes the matched ops that `item` comes from."""
+        shape = _shape_of(item)
+        number = self.ops.get(shape, -1) if shape else -1
+        if shape and 0 <= number < len(self.matchers) and not self.matchers[number].is_kept:
+            self.matchers[number] = self.matchers[number]._replace(is_kept=True)
+            for operand in chain(*shape.operands):
+                self._keep(operand)
 
     def op_number(self, shape: OpShape) -> int:
         if self._may_make_ops and shape not in self.ops:

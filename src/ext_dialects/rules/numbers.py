@@ -121,7 +121,7 @@ class Float(Number):
         if isinstance(other, Float):
             return other
         if isinstance(other, int | float):
-            return float(other)
+            return int(other) if isinstance(other, int) else float(other)
         raise TypeError(f"a Float can be combined with a Float or a number, but got {other!r}")
 
     __truediv__, __rtruediv__ = _binary("div"), _binary("div", True)

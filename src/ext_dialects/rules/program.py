@@ -36,6 +36,7 @@ class OpMatcher(NamedTuple):
     results: list[Capture]
     attributes: list[tuple[str, int]]
     checks: list[Expr]
+    is_kept: bool = False
 
 
 class OpMaker(NamedTuple):
@@ -48,10 +49,15 @@ class OpMaker(NamedTuple):
     hint: Expr
 
 
+class Test(NamedTuple):
+    test: Expr
+    text: str
+
+
 class Program(NamedTuple):
     benefit: int
     num_slots: int
     matchers: list[OpMatcher]
-    conditions: list[Expr]
+    conditions: list[Test]
     makers: list[OpMaker]
     replacement: list[Expr]

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from mlir import ir
 
 from .._native._module import rules as native
+from ..callbacks import check_callback
 from ..definition.annotations import AnnotationReader
 from ..definition.constraints import ANYTHING, AnyAttribute, Each
 from ..definition.fields import NO_DEFAULT, Arity, Kind, read_field
@@ -128,6 +129,7 @@ class RewriteRule(NativePattern):
         if not callable(function):
             raise TypeError(f"@rule needs a function that returns a Rule, but got {function!r}")
         self.name = name_of_function(function)
+        check_callback(function, f"the rule '{self.name}'")
         self.__doc__ = function.__doc__
         self._code = getattr(function, "__code__", None)
         self._compiled: WeakKeyDictionary[ir.Context, native.CompiledRule] = WeakKeyDictionary()

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from mlir import ir
 
+from ..callbacks import check_callback
 from ..definition.constraints import ANYTHING, Constraint
 
 
@@ -137,6 +138,7 @@ def call(function: Callable[..., object], *arguments: object) -> Any:
     """
     if not callable(function):
         raise TypeError(f"call() needs a function, but got {function!r}")
+    check_callback(function, "a function that a rule calls")
     for cell in getattr(function, "__closure__", None) or ():
         try:
             captured = cell.cell_contents

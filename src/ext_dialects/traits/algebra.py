@@ -28,7 +28,7 @@ class Commutative(_OnOperands):
 
 
 class Involution(Trait):
-    """`f(f(x))` folds to `x`."""
+    """`f(f(x))` folds to `x`, if both have the same attributes and no effects."""
 
     _native_name = "Involution"
 
@@ -41,7 +41,7 @@ class Involution(Trait):
 
 
 class Idempotent(Trait):
-    """`f(f(x))` folds to `f(x)`, or with two operands `f(x, x)` folds to `x`."""
+    """`f(f(x))` folds to `f(x)`, or with two operands `f(x, x)` to `x`, as for Involution."""
 
     _native_name = "Idempotent"
 
@@ -103,6 +103,11 @@ class ElementwiseMappable(Trait):
     def _implied(self, op: OpDescription) -> Iterable[object]:
         return (Elementwise,)
 
+    def _check(self, op: OpDescription) -> None:
+        # The op on scalars is made of the operands and the attributes alone.
+        need_single(op, self, Kind.REGION, 0)
+        need_single(op, self, Kind.SUCCESSOR, 0)
+
 
 class CastOpInterface(_OnOperandsAndResults):
     """The op folds away when its operands have its results' types.
@@ -111,6 +116,9 @@ class CastOpInterface(_OnOperandsAndResults):
     """
 
     _native_name = "CastOpInterface"
+
+    def _hook_names(self) -> Iterable[str]:
+        return ("are_cast_compatible",)
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         super()._apply(handle, op)
@@ -121,7 +129,7 @@ class CastOpInterface(_OnOperandsAndResults):
         def verify(cast: ir.OpView) -> None:
             inputs = [operand.type for operand in cast.operands]
             outputs = [result.type for result in cast.results]
-            if not are_compatible(inputs, outputs):
+            if not _native.ran(are_compatible(inputs, outputs)):
                 source, target = (", ".join(map(str, types)) for types in (inputs, outputs))
                 raise _native.VerifyError(f"cannot cast ({source}) to ({target})")
 

@@ -100,6 +100,7 @@ class RegionBranchOpInterface(Trait):
             for name in (source, *targets):
                 if name != _PARENT:
                     need_field(op, self, name, Kind.REGION)
+        self._check_all_run(op)
         for name, count in self.produced.items():
             need_field(op, self, name, Kind.REGION)
             if type(count) is not int or not 0 <= count < 2**31:
@@ -109,6 +110,15 @@ class RegionBranchOpInterface(Trait):
         need_condition(op, self, self.condition)
         if self.condition is not None and len(self.edges[_PARENT]) != 2:
             raise lacks(op, self, f"two targets of '{_PARENT}' for its condition to choose from")
+
+    def _check_all_run(self, op: OpDescription) -> None:
+        """Analyses would take any other region for dead code."""
+        reached = [_PARENT]
+        for source in reached:
+            reached += [each for each in self.edges.get(source, ()) if each not in reached]
+        for region in op.fields_of(Kind.REGION):
+            if region.name not in reached:
+                raise lacks(op, self, f"edges that lead from '{_PARENT}' to '{region.name}'")
 
     def _arguments(self, op: OpDescription) -> list[str]:
         arguments = [self.operands or "", self.condition or "", " ".join(self.edges[_PARENT])]

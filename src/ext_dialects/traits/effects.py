@@ -28,6 +28,10 @@ class _Effect(Trait):
     def __init__(self, *fields: str) -> None:
         self.fields = fields
 
+    def _implied(self, op: OpDescription) -> Iterable[object]:
+        # Naming one effect does not say that the ops in its regions have none.
+        return (RecursiveMemoryEffects,) if op.fields_of(Kind.REGION) else ()
+
     def _rivals(self) -> Iterable[type]:
         return (Pure, NoMemoryEffect)
 

@@ -7,6 +7,7 @@ from mlir import ir
 
 from .. import _native
 from .._native._module import traits as native
+from ..callbacks import check_callback
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
@@ -83,9 +84,7 @@ class NoInline(Trait):
     _native_name = "NoInline"
 
     def __init__(self, when: Callable[[Any], object] | None = None) -> None:
-        if when is not None and not callable(when):
-            raise TypeError(f"when= of NoInline must be callable, but got {when!r}")
-        self.when = when
+        self.when = None if when is None else check_callback(when, "when= of NoInline")
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         if self.when is None:

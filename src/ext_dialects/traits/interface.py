@@ -8,10 +8,15 @@ from typing import Any, ClassVar, Self
 from mlir import ir
 
 from .. import _native
+from ..callbacks import check_class
 from ..contexts import resolve_context
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from ..rewrite.patterns import name_of_op
+
+
+def _methods_declared_by(interface: type) -> list[str]:
+    return [name for name in vars(interface) if not name.startswith("_")]
 
 
 class OpInterface:
@@ -39,6 +44,8 @@ class OpInterface:
                 if isinstance(member, property) and member.__isabstractmethod__:
                     raise TypeError(f"{cls.__name__}.{name} must be a method, not a property")
             cls._interface, cls._stock_models = cls, {}
+        elif issubclass(cls, NativeInterface):
+            check_class(cls, frozenset(_methods_declared_by(cls._interface)))
 
     def __new__(cls, op: ir.OpView | ir.Operation, context: ir.Context | None = None) -> Self:
         view = cls.of(op)
@@ -96,9 +103,8 @@ class OpInterface:
         """The interface's methods that the op's class defines and this model does not."""
         return [
             name
-            for name in vars(cls._interface)
-            if not name.startswith("_")
-            and getattr(cls, name) == getattr(cls._interface, name)
+            for name in _methods_declared_by(cls._interface)
+            if getattr(cls, name) == getattr(cls._interface, name)
             and getattr(op_class, name, None) is not getattr(ir.OpView, name, None)
             and hasattr(op_class, name)
         ]
@@ -129,7 +135,7 @@ class NativeInterface:
 
     @classmethod
     def _names_taken_from(cls, target: object) -> list[str]:
-        return [name for name in vars(cls._interface) if name[0] != "_" and hasattr(target, name)]
+        return [name for name in _methods_declared_by(cls._interface) if hasattr(target, name)]
 
     @classmethod
     def attach(
@@ -159,6 +165,12 @@ class Implementation(Trait):
 
     def _rivals(self) -> Iterable[type]:
         return (self.model._interface,)
+
+    def _hook_names(self) -> Iterable[str]:
+        return self._method_names() if issubclass(self.model, NativeInterface) else ()
+
+    def _method_names(self) -> Iterable[str]:
+        return _methods_declared_by(self.model._interface)
 
     def _check(self, op: OpDescription) -> None:
         if missing := self.model._missing_from(op.cls):

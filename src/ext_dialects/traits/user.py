@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from mlir import ir
 
 from .. import _native
+from ..callbacks import check_callback, check_class
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 
@@ -12,9 +15,9 @@ from ..definition.trait import Trait
 def attach_verifiers(handle: _native.OpDefinitionHandle, source: object) -> None:
     """Adds the verifier methods that `source` has."""
     if verify := getattr(source, "verify_invariants", None):
-        handle.add_verifier(verify, after_regions=False)
+        handle.add_verifier(check_callback(verify, "verify_invariants"), after_regions=False)
     if verify := getattr(source, "verify_region_invariants", None):
-        handle.add_verifier(verify, after_regions=True)
+        handle.add_verifier(check_callback(verify, "verify_region_invariants"), after_regions=True)
 
 
 class DynamicOpTrait(Trait):
@@ -23,6 +26,10 @@ class DynamicOpTrait(Trait):
     A subclass may define `verify_invariants(op)`, and `verify_region_invariants(op)`, which runs
     after the ops in the regions have verified. `False` or `VerifyError` rejects the op.
     """
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        check_class(cls, frozenset(("verify_invariants", "verify_region_invariants")))
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         attach_verifiers(handle, self)

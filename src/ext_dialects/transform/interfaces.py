@@ -89,9 +89,9 @@ class _DescriptorModel(Implementation):
         def populate(op: ir.OpView, state: TransformState | None) -> _native.PatternSet:
             patterns = RewritePatternSet(op.context)
             if wants_state and state is not None:
-                with_state(op, patterns, state)
+                _native.ran(with_state(op, patterns, state))
             else:
-                plain(op, patterns)
+                _native.ran(plain(op, patterns))
             return patterns._build()
 
         native.set_populate_patterns(handle, populate)

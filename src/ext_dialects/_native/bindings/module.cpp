@@ -50,6 +50,7 @@ NB_MODULE(_module, m) {
   bindPatterns(m);
   bindRewriter(m);
   bindDrivers(m);
+  m.def("ran", ran, "result"_a.none());
   for (auto [name, bind] : submodules()) {
     nb::module_ submodule = m.def_submodule(name);
     bind(submodule);

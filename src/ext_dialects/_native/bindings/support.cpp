@@ -34,6 +34,20 @@ nb::object toStr(StringRef text) {
   return checked(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
 }
 
+nb::object ran(nb::object result) {
+  PyObject *raw = result.ptr();
+  if (!PyGen_CheckExact(raw) && !PyCoro_CheckExact(raw) &&
+      !PyAsyncGen_CheckExact(raw))
+    return result;
+  // Or Python would also warn that it was never awaited.
+  if (PyCoro_CheckExact(raw))
+    result.attr("close")();
+  raise(PyExc_TypeError,
+        format("the callback returned a {0}, which nothing would run; write a "
+               "plain function, with no `yield` or `async`",
+               typeNameOf(result)));
+}
+
 std::string typeNameOf(nb::handle object) {
   return nb::cast<std::string>(object.type().attr("__name__"));
 }

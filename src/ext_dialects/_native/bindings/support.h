@@ -46,6 +46,10 @@ inline nb::object checked(PyObject *result) {
   return nb::steal(result);
 }
 
+/// What a callback returned. Raises if that is a generator or a coroutine,
+/// since the callback's body has then not run.
+nb::object ran(nb::object result);
+
 /// "int", for messages.
 std::string typeNameOf(nb::handle object);
 

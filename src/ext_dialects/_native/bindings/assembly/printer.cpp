@@ -155,7 +155,7 @@ void callPrinter(Callback &fn, const CallbackRef &owner, const Subject &subject,
               arguments.append(Printer{call.serial});
               for (const Element &element : directive.children)
                 arguments.append(readArgument(call, schemaOf(owner), element));
-              callable(*arguments);
+              ran(callable(*arguments));
             });
 }
 

@@ -42,7 +42,8 @@ ConstraintHandle makePredicate(py::PyMlirContext &wrapper, nb::handle fn,
                              Entity entity) {
     bool accepted = false;
     callback->invoke({}, [&](nb::handle predicate, CallbackFrame &frame) {
-      accepted = bool(nb::bool_(predicate(wrapEntity(frame.context, entity))));
+      accepted =
+          bool(nb::bool_(ran(predicate(wrapEntity(frame.context, entity)))));
     });
     return accepted;
   };

@@ -182,6 +182,7 @@ void setMaterializer(DialectHandle &self, nb::handle fn) {
   CallbackRef callback = Callback::create(
       self.context, fn,
       format("materialize_constant of '{0}'", self.dialect->getNamespace()));
+  self.dialect->runtime->hasConstants = true;
   self.dialect->materializeFn = [callback](Attribute value, Type type,
                                            Location location) {
     Operation *constant = nullptr;
@@ -213,6 +214,10 @@ void bindDialect(nb::module_ &m) {
   m.def("get_or_create_dialect", getOrCreateDialect);
   nb::class_<DialectHandle>(m, "DialectHandle")
       .def("add_op", addOp, "cls"_a, "lowered"_a, "infer"_a.none())
+      .def("loaded_parametric",
+           [](DialectHandle &self, nb::handle cls) {
+             return findParametric(self, cls)->pythonClass->get();
+           })
       .def("declare_parametric", declareParametric)
       .def("define_parametric", defineParametric, "cls"_a, "lowered"_a,
            "verifier"_a.none())

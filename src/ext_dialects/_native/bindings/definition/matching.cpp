@@ -10,8 +10,13 @@ bool isInstance(Operation *op, PyTypeObject *cls, const Schema *schema) {
     return false;
   auto *own =
       reinterpret_cast<PyTypeObject *>(definition->pythonClass->get().ptr());
-  return own == cls || PyType_IsSubtype(own, cls) ||
-         (schema && schema->standsFor(definition->pythonClass->schema));
+  if (own == cls || PyType_IsSubtype(own, cls))
+    return true;
+  const Schema &loaded = *definition->pythonClass->schema;
+  if (!schema || schema == &loaded || schema->name != loaded.name)
+    return schema == &loaded;
+  schema->checkStandsFor(loaded);
+  return true;
 }
 
 nb::object match(nb::type_object cls, nb::handle subject) {

@@ -30,15 +30,19 @@ constexpr Py_ssize_t keywordOnlyIndex = 12;
 
 int traverse(PyObject *self, visitproc visit, void *arg) {
   Py_VISIT(Py_TYPE(self));
-  if (nb::inst_ready(self))
-    Py_VISIT(nb::inst_ptr<Schema>(self)->fields.ptr());
+  if (!nb::inst_ready(self))
+    return 0;
+  Schema &schema = *nb::inst_ptr<Schema>(self);
+  Py_VISIT(schema.description.ptr());
+  Py_VISIT(schema.fields.ptr());
+  Py_VISIT(schema.newerFields.ptr());
   return 0;
 }
 
 } // namespace
 
-Schema::Schema(std::string name, std::string identity, nb::tuple fields)
-    : name(std::move(name)), identity(std::move(identity)), fields(fields) {
+Schema::Schema(std::string name, nb::object description, nb::tuple fields)
+    : name(std::move(name)), description(description), fields(fields) {
   for (nb::handle field : fields)
     specs.push_back(readSpec(field));
   // A field with a default is keyword-only if a required one follows it.
@@ -63,14 +67,17 @@ Schema *Schema::of(PyTypeObject *cls) {
                                                   : nullptr;
 }
 
-bool Schema::standsFor(const Schema *other) const {
-  auto sameField = [](const FieldSpec &a, const FieldSpec &b) {
-    return a.name.is(b.name) && a.kind == b.kind && a.arity == b.arity &&
-           a.inferred == b.inferred;
-  };
-  return other == this ||
-         (other && other->name == name && other->identity == identity &&
-          llvm::equal(specs, other->specs, sameField));
+void Schema::checkStandsFor(const Schema &loaded) const {
+  if (&loaded == this || loaded.id == equalId)
+    return;
+  description.attr("check_stands_for")(loaded.description);
+  equalId = loaded.id;
+}
+
+void Schema::useCodecsOf(const Schema &newer) {
+  for (auto [spec, other] : llvm::zip(specs, newer.specs))
+    std::tie(spec.encode, spec.decode) = std::tie(other.encode, other.decode);
+  newerFields = newer.fields;
 }
 
 void Schema::bind(ArrayRef<PyObject *> positionalArgs,
@@ -126,11 +133,7 @@ void *Schema::checkLoaded(ContextState *state, void *definition,
   if (!definition)
     raiseNotLoaded(true);
   pythonClass->get();
-  if (!standsFor(pythonClass->schema))
-    raise(PyExc_RuntimeError,
-          format("this Context has another definition of '{0}', from {1}; call "
-                 "load() in a fresh Context to use this one",
-                 name, pythonClass->schema->identity));
+  checkStandsFor(*pythonClass->schema);
   cachedContext = state->id;
   return cachedDefinition = definition;
 }
@@ -164,7 +167,8 @@ void bindSchema(nb::module_ &m) {
   static PyType_Slot slots[] = {
       {Py_tp_traverse, reinterpret_cast<void *>(traverse)}, {0, nullptr}};
   nb::class_<Schema>(m, "Schema", nb::type_slots(slots))
-      .def(nb::init<std::string, std::string, nb::tuple>())
+      .def(nb::init<std::string, nb::object, nb::tuple>())
+      .def("use_codecs_of", &Schema::useCodecsOf)
       .def_prop_ro("positional", [](Schema &schema) {
         nb::list names;
         for (unsigned index : schema.positional)

@@ -22,7 +22,7 @@ struct FieldSpec {
 };
 
 struct Schema {
-  Schema(std::string name, std::string identity, nb::tuple fields);
+  Schema(std::string name, nb::object description, nb::tuple fields);
 
   /// The schema that `cls` has or inherits; null for a template.
   static Schema *of(PyTypeObject *cls);
@@ -35,9 +35,12 @@ struct Schema {
     return -1;
   }
 
-  /// Whether `other` is this class, or this class statement run at another time
-  /// with the same fields. Contexts that loaded one then accept both.
-  bool standsFor(const Schema *other) const;
+  /// Raises unless `loaded`, which a context has under the same name, is this
+  /// class or means the same, as when a class statement is run again.
+  void checkStandsFor(const Schema &loaded) const;
+
+  /// Converts values as `newer` does, and so to and from its enums.
+  void useCodecsOf(const Schema &newer);
 
   /// Sorts a call's arguments into one slot per field, then one per name in
   /// `extras`. Slots of omitted arguments stay null.
@@ -52,9 +55,9 @@ struct Schema {
 
   /// "demo.add".
   const std::string name;
-  /// The class's module and qualified name.
-  const std::string identity;
-  nb::tuple fields;
+  nb::object description;
+  /// What `specs` borrows from: its own fields, and those of a newer class.
+  nb::tuple fields, newerFields;
   SmallVector<FieldSpec, 4> specs;
   /// The fields that can be passed by position, in order.
   SmallVector<unsigned, 4> positional;
@@ -63,6 +66,10 @@ private:
   void *checkLoaded(ContextState *state, void *definition,
                     const Callback *pythonClass);
 
+  static inline uint64_t lastId = 0;
+  const uint64_t id = ++lastId;
+  /// The last class that was found to mean the same.
+  mutable uint64_t equalId = id;
   uint64_t cachedContext = 0;
   void *cachedDefinition = nullptr;
 };

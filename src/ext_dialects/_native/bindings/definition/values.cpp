@@ -1,5 +1,7 @@
 #include "bindings/definition/values.h"
 
+#include "core/ir/numbers.h"
+
 namespace ext {
 namespace {
 
@@ -46,32 +48,21 @@ Attribute AttributeConverter::toInteger(nb::handle value, Type type) const {
     return {};
   APInt number =
       isBool(value) ? APInt(64, bool(nb::bool_(value))) : toAPInt(value);
-  unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
-                                  : type.getIntOrFloatBitWidth();
-  bool fitsSigned = number.isZero() || number.getSignificantBits() <= width;
-  bool fitsUnsigned = !number.isNegative() && number.getActiveBits() <= width;
-  if (!(fitsSigned && !type.isUnsignedInteger()) &&
-      !(fitsUnsigned && !type.isSignedInteger()))
+  std::optional<APInt> bits = fitInteger(number, type);
+  if (!bits)
     raiseDoesNotFit(what, value, type);
-  return IntegerAttr::get(type, number.sextOrTrunc(width));
+  return IntegerAttr::get(type, *bits);
 }
 
 Attribute AttributeConverter::toFloat(nb::handle value, FloatType type) const {
   if (!isReal(value) || isBool(value))
     return {};
-  double real = PyFloat_AsDouble(value.ptr());
-  if (real == -1 && PyErr_Occurred())
-    throw nb::python_error();
-  const llvm::fltSemantics &semantics = type.getFloatSemantics();
-  APFloat number(real);
-  bool inexact;
-  if ((number.isNaN() && !APFloat::semanticsHasNaN(semantics)) ||
-      (number.isInfinity() && !APFloat::semanticsHasInf(semantics)) ||
-      (number.isNegative() && !APFloat::semanticsHasSignedRepr(semantics)) ||
-      (number.convert(semantics, APFloat::rmNearestTiesToEven, &inexact) &
-       APFloat::opOverflow))
+  std::optional<APFloat> number =
+      isInteger(value) ? nearestFloat(toAPInt(value), type)
+                       : nearestFloat(APFloat(double(nb::float_(value))), type);
+  if (!number)
     raiseDoesNotFit(what, value, type);
-  return FloatAttr::get(type, number);
+  return FloatAttr::get(type, *number);
 }
 
 Attribute AttributeConverter::toNumber(nb::handle value, Type type) const {

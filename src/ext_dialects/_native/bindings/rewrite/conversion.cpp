@@ -4,6 +4,7 @@
 #include "bindings/rewrite/drivers.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/python_run.h"
+#include "core/rewrite/structural.h"
 
 namespace ext {
 namespace {
@@ -28,8 +29,8 @@ void addPythonConversion(PatternSetHandle &set, const std::string &root,
               PyObject *args[] = {view.ptr(), adaptor.ptr(),
                                   PyTuple_GET_ITEM(pair.ptr(), 1),
                                   pyRewriter.ptr()};
-              checked(PyObject_Vectorcall(PyTuple_GET_ITEM(pair.ptr(), 0), args,
-                                          4, nullptr));
+              ran(checked(PyObject_Vectorcall(PyTuple_GET_ITEM(pair.ptr(), 0),
+                                              args, 4, nullptr)));
             });
       });
 }
@@ -46,7 +47,7 @@ ConversionTarget::DynamicLegalityCallbackFn toCondition(ContextRef &context,
     // Illegal if it raises, so that the driver undoes its work.
     std::optional<bool> isLegal = false;
     callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-      nb::object answer = fn(wrapOp(frame.context, op));
+      nb::object answer = ran(fn(wrapOp(frame.context, op)));
       isLegal = answer.is_none() ? std::nullopt
                                  : std::optional(bool(nb::bool_(answer)));
     });

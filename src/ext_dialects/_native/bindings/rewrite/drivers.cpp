@@ -22,7 +22,7 @@ ListenerFns toListener(ContextRef &context, nb::dict methods) {
       return nullptr;
     return [callback](Operation *op) {
       callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-        fn(wrapOp(frame.context, op));
+        ran(fn(wrapOp(frame.context, op)));
       });
     };
   };
@@ -33,7 +33,7 @@ ListenerFns toListener(ContextRef &context, nb::dict methods) {
     return [callback](Block *block) {
       callback->invoke(block->getParentOp(),
                        [&](nb::handle fn, CallbackFrame &frame) {
-                         fn(wrapBlock(frame.context, block));
+                         ran(fn(wrapBlock(frame.context, block)));
                        });
     };
   };
@@ -44,7 +44,7 @@ ListenerFns toListener(ContextRef &context, nb::dict methods) {
   if (CallbackRef callback = find("notify_operation_replaced"))
     fns.replaced = [callback](Operation *op, ValueRange values) {
       callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-        fn(wrapOp(frame.context, op), wrapValues(frame.context, values));
+        ran(fn(wrapOp(frame.context, op), wrapValues(frame.context, values)));
       });
     };
   return fns;

@@ -29,7 +29,7 @@ PassSpec::Body toBody(ContextRef &context, nb::handle plan,
                 context, plan, format("pass '{0}'", name))](Operation *op) {
       return success(callback->invoke(siteOfPass(op),
                                       [&](nb::handle fn, CallbackFrame &frame) {
-                                        fn(wrapOp(frame.context, op));
+                                        ran(fn(wrapOp(frame.context, op)));
                                       }));
     };
   FrozenRewritePatternSet patterns =
@@ -86,9 +86,10 @@ nb::object addStockPass(const Call &call, nb::handle fn) {
                 py::PyOperationRef handle = toHandle(op, Named{"the op"});
                 CallbackRef callback =
                     Callback::create(handle->getContext(), fn, "a Python pass");
-                if (callback->invoke(
-                        siteOfPass(live(*handle.get())),
-                        [&](nb::handle, CallbackFrame &) { fn(op, pass); }))
+                if (callback->invoke(siteOfPass(live(*handle.get())),
+                                     [&](nb::handle, CallbackFrame &) {
+                                       ran(fn(op, pass));
+                                     }))
                   return;
                 pass.attr("signal_pass_failure")();
                 if (PythonRun *run = PythonRun::current())

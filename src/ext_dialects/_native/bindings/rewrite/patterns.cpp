@@ -34,8 +34,8 @@ void addPythonPattern(PatternSetHandle &self, const std::string &root,
                        nb::handle pyRewriter) {
                      nb::object view = wrapOp(frame.context, op);
                      PyObject *args[] = {view.ptr(), pyRewriter.ptr()};
-                     checked(
-                         PyObject_Vectorcall(pattern.ptr(), args, 2, nullptr));
+                     ran(checked(
+                         PyObject_Vectorcall(pattern.ptr(), args, 2, nullptr)));
                    });
              });
 }

@@ -133,7 +133,7 @@ public:
             nb::cast<unsigned>(program.attr("benefit")),
             nb::cast<unsigned>(program.attr("num_slots")),
             readAll(program.attr("matchers"), &Reader::readMatcher),
-            readExprs(program.attr("conditions")),
+            readAll(program.attr("conditions"), &Reader::readCondition),
             readAll(program.attr("makers"), &Reader::readMaker),
             readExprs(program.attr("replacement"))};
   }
@@ -211,7 +211,7 @@ private:
             return;
           arguments.append(object);
         }
-        nb::object result = fn(*arguments);
+        nb::object result = ran(fn(*arguments));
         if (!isCondition && !result.is_none())
           answer = destination.convert(frame.context, result, preferred,
                                        "the function's result");
@@ -220,6 +220,11 @@ private:
       });
       return answer ? toEntity(answer) : Entity();
     };
+  }
+
+  Condition readCondition(nb::handle node) {
+    return {readExpr(node.attr("test")),
+            nb::cast<std::string>(node.attr("text"))};
   }
 
   Capture readCapture(nb::handle node) {
@@ -239,6 +244,10 @@ private:
       matcher.attributes.emplace_back(readString(entry[0]),
                                       readIndex(entry[1]));
     matcher.checks = readExprs(node.attr("checks"));
+    matcher.isKept = nb::cast<bool>(node.attr("is_kept"));
+    if (matcher.name)
+      matcher.omitted = {*matcher.name, llvm::to_vector(llvm::make_first_range(
+                                            matcher.attributes))};
     return matcher;
   }
 

@@ -3,6 +3,7 @@
 #include "bindings/runtime/callback.h"
 #include "bindings/stock/guards.h"
 #include "bindings/stock/handles.h"
+#include "core/runtime/stock_folds.h"
 #include "core/runtime/thread_pool.h"
 
 namespace ext {
@@ -70,9 +71,14 @@ void ContextState::reinstallThreadPool() {
 
 void ContextState::prepareForPasses() {
   reinstallThreadPool();
+  if (!runtime || busy != 0)
+    return;
   // A callback may use any dialect, and MLIR aborts if one loads during a pass.
-  if (runtime && busy == 0 && !std::exchange(loadedAllDialects, true))
+  if (!std::exchange(loadedAllDialects, true))
     context->loadAllAvailableDialects();
+  size_t numOps = context->getRegisteredOperations().size();
+  if (runtime->hasConstants && std::exchange(numGuardedOps, numOps) != numOps)
+    guardStockFolds(context);
 }
 
 void ContextState::checkIdle(StringRef action) const {

@@ -38,6 +38,7 @@ private:
   py::PyMlirContext *const wrapper;
   std::shared_ptr<Runtime> runtime;
   bool loadedAllDialects = false;
+  size_t numGuardedOps = 0;
 };
 
 } // namespace ext

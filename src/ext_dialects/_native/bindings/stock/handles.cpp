@@ -165,8 +165,12 @@ void checkAlive(py::PyOperationRef &parent, void *address, StringRef what) {
   }
   if (!tables.erased.contains(address))
     return;
-  // The address may have been used again since.
-  for (Region &region : pointerOf(*parent.get())->getRegions())
+  // The address may have been used again since. A successor's handle has the
+  // branch as its parent.
+  Operation *op = pointerOf(*parent.get());
+  if (llvm::is_contained(op->getSuccessors(), address))
+    return void(tables.erased.erase(address));
+  for (Region &region : op->getRegions())
     for (Block &block : region)
       if (&block == address ||
           llvm::is_contained(block.getArguments(),

@@ -73,7 +73,7 @@ void forbidInliningWhen(OpDefinitionHandle &self, nb::handle fn) {
            self.context, fn, "the condition of NoInline")](Operation *op) {
         bool applies = true;
         callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-          applies = bool(nb::bool_(fn(wrapOp(frame.context, op))));
+          applies = bool(nb::bool_(ran(fn(wrapOp(frame.context, op)))));
         });
         return applies;
       });

@@ -239,7 +239,7 @@ void setApply(OpDefinitionHandle &self, nb::handle applyFn,
         // it.
         bool allows = true;
         callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-          allows = bool(nb::bool_(fn(wrapOp(frame.context, op))));
+          allows = bool(nb::bool_(ran(fn(wrapOp(frame.context, op)))));
         });
         return allows;
       };

@@ -89,13 +89,7 @@ void PythonDialect::printAttribute(Attribute attr,
 Operation *PythonDialect::materializeConstant(OpBuilder &builder,
                                               Attribute value, Type type,
                                               Location location) {
-  Operation *op = nullptr;
-  if (materializeFn)
-    op = materializeFn(value, type, location);
-  else
-    for (DynamicOpDefinition *definition : constantOps)
-      if ((op = createConstant(*definition, value, type, location)))
-        break;
+  Operation *op = createConstant(*this, value, type, location);
   return op ? builder.insert(op) : nullptr;
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/ir/op_definition.h"
 #include "core/ir/parametric.h"
+#include "core/runtime/memo.h"
 #include "core/runtime/runtime.h"
 
 namespace ext {
@@ -45,6 +46,8 @@ public:
   std::function<Operation *(Attribute, Type, Location)> materializeFn;
   /// The ConstantLike ops, tried in order when there is no `materializeFn`.
   std::vector<DynamicOpDefinition *> constantOps;
+  /// Which of them is made of a value and a type.
+  Memo<std::pair<Attribute, Type>, const DynamicOpDefinition *> constantMakers;
   /// Patterns that belong to the dialect rather than to one op.
   std::function<void(RewritePatternSet &)> canonicalizationFn;
   /// What unregistered ops made before `load()` still point to.

@@ -1,5 +1,6 @@
 #include "core/ir/op_definition.h"
 
+#include "core/ir/constant_value.h"
 #include "core/ir/dialect.h"
 #include "core/ir/inference.h"
 
@@ -36,6 +37,16 @@ private:
 
 /// Operation keeps the size of its properties in 8 bits, as 8-byte words.
 constexpr size_t maxProperties = 254;
+
+/// MLIR's solver looks at an op again only when an operand changes, so it would
+/// keep a stale fact about any other value that the op folded to.
+bool wouldGoStale(Operation *op, ArrayRef<OpFoldResult> results) {
+  return llvm::any_of(results, [&](OpFoldResult folded) {
+    return isa<Value>(folded) &&
+           !llvm::is_contained(op->getOperands(), cast<Value>(folded)) &&
+           Run::thread().barrier;
+  });
+}
 
 } // namespace
 
@@ -110,10 +121,26 @@ const Field *DynamicOpDefinition::findField(StringRef fieldName) const {
 LogicalResult
 DynamicOpDefinition::foldHook(Operation *op, ArrayRef<Attribute> constants,
                               SmallVectorImpl<OpFoldResult> &results) {
-  for (const FoldFn &fold : folders)
-    if (succeeded(fold(op, constants, results)))
-      return success();
-  return failure();
+  if (folders.empty())
+    return failure();
+  auto values = llvm::map_to_vector<4>(constants, unseal);
+  SmallVector<OpFoldResult, 2> folded;
+  if (llvm::none_of(folders,
+                    [&](const FoldFn &fold) {
+                      return succeeded(fold(op, values, folded));
+                    }) ||
+      wouldGoStale(op, folded))
+    return failure();
+  for (auto [each, type] : llvm::zip(folded, op->getResultTypes())) {
+    auto value = dyn_cast<Attribute>(each);
+    if (!value || fits(value, type) || Sealed::of(value)) {
+      results.push_back(each);
+      continue;
+    }
+    auto maker = StringAttr::get(getContext(), getDialect()->getNamespace());
+    results.push_back(Sealed{maker, {}, value}.toAttribute());
+  }
+  return success();
 }
 
 void DynamicOpDefinition::getCanonicalizationPatterns(

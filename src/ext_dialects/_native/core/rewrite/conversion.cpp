@@ -1,8 +1,6 @@
 #include "core/rewrite/conversion.h"
 
-#include "mlir/Dialect/Func/Transforms/FuncConversions.h"
-#include "mlir/Dialect/SCF/Transforms/Patterns.h"
-#include "mlir/IR/IRMapping.h"
+#include "core/rewrite/leftovers.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 // MLIR asserts on these two facts, and exports them, but has no header for
@@ -17,18 +15,6 @@ namespace ext {
 namespace {
 
 thread_local Type lastUnconvertedType;
-
-/// A conversion pattern takes its rewriter for a conversion's without checking.
-bool checkInConversion(const Pattern &pattern) {
-  DriverScope *driver = DriverScope::current();
-  if (driver && driver->kind == DriverScope::Kind::Conversion)
-    return true;
-  if (Run *run = Run::current())
-    run->fail(format("'{0}' is a conversion pattern, so it needs "
-                     "apply_partial_conversion or apply_full_conversion",
-                     pattern.getDebugName()));
-  return false;
-}
 
 class FunctionConversion final : public ConversionPattern {
 public:
@@ -51,40 +37,6 @@ private:
   ConversionFn fn;
 };
 
-/// One of MLIR's own conversion patterns, and the converter that it points to.
-class StockConversion final : public RewritePattern {
-public:
-  template <typename... Root>
-  StockConversion(std::unique_ptr<RewritePattern> pattern,
-                  TypeConverterRef converter, Root... root)
-      : RewritePattern(root..., pattern->getBenefit(), pattern->getContext()),
-        converter(converter), pattern(std::move(pattern)) {
-    setDebugName("add_structural_conversions");
-  }
-
-  static std::unique_ptr<RewritePattern>
-  wrap(std::unique_ptr<RewritePattern> pattern, TypeConverterRef converter) {
-    if (std::optional<OperationName> root = pattern->getRootKind())
-      return std::make_unique<StockConversion>(std::move(pattern), converter,
-                                               root->getStringRef());
-    if (std::optional<TypeID> interface = pattern->getRootInterfaceID())
-      return std::make_unique<StockConversion>(
-          std::move(pattern), converter, MatchInterfaceOpTypeTag(), *interface);
-    return std::make_unique<StockConversion>(std::move(pattern), converter,
-                                             MatchAnyOpTypeTag());
-  }
-
-  LogicalResult matchAndRewrite(Operation *op,
-                                PatternRewriter &rewriter) const override {
-    return checkInConversion(*this) ? pattern->matchAndRewrite(op, rewriter)
-                                    : failure();
-  }
-
-private:
-  TypeConverterRef converter;
-  std::unique_ptr<RewritePattern> pattern;
-};
-
 /// MLIR reports changes only once it has stopped being able to undo them.
 struct CommitListener final : RewriterBase::Listener {
   void notifyOperationErased(Operation *op) override {
@@ -103,7 +55,7 @@ struct CommitListener final : RewriterBase::Listener {
 /// A copy of an op, for when MLIR fails too late to undo its changes.
 class Backup {
 public:
-  explicit Backup(Operation *root) : root(root), copy(root->clone()) {}
+  explicit Backup(Operation *root) : root(root), copy(root->clone(originals)) {}
   ~Backup() { copy->erase(); }
 
   /// Leaves the IR, and so the handles on it, alone if nothing has changed.
@@ -129,6 +81,8 @@ public:
     for (auto [index, successor] : llvm::enumerate(copy->getSuccessors()))
       root->setSuccessor(successor, index);
   }
+
+  IRMapping originals;
 
 private:
   Operation *root, *copy;
@@ -159,16 +113,15 @@ void addConversionPattern(RewritePatternSet &patterns, StringRef root,
              });
 }
 
-void addStructuralConversions(RewritePatternSet &patterns,
-                              TypeConverterRef converter) {
-  RewritePatternSet stock(patterns.getContext());
-  populateAnyFunctionOpInterfaceTypeConversionPattern(stock, *converter);
-  populateCallOpTypeConversionPattern(stock, *converter);
-  populateReturnOpTypeConversionPattern(stock, *converter);
-  populateBranchOpInterfaceTypeConversionPattern(stock, *converter);
-  scf::populateSCFStructuralTypeConversions(*converter, stock);
-  for (std::unique_ptr<RewritePattern> &pattern : stock.getNativePatterns())
-    patterns.add(StockConversion::wrap(std::move(pattern), converter));
+bool checkInConversion(const Pattern &pattern) {
+  DriverScope *driver = DriverScope::current();
+  if (driver && driver->kind == DriverScope::Kind::Conversion)
+    return true;
+  if (Run *run = Run::current())
+    run->fail(format("'{0}' is a conversion pattern, so it needs "
+                     "apply_partial_conversion or apply_full_conversion",
+                     pattern.getDebugName()));
+  return false;
 }
 
 bool hasLegalTypes(const TypeConverter &converter, Operation *op) {
@@ -193,11 +146,16 @@ LogicalResult Conversion::apply(Operation *root,
   scope.conversionTarget = &runTarget;
 
   lastUnconvertedType = {};
+  Leftovers leftovers(*target, runTarget, backup.originals, isFull);
+  FrozenRewritePatternSet watched =
+      leftovers.watch(patterns, root->getContext());
   LogicalResult result =
-      isFull ? applyFullConversion(root, runTarget, patterns, runConfig)
-             : applyPartialConversion(root, runTarget, patterns, runConfig);
+      isFull ? applyFullConversion(root, runTarget, watched, runConfig)
+             : applyPartialConversion(root, runTarget, watched, runConfig);
   if (succeeded(result) && !Run::currentHasFailed())
     return success();
+  if (!Run::currentHasFailed())
+    leftovers.explainFailure();
   if (lastUnconvertedType && !Run::currentHasFailed())
     emitError(root->getLoc())
         << "the TypeConverter has no conversion for " << lastUnconvertedType

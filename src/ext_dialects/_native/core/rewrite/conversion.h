@@ -20,10 +20,9 @@ void addConversionPattern(RewritePatternSet &patterns, StringRef root,
                           unsigned benefit, StringRef name,
                           TypeConverterRef converter, ConversionFn fn);
 
-/// Adds MLIR's patterns that convert the types of functions, calls, returns,
-/// branches and the ops of `scf`.
-void addStructuralConversions(RewritePatternSet &patterns,
-                              TypeConverterRef converter);
+/// Fails the run unless it is a conversion. A conversion pattern takes its
+/// rewriter for a conversion's without checking.
+bool checkInConversion(const Pattern &pattern);
 
 /// Whether no type of the op's operands, results, block arguments or function
 /// signature needs converting.

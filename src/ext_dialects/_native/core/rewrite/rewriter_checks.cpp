@@ -1,5 +1,6 @@
 // What must hold before a change to the IR, and after a pattern.
 #include "core/rewrite/rewriter.h"
+#include "core/runtime/diagnostics.h"
 
 #include "core/ir/op_definition.h"
 #include "mlir/IR/Verifier.h"
@@ -168,22 +169,15 @@ std::string CheckedRewriter::checkResult() {
   if (suspects.empty())
     return {};
 
-  std::string error;
-  ScopedDiagnosticHandler capture(
-      top->getContext(), [&](Diagnostic &diagnostic) {
-        if (error.empty() &&
-            diagnostic.getSeverity() == DiagnosticSeverity::Error)
-          error = diagnostic.str();
-        return success();
-      });
+  FirstError error(top->getContext());
   for (Operation *op : suspects)
     if (failed(op->getName().verifyInvariants(op)))
-      return "left an invalid op: " + error;
+      return "left an invalid op: " + error.text;
   // Region verifiers assume that the ops inside are valid.
   for (Operation *op : suspects)
     if ((op->getNumRegions() == 0 || created.contains(op)) &&
         failed(op->getName().verifyRegionInvariants(op)))
-      return "left an invalid op: " + error;
+      return "left an invalid op: " + error.text;
   return {};
 }
 

@@ -28,13 +28,21 @@ public:
 
   Operation *root() const { return ops.front(); }
 
-  /// Returns false, having said why to whoever is profiling.
+  /// Returns false, having said why to whoever is profiling, unless an attempt
+  /// with another order of operands got as far.
   template <typename... Args>
-  bool decline(StringRef reason, const Args &...arguments) const {
-    if (explain)
+  bool decline(StringRef reason, const Args &...arguments) {
+    if (explain && furthest < progress) {
+      furthest = progress;
       PatternProfile::noteReason(format(reason, arguments...));
+    }
     return false;
   }
+
+  /// How many ops this attempt has matched, and how many tests it has passed
+  /// since.
+  using Progress = std::pair<unsigned, unsigned>;
+  Progress progress;
 
   /// A variable is a value, a type or attribute, or a group of values. A group
   /// of types is kept as the values that have them.
@@ -53,6 +61,8 @@ public:
 
 private:
   std::optional<bool> areSame(const Expr &lhs, const Expr &rhs);
+
+  std::optional<Progress> furthest;
 };
 
 /// Builds the rule's right side and replaces the root with it, or returns false

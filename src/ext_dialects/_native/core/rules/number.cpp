@@ -1,14 +1,11 @@
 #include "core/rules/number.h"
 
+#include "core/ir/numbers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace ext {
 namespace {
 
-unsigned widthOf(Type type) {
-  return type.isIndex() ? IndexType::kInternalStorageBitWidth
-                        : type.getIntOrFloatBitWidth();
-}
 bool fitsSigned(const APInt &literal, unsigned width) {
   return literal.isZero() || literal.getSignificantBits() <= width;
 }
@@ -22,22 +19,6 @@ bool isUnsigned(Operator op) {
   return op >= Operator::UDiv && op <= Operator::Ule;
 }
 
-std::optional<Number> literalAsFloat(const Number &literal, FloatType type) {
-  APFloat real = literal.isFloat
-                     ? literal.toFloat()
-                     : APFloat(literal.bits.roundToDouble(/*isSigned=*/true));
-  const llvm::fltSemantics &semantics = type.getFloatSemantics();
-  bool inexact;
-  if ((real.isNaN() && !APFloat::semanticsHasNaN(semantics)) ||
-      (real.isInfinity() && !APFloat::semanticsHasInf(semantics)) ||
-      (real.isZero() && !APFloat::semanticsHasZero(semantics)) ||
-      (real.isNegative() && !APFloat::semanticsHasSignedRepr(semantics)) ||
-      (real.convert(semantics, APFloat::rmNearestTiesToEven, &inexact) &
-       APFloat::opOverflow))
-    return std::nullopt;
-  return Number{type, real.bitcastToAPInt(), true};
-}
-
 /// APFloat aborts on a result that the format has no encoding for.
 bool isClosed(Type type) {
   const llvm::fltSemantics &semantics =
@@ -48,7 +29,7 @@ bool isClosed(Type type) {
 
 /// An operand of `op`, in `type`. A literal wraps unless `op` reads its sign.
 std::optional<Number> operandAs(Operator op, const Number &operand, Type type) {
-  if (operand.type || operand.isFloat)
+  if (operand.type || isa<FloatType>(type) || operand.isFloat)
     return operand.as(type);
   unsigned width = widthOf(type);
   if ((isSigned(op) && !fitsSigned(operand.bits, width)) ||
@@ -141,22 +122,30 @@ APFloat Number::toFloat() const {
                  bits);
 }
 
-std::optional<Number> Number::as(Type target) const {
+std::optional<Number> Number::nearest(Type target) const {
   if (type)
     return type == target ? std::optional(*this) : std::nullopt;
-  if (auto floatType = dyn_cast<FloatType>(target))
-    return literalAsFloat(*this, floatType);
+  if (auto floatType = dyn_cast<FloatType>(target)) {
+    std::optional<APFloat> real = isFloat ? nearestFloat(toFloat(), floatType)
+                                          : nearestFloat(bits, floatType);
+    return real ? std::optional(Number{target, real->bitcastToAPInt(), true})
+                : std::nullopt;
+  }
   if (isFloat || !target.isIntOrIndex() || target.isInteger(0))
     return std::nullopt;
-  unsigned width = widthOf(target);
-  if (!(fitsSigned(bits, width) && !target.isUnsignedInteger()) &&
-      !(fitsUnsigned(bits, width) && !target.isSignedInteger()))
-    return std::nullopt;
-  return Number{target, bits.sextOrTrunc(width)};
+  std::optional<APInt> fitted = fitInteger(bits, target);
+  return fitted ? std::optional(Number{target, *fitted}) : std::nullopt;
+}
+
+std::optional<Number> Number::as(Type target) const {
+  std::optional<Number> found = nearest(target);
+  bool underflows = found && !type && isFloat && found->toFloat().isZero() &&
+                    !toFloat().isZero();
+  return underflows ? std::nullopt : found;
 }
 
 Attribute Number::toAttribute(Type target) const {
-  std::optional<Number> number = as(getElementTypeOrSelf(target));
+  std::optional<Number> number = nearest(getElementTypeOrSelf(target));
   if (!number)
     return {};
   Attribute scalar =

@@ -17,8 +17,10 @@ struct Number {
   static std::optional<Number> of(Attribute attr);
 
   /// As a number of `target`. Nothing if it has another type, or does not fit.
+  std::optional<Number> nearest(Type target) const;
+  /// The same, but nothing if a literal would underflow to zero.
   std::optional<Number> as(Type target) const;
-  /// A scalar of `target`, or a splat if that is shaped. Null where `as` fails.
+  /// The nearest scalar of `target`, or a splat if that is shaped, or null.
   Attribute toAttribute(Type target) const;
   APFloat toFloat() const;
 };

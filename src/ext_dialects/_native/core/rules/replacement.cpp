@@ -1,9 +1,8 @@
 // Builds a rule's right side. The rewriter hears of it only once it is valid.
 #include "core/ir/op_definition.h"
-#include "core/rules/match.h"
+#include "core/rules/effects.h"
+#include "core/runtime/diagnostics.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
-
-#include <thread>
 
 namespace ext {
 namespace {
@@ -45,16 +44,7 @@ public:
   explicit Replacement(Match &match)
       : match(match), root(match.root()), context(root->getContext()),
         numMatched(match.ops.size()), location(fuseLocations(match.ops)),
-        capture(context, [this, thread = std::this_thread::get_id()](
-                             Diagnostic &diagnostic) {
-          // Handlers belong to the context, which other threads are using.
-          if (std::this_thread::get_id() != thread ||
-              diagnostic.getSeverity() != DiagnosticSeverity::Error)
-            return failure();
-          if (error.empty())
-            error = diagnostic.str();
-          return success();
-        }) {}
+        capture(context) {}
 
   /// Destroys the ops that were not handed over.
   ~Replacement() {
@@ -321,8 +311,8 @@ private:
   const Location location;
   /// Of the op being made; null if that is a stock op.
   DynamicOpDefinition *definition = nullptr;
-  std::string error;
-  ScopedDiagnosticHandler capture;
+  FirstError capture;
+  std::string &error = capture.text;
 };
 
 /// Whether the new ops and `values` can take the place of the root.
@@ -358,9 +348,11 @@ bool replaceRoot(Match &match, PatternRewriter &rewriter) {
   if (!match.root()->getBlock())
     return match.decline("the root is not in a block");
   SmallVector<Value, 4> values;
+  SmallVector<Operation *, 2> absorbed;
   auto isReady = [&] {
     return match.appendValues(match.rule.replacement, values) &&
-           canReplaceRoot(match, values);
+           canReplaceRoot(match, values) &&
+           keepsEffects(match, values, absorbed);
   };
   if (match.rule.makers.empty()) {
     if (!isReady())
@@ -376,6 +368,8 @@ bool replaceRoot(Match &match, PatternRewriter &rewriter) {
       rewriter.insert(op);
   }
   rewriter.replaceOp(match.root(), values);
+  for (Operation *op : absorbed)
+    rewriter.eraseOp(op);
   return true;
 }
 

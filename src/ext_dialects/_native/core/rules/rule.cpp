@@ -1,7 +1,8 @@
 // Matches a rule's left side.
 #include "core/rules/match.h"
 
-#include "mlir/IR/Matchers.h"
+#include "core/traits/algebra.h"
+#include "core/traits/constant.h"
 
 #include <numeric>
 
@@ -21,9 +22,9 @@ public:
   /// Matches the ops from number `step` on, then rewrites.
   bool run(unsigned step) {
     const Rule &rule = match.rule;
+    match.progress = {step, 0};
     if (step == rule.matchers.size())
-      return allHold(rule.conditions) ? replaceRoot(match, rewriter)
-                                      : match.decline("a condition is false");
+      return conditionsHold() && replaceRoot(match, rewriter);
     const OpMatcher &matcher = rule.matchers[step];
     Operation *op = step == 0 ? match.root() : findOp(matcher);
     if (!op)
@@ -31,34 +32,46 @@ public:
                  ? match.decline("an operand is not from '{0}'", *matcher.name)
                  : match.decline("an operand is not a constant");
     match.ops[step] = op;
+    match.progress = {step, 1};
     ValueRange operands = step == 0 ? rootOperands : op->getOperands();
     if (!capture(op, "operandSegmentSizes", matcher.operands, operands) ||
         !capture(op, "resultSegmentSizes", matcher.results, op->getResults()))
       return match.decline("'{0}' has other numbers of operands or results",
                            op->getName());
+    if (StringAttr name = matcher.omitted.findSet(op))
+      return match.decline("'{0}' has '{1}' set, which the rule leaves out",
+                           op->getName(), name.strref());
     for (auto [name, slot] : matcher.attributes) {
-      Attribute attr;
-      if (matcher.name)
-        attr = op->getAttr(name);
-      else
-        matchPattern(op, m_Constant(&attr));
+      Attribute attr = matcher.name ? op->getAttr(name) : getConstantValue(op);
+      if (!attr && !matcher.name)
+        return match.decline("'{0}' stands for more than its value",
+                             op->getName());
       match.slots[slot].entity = attr ? toEntity(attr) : Entity();
     }
     return goOn(step) || tryOtherOrders(step, operands);
   }
 
 private:
-  bool allHold(ArrayRef<Expr> conditions) {
-    return llvm::all_of(conditions, [&](const Expr &condition) {
-      return match.test(condition) == true;
-    });
+  bool holds(const Expr &test) {
+    ++match.progress.second;
+    return match.test(test) == true;
+  }
+
+  bool conditionsHold() {
+    for (const Condition &condition : match.rule.conditions)
+      if (!holds(condition.test))
+        return match.decline("a condition is false: {0}", condition.text);
+    ++match.progress.second;
+    return true;
   }
 
   bool goOn(unsigned step) {
-    if (allHold(match.rule.matchers[step].checks))
-      return run(step + 1);
-    return match.decline("an operand, attribute or type of '{0}' differs",
-                         match.ops[step]->getName());
+    match.progress = {step, 1};
+    for (const Expr &check : match.rule.matchers[step].checks)
+      if (!holds(check))
+        return match.decline("an operand, attribute or type of '{0}' differs",
+                             match.ops[step]->getName());
+    return run(step + 1);
   }
 
   Operation *findOp(const OpMatcher &matcher) const {
@@ -109,8 +122,7 @@ private:
   bool tryOtherOrders(unsigned step, ValueRange operands) {
     const OpMatcher &matcher = match.rule.matchers[step];
     if (operands.size() < 2 || operands.size() > maxPermuted ||
-        matcher.operands.size() != 1 ||
-        !match.ops[step]->hasTrait<OpTrait::IsCommutative>())
+        matcher.operands.size() != 1 || !commutes(match.ops[step]))
       return false;
     const Capture &run = matcher.operands.front();
     if (run.spread && run.slots.size() == 1)
@@ -121,8 +133,8 @@ private:
     while (std::next_permutation(order.begin(), order.end())) {
       for (auto [value, index] : llvm::zip(permuted, order))
         value = operands[index];
-      if (!llvm::equal(permuted, operands) && capture(run, permuted) &&
-          goOn(step))
+      if (!llvm::equal(permuted, operands) && canReorder(operands, permuted) &&
+          capture(run, permuted) && goOn(step))
         return true;
     }
     return false;

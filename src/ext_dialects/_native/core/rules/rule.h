@@ -4,6 +4,7 @@
 
 #include "core/ir/constraint.h"
 #include "core/rules/number.h"
+#include "core/rules/omitted.h"
 
 namespace ext {
 
@@ -87,6 +88,9 @@ struct OpMatcher {
   std::vector<std::pair<StringAttr, unsigned>> attributes;
   /// What must hold of the slots filled so far.
   std::vector<Expr> checks;
+  /// The right side uses this very op, which so stays where it is.
+  bool isKept = false;
+  OmittedAttributes omitted;
 };
 
 /// One op of a rule's right side.
@@ -102,12 +106,18 @@ struct OpMaker {
   std::optional<Expr> hint;
 };
 
+struct Condition {
+  Expr test;
+  /// As the rule's author wrote it, more or less.
+  std::string text;
+};
+
 struct Rule {
   std::string name;
   unsigned benefit = 1, numSlots = 0;
   /// The root first, and each other op after its user.
   std::vector<OpMatcher> matchers;
-  std::vector<Expr> conditions;
+  std::vector<Condition> conditions;
   /// Each op after those that it uses.
   std::vector<OpMaker> makers;
   std::vector<Expr> replacement;

@@ -12,6 +12,7 @@ class Pass;
 
 namespace ext {
 
+class CallBarrier;
 class HaltedRegion;
 class RewriteCounter;
 
@@ -54,6 +55,11 @@ public:
     std::shared_ptr<HaltedRegion> halted;
     /// See RewriteCounter::withoutDriver.
     std::shared_ptr<RewriteCounter> counter;
+    /// Set for the length of a pass that solves a dataflow problem.
+    const CallBarrier *barrier = nullptr;
+    /// Whoever asks for a constant will compute with it, not merge or remake
+    /// it.
+    bool inPatternOrStockFold = false;
   };
   static ThreadState &thread();
 

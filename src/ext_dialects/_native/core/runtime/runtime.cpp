@@ -3,6 +3,8 @@
 #include "core/ir/op_definition.h"
 #include "core/rewrite/driver_scope.h"
 #include "core/runtime/run.h"
+#include "core/traits/calls.h"
+#include "core/traits/constant.h"
 #include "mlir/IR/Action.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Rewrite/PatternApplicator.h"
@@ -35,6 +37,14 @@ bool refuses(Pass &pass, Operation *root) {
   return branch;
 }
 
+/// Whether it is one of the stock passes that carry facts across calls.
+bool solvesDataFlow(Pass &pass) {
+  return llvm::is_contained(
+      {"sccp", "remove-dead-values", "int-range-optimizations",
+       "arith-int-range-narrowing", "arith-unsigned-when-equivalent"},
+      pass.getArgument());
+}
+
 void executePass(function_ref<void()> execute, Pass &pass, Operation *root) {
   Run::ThreadState &thread = Run::thread();
   llvm::SaveAndRestore inPass(thread.pass, &pass);
@@ -46,19 +56,30 @@ void executePass(function_ref<void()> execute, Pass &pass, Operation *root) {
     held.takeBody(region);
   if (Run::currentHasFailed())
     signalFailure(pass);
+  std::optional<CallBarrier> barrier;
+  if (solvesDataFlow(pass))
+    barrier.emplace(root);
   execute();
+  barrier.reset();
   for (auto [held, region] : llvm::zip(aside, root->getRegions()))
     region.takeBody(held);
   thread.halted.reset();
 }
 
-void handleAction(function_ref<void()> execute, const tracing::Action &action) {
-  if (isa<ApplyPatternAction>(action)) {
-    execute();
-    if (DriverScope *driver = DriverScope::current())
-      driver->keepObserving();
+void applyPattern(function_ref<void()> execute, Operation *root) {
+  if (usesMisfitIndex(root))
     return;
-  }
+  Run::ThreadState &thread = Run::thread();
+  llvm::SaveAndRestore inPattern(thread.inPatternOrStockFold, true);
+  execute();
+  if (thread.driver)
+    thread.driver->keepObserving();
+}
+
+void handleAction(function_ref<void()> execute, const tracing::Action &action) {
+  if (isa<ApplyPatternAction>(action))
+    return applyPattern(execute,
+                        cast<Operation *>(action.getContextIRUnits().front()));
   if (auto *passAction = dyn_cast<PassExecutionAction>(&action))
     return executePass(execute, const_cast<Pass &>(passAction->getPass()),
                        passAction->getOp());

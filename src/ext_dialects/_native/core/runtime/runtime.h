@@ -21,6 +21,9 @@ public:
   /// Where patterns record their attempts; null when nobody is looking.
   std::shared_ptr<PatternProfile> profile;
 
+  /// Whether any op may fold to a sealed attribute.
+  bool hasConstants = false;
+
   /// The ops behind the functions of InferTypeOpInterface.
   std::vector<const DynamicOpDefinition *> inferenceSlots;
   std::map<std::vector<uintptr_t>, unsigned> inferenceSlotByKey;

@@ -1,76 +1,167 @@
 #include "core/traits/constant.h"
 
+#include "core/ir/constant_value.h"
 #include "core/ir/dialect.h"
+#include "core/runtime/run.h"
 #include "core/traits/preflight.h"
 #include "core/traits/traits.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace ext {
 namespace {
 
 struct ConstantState {
   const Field *value;
+  /// Converting an array is too slow to repeat at each fold.
+  Memo<std::pair<Attribute, Type>, Attribute> converted;
 };
 
-/// The same number as a `type`, if that can hold it; otherwise `value` itself.
-/// Stock folders assume that a constant has the type of its value.
-Attribute retype(Attribute value, Type type) {
-  if (auto integer = dyn_cast<IntegerAttr>(value);
-      integer && integer.getType() != type && type.isIntOrIndex()) {
-    unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
-                                    : type.getIntOrFloatBitWidth();
-    Type own = integer.getType();
-    APSInt number(integer.getValue(),
-                  own.isUnsignedInteger() || own.isSignlessInteger(1));
-    if ((number.isNegative() ? number.getSignificantBits()
-                             : number.getActiveBits()) <= width)
-      return IntegerAttr::get(type, APInt(number.extOrTrunc(width)));
-  }
-  if (auto real = dyn_cast<FloatAttr>(value);
-      real && real.getType() != type &&
-      isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type)) {
-    APFloat number = real.getValue();
-    bool isRounded;
-    number.convert(cast<FloatType>(type).getFloatSemantics(),
-                   APFloat::rmNearestTiesToEven, &isRounded);
-    return FloatAttr::get(type, number);
-  }
-  return value;
+/// Spares programs that have none a look at the operands of every op.
+std::atomic<bool> hasSeenMisfitIndex = false;
+
+const Field &valueField(const DynamicOpDefinition &definition) {
+  return *definition.findState<ConstantState>()->value;
 }
 
-/// Null if the attribute is missing. The op must have one result.
-Attribute valueOf(Operation *op) {
+Attribute storedIn(Operation *op) {
   const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
-  Attribute value =
-      definition.getAttr(OpInputs::of(op), getConstantField(definition));
-  return value ? retype(value, op->getResult(0).getType()) : value;
+  return definition.getAttr(OpInputs::of(op), valueField(definition));
 }
 
-/// A constant may hold whatever its dialect likes, but the folders of `arith`
-/// and `math` assert on what they do not expect.
-LogicalResult verifyConstant(Operation *op) {
-  Attribute value = valueOf(op);
-  if (!value)
-    return op->emitOpError("has no value");
+/// `stored`, converted to the type of the op's one result if it can be.
+Attribute valueOf(Operation *op, Attribute stored) {
   Type type = op->getResult(0).getType();
-  if (isa<IntegerAttr, FloatAttr, ElementsAttr>(value) &&
-      cast<TypedAttr>(value).getType() == type)
-    return success();
-  for (Operation *user : op->getUsers())
-    if (user->hasTrait<OpTrait::Elementwise>() &&
-        !DynamicOpDefinition::lookup(user))
-      return op->emitOpError(format(
-          "is used by '{0}', so its value must have type {1}, but is {2}",
-          user->getName(), type, value));
-  return success();
+  if (fits(stored, type) || !isNumeric(type))
+    return stored;
+  Attribute converted = DynamicOpDefinition::lookup(op)
+                            ->findState<ConstantState>()
+                            ->converted.get({stored, type}, [&] {
+                              return convertConstant(stored, type);
+                            });
+  if (!converted && type.isIndex())
+    hasSeenMisfitIndex = true;
+  return converted ? converted : stored;
+}
+
+/// The attribute in which such an op would keep `value`. Null if it cannot.
+Attribute findStorage(const DynamicOpDefinition &definition, Attribute value,
+                      Type type) {
+  const Field &field = valueField(definition);
+  for (const Field *other : definition.getFields(FieldKind::Attribute))
+    if (other != &field && other->arity == Arity::Single &&
+        !other->defaultValue)
+      return {};
+  auto allows = [&](Attribute stored) {
+    Solutions solutions;
+    return field.constraint->check(toEntity(stored), solutions) &&
+           definition.getFields(FieldKind::Result)
+               .front()
+               ->constraint->check(type, solutions);
+  };
+  if (allows(value))
+    return value;
+  if (!isa<IntegerAttr, FloatAttr>(value) || !fits(value, type))
+    return {};
+  // A field that is an `int` or a `float` has 64 bits, whatever the result has.
+  Builder builder(type.getContext());
+  Attribute wide =
+      convertConstant(value, isa<FloatAttr>(value) ? Type(builder.getF64Type())
+                                                   : builder.getI64Type());
+  return wide && convertConstant(wide, type) == value && allows(wide)
+             ? wide
+             : Attribute();
+}
+
+/// The op that `dialect` means by a bare value, if any.
+const DynamicOpDefinition *findMaker(PythonDialect &dialect, Attribute value,
+                                     Type type, Location location) {
+  SmallVector<const DynamicOpDefinition *> able;
+  for (const DynamicOpDefinition *definition : dialect.constantOps)
+    if (findStorage(*definition, value, type))
+      able.push_back(definition);
+  if (able.size() < 2 || !dialect.materializeFn)
+    return able.empty() ? nullptr : able.front();
+  Operation *made = dialect.materializeFn(value, type, location);
+  if (!made)
+    return nullptr;
+  llvm::scope_exit destroy([&] { made->destroy(); });
+  return DynamicOpDefinition::lookup(made);
+}
+
+bool isMaker(const DynamicOpDefinition &definition, Operation *op,
+             Attribute stored, Attribute value) {
+  PythonDialect &dialect = definition.getPythonDialect();
+  if (dialect.constantOps.size() == 1 ||
+      (dialect.constantOps.front() == &definition && stored == value &&
+       !dialect.materializeFn))
+    return true;
+  Type type = op->getResult(0).getType();
+  return &definition == dialect.constantMakers.get({value, type}, [&] {
+    return findMaker(dialect, value, type, op->getLoc());
+  });
+}
+
+Attribute foldedAttribute(Operation *op) {
+  Attribute stored = storedIn(op);
+  // MLIR asserts that a constant folds, even one that would not verify.
+  if (!stored)
+    return UnitAttr::get(op->getContext());
+  const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
+  Type type = op->getResult(0).getType();
+  Attribute value = valueOf(op, stored);
+  bool isQualified = hasOtherAttributes(op, {valueField(definition).attrName});
+  bool isBare = !isQualified && isMaker(definition, op, stored, value);
+  if (isBare &&
+      llvm::all_of(op->getRawDictionaryAttrs(), [&](NamedAttribute attribute) {
+        return llvm::is_contained(definition.getAttributeNames(),
+                                  attribute.getName());
+      }))
+    return value;
+  bool isNumber = fits(value, type);
+  // Nothing is merged there, and they abort on an index that is no number.
+  if (isNumber && Run::thread().inPatternOrStockFold &&
+      (!isQualified || type.isIndex()))
+    return value;
+  bool meansValue = isBare || (isNumber && !isQualified);
+  return Sealed{definition.getName(), op->getAttrDictionary(),
+                meansValue ? value : Attribute()}
+      .toAttribute();
 }
 
 LogicalResult foldConstant(Operation *op, ArrayRef<Attribute>,
                            SmallVectorImpl<OpFoldResult> &results) {
   if (op->getNumResults() != 1)
     return failure();
-  Attribute value = valueOf(op);
-  // MLIR asserts that a constant folds, even one that would not verify.
-  results.push_back(value ? value : UnitAttr::get(op->getContext()));
+  results.push_back(foldedAttribute(op));
+  return success();
+}
+
+bool isMisfit(Operation *op) {
+  Type type = op->getResult(0).getType();
+  Attribute stored = storedIn(op);
+  return stored && isNumeric(type) && !fits(valueOf(op, stored), type);
+}
+
+/// Whether it is a stock op that does more than pass values on.
+bool computes(Operation *op) {
+  return op->isRegistered() && !DynamicOpDefinition::lookup(op) &&
+         !op->hasTrait<OpTrait::IsTerminator>() && !isa<CallOpInterface>(op);
+}
+
+/// A constant may hold whatever its dialect likes, but a stock op that computes
+/// with a number needs one.
+LogicalResult verifyConstant(Operation *op) {
+  if (!storedIn(op))
+    return op->emitOpError("has no value");
+  if (isMisfit(op))
+    for (Operation *user : op->getUsers())
+      if (computes(user))
+        return op->emitOpError(format(
+            "is used by '{0}', so its value must have type {1} or convert to "
+            "it exactly, but is {2}",
+            user->getName(), op->getResult(0).getType(), storedIn(op)));
   return success();
 }
 
@@ -80,28 +171,49 @@ NativeTrait constantLike("ConstantLike", [](DynamicOpDefinition &op,
   op.getState<ConstantState>().value = op.findField(field.front());
   addStructuralVerifier(op, verifyConstant);
   op.folders.push_back(foldConstant);
-  op.getPythonDialect().constantOps.push_back(&op);
+  PythonDialect &dialect = op.getPythonDialect();
+  dialect.constantOps.push_back(&op);
+  dialect.constantMakers.clear();
+  dialect.runtime->hasConstants = true;
 });
 
 } // namespace
 
-const Field &getConstantField(const DynamicOpDefinition &definition) {
-  return *definition.findState<ConstantState>()->value;
+Operation *createConstant(PythonDialect &dialect, Attribute folded, Type type,
+                          Location location) {
+  auto create = [&](OperationName name, NamedAttrList attributes) {
+    return Operation::create(location, name, type, {}, std::move(attributes),
+                             nullptr, {}, 0);
+  };
+  if (std::optional<Sealed> sealed = Sealed::of(folded);
+      sealed && sealed->attributes)
+    return create(OperationName(sealed->maker, type.getContext()),
+                  sealed->attributes);
+  Attribute value = unseal(folded);
+  if (dialect.materializeFn)
+    return dialect.materializeFn(value, type, location);
+  for (DynamicOpDefinition *definition : dialect.constantOps)
+    if (Attribute stored = findStorage(*definition, value, type))
+      return create(
+          definition->getOperationName(),
+          ArrayRef(NamedAttribute(valueField(*definition).attrName, stored)));
+  return nullptr;
 }
 
-Operation *createConstant(DynamicOpDefinition &definition, Attribute value,
-                          Type type, Location location) {
-  const Field &field = getConstantField(definition);
-  Solutions solutions;
-  if (!field.constraint->check(toEntity(value), solutions) ||
-      !definition.getFields(FieldKind::Result)
-           .front()
-           ->constraint->check(type, solutions))
-    return nullptr;
-  NamedAttrList attributes;
-  attributes.append(field.attrName, value);
-  return Operation::create(location, definition.getOperationName(), type, {},
-                           std::move(attributes), nullptr, {}, 0);
+Attribute getConstantValue(Operation *op) {
+  llvm::SaveAndRestore asOurs(Run::thread().inPatternOrStockFold, false);
+  Attribute folded;
+  matchPattern(op, m_Constant(&folded));
+  return unseal(folded);
+}
+
+bool usesMisfitIndex(Operation *op) {
+  return hasSeenMisfitIndex && computes(op) &&
+         llvm::any_of(op->getOperands(), [](Value operand) {
+           Operation *producer = operand.getDefiningOp();
+           return producer && operand.getType().isIndex() &&
+                  findState<ConstantState>(producer) && isMisfit(producer);
+         });
 }
 
 } // namespace ext

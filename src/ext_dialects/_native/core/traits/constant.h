@@ -5,12 +5,16 @@
 
 namespace ext {
 
-/// The attribute field that a ConstantLike op folds to.
-const Field &getConstantField(const DynamicOpDefinition &definition);
+/// The detached op that `dialect` makes of a folded attribute, or null.
+Operation *createConstant(PythonDialect &dialect, Attribute folded, Type type,
+                          Location location);
 
-/// A detached op of that ConstantLike definition, or null if its constraints do
-/// not allow `value` and `type`.
-Operation *createConstant(DynamicOpDefinition &definition, Attribute value,
-                          Type type, Location location);
+/// What any ConstantLike op stands for. Null if there is no telling, or if `op`
+/// is no constant.
+Attribute getConstantValue(Operation *op);
+
+/// Whether a rewrite has given the stock op `op` an index that is a constant
+/// but no number. The verifier rejects that, but MLIR's patterns would abort.
+bool usesMisfitIndex(Operation *op);
 
 } // namespace ext

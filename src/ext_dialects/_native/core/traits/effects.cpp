@@ -7,18 +7,40 @@ namespace {
 
 using EffectSources = std::vector<std::function<void(Operation *, Effects &)>>;
 
-struct EffectsModel : MemoryEffectOpInterface::FallbackModel<EffectsModel> {
-  void getEffects(Operation *op, Effects &effects) const {
+void appendOwnEffects(Operation *op, Effects &effects) {
+  if (const auto *sources = findState<EffectSources>(op)) {
     for (const auto &append : *sources)
       append(op, effects);
+  } else if (auto stock = dyn_cast<MemoryEffectOpInterface>(op)) {
+    stock.getEffects(effects);
+  } else if (!op->hasTrait<OpTrait::HasRecursiveMemoryEffects>()) {
+    effects.emplace_back(MemoryEffects::Write::get());
   }
-  const EffectSources *sources;
+}
+
+struct EffectsModel : MemoryEffectOpInterface::FallbackModel<EffectsModel> {
+  /// `cse` merges ops that only read, and does not look into their regions.
+  void getEffects(Operation *op, Effects &effects) const {
+    size_t before = effects.size();
+    appendOwnEffects(op, effects);
+    if (effects.size() == before || op->getNumRegions() == 0 ||
+        !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+      return;
+    SmallVector<MemoryEffects::EffectInstance> nested;
+    forEachOp(op, [&](Operation *inner) {
+      if (inner != op)
+        appendOwnEffects(inner, nested);
+    });
+    llvm::SmallSetVector<MemoryEffects::Effect *, 4> kinds;
+    for (const MemoryEffects::EffectInstance &effect : nested)
+      if (kinds.insert(effect.getEffect()))
+        effects.emplace_back(effect.getEffect());
+  }
 };
 
 EffectSources &addEffectsInterface(DynamicOpDefinition &definition) {
-  EffectSources &sources = definition.getState<EffectSources>();
-  definition.addInterface<EffectsModel>().sources = &sources;
-  return sources;
+  definition.addInterface<EffectsModel>();
+  return definition.getState<EffectSources>();
 }
 
 void appendEffectOn(const Field &field, MemoryEffects::Effect *effect,
@@ -102,6 +124,11 @@ MemoryEffects::Effect *getEffect(StringRef name) {
 void addComputedEffects(DynamicOpDefinition &definition,
                         std::function<void(Operation *, Effects &)> compute) {
   addEffectsInterface(definition).push_back(std::move(compute));
+}
+
+bool declaresEffects(Operation *op) {
+  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
+  return effects && !effects.hasNoEffect();
 }
 
 void setSpeculatability(DynamicOpDefinition &definition,

@@ -15,6 +15,9 @@ MemoryEffects::Effect *getEffect(StringRef name);
 void addComputedEffects(DynamicOpDefinition &definition,
                         std::function<void(Operation *, Effects &)> compute);
 
+/// Whether the op lists any effect. One that says nothing may have some too.
+bool declaresEffects(Operation *op);
+
 void setSpeculatability(
     DynamicOpDefinition &definition,
     std::function<Speculation::Speculatability(Operation *)> compute);

@@ -1,4 +1,5 @@
 // Function-like and call-like ops.
+#include "core/traits/calls.h"
 #include "core/traits/inliner.h"
 #include "core/traits/preflight.h"
 #include "core/traits/symbols.h"
@@ -143,13 +144,6 @@ void attachFunction(DynamicOpDefinition &op, TraitArguments) {
   }
 }
 
-struct CallState {
-  /// An attribute or an operand.
-  const Field *callee;
-  /// Null if the op passes none.
-  const Field *arguments;
-};
-
 struct CallView : SignatureView<CallView, CallOpInterface::Trait> {
   using SignatureView::SignatureView;
 
@@ -178,6 +172,14 @@ struct CallView : SignatureView<CallView, CallOpInterface::Trait> {
     return getOperands(*this, state().arguments);
   }
   OperandRange getArgOperands() { return getArgOperandsMutable(); }
+
+  Operation *resolveCallableInTable(SymbolTableCollection *tables) {
+    if (CallBarrier::hides(*this))
+      return nullptr;
+    return call_interface_impl::resolveCallable(
+        cast<CallOpInterface>(getOperation()), tables);
+  }
+  Operation *resolveCallable() { return resolveCallableInTable(nullptr); }
 };
 
 LogicalResult verifySignature(Operation *op, TypeRange inputs,

@@ -1,6 +1,7 @@
 #include "core/traits/inliner.h"
 
 #include "core/ir/dialect.h"
+#include "core/traits/calls.h"
 #include "core/traits/structure.h"
 #include "core/traits/traits.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -23,21 +24,40 @@ bool optsOut(Operation *op) {
                                [&](auto &applies) { return applies(op); });
 }
 
+/// Whether a terminator that is not ReturnLike cannot be a return all the same:
+/// it branches, or has nothing to make the function's results of, as a trap.
+bool staysOrTraps(Operation *terminator, CallableOpInterface function) {
+  return terminator->getNumSuccessors() != 0 ||
+         (DynamicOpDefinition::lookup(terminator) &&
+          !function.getResultTypes().empty() &&
+          terminator->getNumOperands() == 0 &&
+          terminator->getNumRegions() == 0 &&
+          terminator->getAttrDictionary().empty());
+}
+
 /// Whether the inliner can replace or keep this terminator of a function.
 bool canLeaveThrough(Operation *terminator, CallableOpInterface function) {
   bool isOnlyBlock = terminator->getParentRegion()->hasOneBlock();
   if (!terminator->hasTrait<OpTrait::ReturnLike>())
-    return !isOnlyBlock && (terminator->getNumSuccessors() != 0 ||
-                            DynamicOpDefinition::lookup(terminator));
+    return !isOnlyBlock && staysOrTraps(terminator, function);
   return terminator->getNumOperands() == function.getResultTypes().size() &&
+         isPlainReturn(terminator) &&
          (isOnlyBlock ||
           RegisteredOperationName::lookup(branchName, function->getContext()));
 }
 
-/// The casts that MLIR has put after the call that this thread is inlining.
-/// They take whatever is returned, and are only compared, since a failed
-/// attempt erases them.
-thread_local SmallVector<std::pair<Value, Operation *>> resultCasts;
+/// Whether the symbol references in `body` would mean the same at `call`.
+bool keepsItsSymbols(Region &body, Operation *call) {
+  if (SymbolTable::getNearestSymbolTable(body.getParentOp()) ==
+      SymbolTable::getNearestSymbolTable(call))
+    return true;
+  std::optional<SymbolTable::UseRange> uses = SymbolTable::getSymbolUses(&body);
+  return uses && uses->empty();
+}
+
+/// The result types of the function that this thread is inlining, if any. By
+/// the time its return is replaced, that is no longer in the function.
+thread_local SmallVector<Type> declaredTypes;
 
 struct Inliner final : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
@@ -50,7 +70,9 @@ struct Inliner final : DialectInlinerInterface {
         return false;
     auto function = cast<CallableOpInterface>(callable);
     Region *body = function.getCallableRegion();
-    return body && llvm::all_of(*body, [&](Block &block) {
+    return body && isPlainCall(call) && isPlainFunction(callable) &&
+           keepsItsSymbols(*body, call) &&
+           llvm::all_of(*body, [&](Block &block) {
              Operation *terminator = findTerminator(block);
              return terminator && canLeaveThrough(terminator, function);
            });
@@ -73,6 +95,8 @@ struct Inliner final : DialectInlinerInterface {
     if (!isTerminator && allowsParent(op, dest->getParentOp()))
       return true;
     auto function = dyn_cast<CallableOpInterface>(op->getParentOp());
+    declaredTypes.assign(function ? function.getResultTypes()
+                                  : ArrayRef<Type>());
     if (!function)
       return true;
     return isTerminator && canLeaveThrough(op, function) &&
@@ -83,7 +107,6 @@ struct Inliner final : DialectInlinerInterface {
   void handleTerminator(Operation *op, Block *continuation) const override {
     if (!op->hasTrait<OpTrait::ReturnLike>())
       return;
-    resultCasts.clear();
     OperationState branch(op->getLoc(), branchName);
     for (auto [returned, type] :
          llvm::zip(op->getOperands(), continuation->getArgumentTypes()))
@@ -94,16 +117,13 @@ struct Inliner final : DialectInlinerInterface {
   }
 
   void handleTerminator(Operation *op, ValueRange results) const override {
-    for (auto [result, returned] : llvm::zip(results, op->getOperands())) {
-      bool isCast = result.hasOneUse() &&
-                    llvm::is_contained(resultCasts,
-                                       std::pair(result, *result.user_begin()));
-      result.replaceAllUsesWith(
-          isCast || result.use_empty()
-              ? returned
-              : castBefore(op, returned, result.getType()));
-    }
-    resultCasts.clear();
+    // MLIR has seen to the casts from the function's types to the call's.
+    if (declaredTypes.size() != results.size())
+      declaredTypes = llvm::to_vector(results.getTypes());
+    for (auto [result, returned, type] : llvm::zip(
+             results, op->getOperands(), std::exchange(declaredTypes, {})))
+      if (!result.use_empty())
+        result.replaceAllUsesWith(castBefore(op, returned, type));
   }
 
   /// A return may differ in type from its function, and it is too late to give
@@ -124,8 +144,6 @@ struct Inliner final : DialectInlinerInterface {
                                        Type type,
                                        Location location) const override {
     Operation *cast = convert ? convert(input, type, location) : nullptr;
-    if (cast && input.getType() == type)
-      resultCasts.emplace_back(input, cast);
     return cast ? builder.insert(cast) : nullptr;
   }
 
@@ -160,5 +178,7 @@ void forbidInlining(DynamicOpDefinition &definition,
                     std::function<bool(Operation *)> applies) {
   definition.getState<NoInlineState>().conditions.push_back(std::move(applies));
 }
+
+bool decidesOnInlining(Operation *op) { return findState<NoInlineState>(op); }
 
 } // namespace ext

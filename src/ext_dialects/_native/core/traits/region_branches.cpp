@@ -1,5 +1,6 @@
 // Ops through whose regions control flows, their terminators, and loops.
 #include "core/traits/preflight.h"
+#include "core/traits/structure.h"
 #include "core/traits/traits.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -28,8 +29,7 @@ struct FlowState {
 
 RegionSuccessor successorAt(Operation *op, const FlowState &flow,
                             unsigned target) {
-  // An empty region is passed over, like the `else` of scf.if.
-  if (target >= op->getNumRegions() || op->getRegion(target).empty())
+  if (target >= op->getNumRegions())
     return RegionSuccessor(op, op->getResults());
   Region &region = op->getRegion(target);
   return RegionSuccessor(
@@ -51,8 +51,20 @@ void appendSuccessors(Operation *op, Operation *from, std::optional<bool> taken,
   }
   if (taken && targets.size() == 2)
     targets = targets.slice(!*taken, 1);
-  for (unsigned target : targets)
-    successors.push_back(successorAt(op, flow, target));
+  // An empty region passes on what it is given, to wherever it would go.
+  SmallVector<unsigned, 4> reached;
+  auto reach = [&](ArrayRef<unsigned> more) {
+    for (unsigned target : more)
+      if (!llvm::is_contained(reached, target))
+        reached.push_back(target);
+  };
+  reach(targets);
+  for (size_t i = 0; i < reached.size(); ++i)
+    if (unsigned target = reached[i];
+        target < op->getNumRegions() && op->getRegion(target).empty())
+      reach(flow.regions[target].targets);
+    else
+      successors.push_back(successorAt(op, flow, target));
 }
 
 struct FlowView : View<FlowView, RegionBranchOpInterface::Trait> {
@@ -179,6 +191,15 @@ struct LoopView : View<LoopView, LoopLikeOpInterface::Trait> {
         for (unsigned i = 0; i < segment->size; ++i)
           regions.push_back(&op->getRegion(segment->start + i));
     return regions;
+  }
+
+  /// MLIR asks only whether `inner` is pure and its operands are from outside.
+  void moveOutOfLoop(Operation *inner) {
+    Operation *op = *this;
+    if (!op->hasTrait<OpTrait::IsIsolatedFromAbove>() &&
+        !op->hasTrait<OpTrait::SymbolTable>() &&
+        allowsParent(inner, op->getParentOp()))
+      inner->moveBefore(op);
   }
 };
 

@@ -1,5 +1,7 @@
 #include "core/traits/traits.h"
 
+#include "core/ir/constant_value.h"
+
 namespace ext {
 namespace {
 
@@ -52,6 +54,17 @@ MutableOperandRange getOperands(Operation *op, const Field *field) {
                                  field->index, NamedAttribute(name, sizes)));
 }
 
+bool hasOtherAttributes(Operation *op, ArrayRef<StringRef> names) {
+  const DynamicOpDefinition *definition = DynamicOpDefinition::lookup(op);
+  return definition &&
+         llvm::any_of(definition->getFields(FieldKind::Attribute),
+                      [&](const Field *field) {
+                        return !llvm::is_contained(names, field->attrName) &&
+                               definition->getAttr(OpInputs::of(op), *field) !=
+                                   field->defaultValue;
+                      });
+}
+
 std::optional<bool> getCondition(Operation *op, const Field *field,
                                  ArrayRef<Attribute> constants) {
   if (!field)
@@ -59,7 +72,8 @@ std::optional<bool> getCondition(Operation *op, const Field *field,
   auto segment = DynamicOpDefinition::lookup(op)->getSegment(op, *field);
   if (!segment || segment->start >= constants.size())
     return std::nullopt;
-  if (auto value = dyn_cast_if_present<IntegerAttr>(constants[segment->start]))
+  if (auto value =
+          dyn_cast_if_present<IntegerAttr>(unseal(constants[segment->start])))
     return !value.getValue().isZero();
   return std::nullopt;
 }

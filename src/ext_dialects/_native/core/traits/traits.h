@@ -50,6 +50,10 @@ template <typename T> const T *findState(Operation *op) {
 /// field is null or the op is malformed.
 MutableOperandRange getOperands(Operation *op, const Field *field);
 
+/// Whether one of the op's attribute fields, other than those with these names,
+/// is present and not its default. False of stock ops.
+bool hasOtherAttributes(Operation *op, ArrayRef<StringRef> names = {});
+
 /// What `constants` says of the single operand `field`, if it is an integer.
 std::optional<bool> getCondition(Operation *op, const Field *field,
                                  ArrayRef<Attribute> constants);

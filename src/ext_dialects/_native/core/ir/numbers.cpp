@@ -1,0 +1,77 @@
+#include "core/ir/numbers.h"
+
+namespace ext {
+namespace {
+
+constexpr auto toNearest = APFloat::rmNearestTiesToEven;
+
+/// APFloat aborts on a number of a kind that the format lacks. It also clamps
+/// in silence where there is no infinity or NaN to overflow to, or no zero.
+bool isInRange(APFloat number, const llvm::fltSemantics &format) {
+  bool hasInf = APFloat::semanticsHasInf(format),
+       hasNaN = APFloat::semanticsHasNaN(format);
+  if (number.isNaN() || number.isInfinity())
+    return number.isNaN() ? hasNaN : hasInf;
+  if (number.isNegative() && !APFloat::semanticsHasSignedRepr(format))
+    return false;
+  bool hasZero = APFloat::semanticsHasZero(format), isRounded;
+  if (hasZero && (hasInf || hasNaN))
+    return true;
+  number.convert(APFloat::IEEEdouble(), toNearest, &isRounded);
+  double size = std::abs(number.convertToDouble());
+  if (!hasZero)
+    return size > APFloat::getSmallest(format).convertToDouble() / 2;
+  APFloat largest = APFloat::getLargest(format), below = largest;
+  below.next(/*nextDown=*/true);
+  return size < 1.5 * largest.convertToDouble() - below.convertToDouble() / 2;
+}
+
+} // namespace
+
+unsigned widthOf(Type type) {
+  return type.isIndex() ? IndexType::kInternalStorageBitWidth
+                        : type.getIntOrFloatBitWidth();
+}
+
+std::optional<APInt> fitInteger(const APInt &number, Type type) {
+  unsigned width = widthOf(type);
+  bool fitsSigned = number.isZero() || number.getSignificantBits() <= width;
+  bool fitsUnsigned = !number.isNegative() && number.getActiveBits() <= width;
+  if ((fitsSigned && !type.isUnsignedInteger()) ||
+      (fitsUnsigned && !type.isSignedInteger()))
+    return number.sextOrTrunc(width);
+  return std::nullopt;
+}
+
+std::optional<APFloat> nearestFloat(const APFloat &number, FloatType type) {
+  const llvm::fltSemantics &format = type.getFloatSemantics();
+  APFloat nearest = number;
+  bool isRounded;
+  if (!isInRange(number, format) ||
+      (nearest.convert(format, toNearest, &isRounded) & APFloat::opOverflow))
+    return std::nullopt;
+  return nearest;
+}
+
+std::optional<APFloat> nearestFloat(const APInt &number, FloatType type) {
+  const llvm::fltSemantics &format = type.getFloatSemantics();
+  // Not by way of `rough`, since rounding twice can miss the nearest.
+  APFloat rough(APFloat::IEEEquad()), nearest = APFloat::getLargest(format);
+  rough.convertFromAPInt(number, /*IsSigned=*/true, toNearest);
+  if (!isInRange(rough, format) ||
+      (nearest.convertFromAPInt(number, /*IsSigned=*/true, toNearest) &
+       APFloat::opOverflow))
+    return std::nullopt;
+  return nearest;
+}
+
+APInt signedValue(IntegerAttr attr) {
+  APInt bits = attr.getValue();
+  Type type = attr.getType();
+  return type.isUnsignedInteger() || type.isSignlessInteger(1) ||
+                 type.isInteger(0)
+             ? bits.zext(bits.getBitWidth() + 1)
+             : bits;
+}
+
+} // namespace ext

@@ -1,0 +1,23 @@
+// Which numbers a type can hold.
+#pragma once
+
+#include "core/support.h"
+
+namespace ext {
+
+/// Of an integer, index or float type.
+unsigned widthOf(Type type);
+
+/// The signed `number` at the width of an integer or index type, if it fits. A
+/// signless type holds both signed and unsigned numbers.
+std::optional<APInt> fitInteger(const APInt &number, Type type);
+
+/// The nearest float of `type`, unless that overflows or the format has no
+/// number of the kind. An integer is read as signed.
+std::optional<APFloat> nearestFloat(const APFloat &number, FloatType type);
+std::optional<APFloat> nearestFloat(const APInt &number, FloatType type);
+
+/// The number in `attr`, as a signed one. Only `i1` and unsigned types are not.
+APInt signedValue(IntegerAttr attr);
+
+} // namespace ext

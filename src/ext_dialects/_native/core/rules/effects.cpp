@@ -1,0 +1,166 @@
+#include "core/rules/effects.h"
+
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace ext {
+namespace {
+
+/// How many ops are looked at between a matched op and the root. With no limit,
+/// a long block would take quadratic time.
+constexpr unsigned maxDistance = 1000;
+
+struct Access {
+  /// What the op itself declares. Freeing counts as writing.
+  static Access of(Operation *op) {
+    auto declared = dyn_cast<MemoryEffectOpInterface>(op);
+    Access access;
+    if (!declared) {
+      access.isUnknown = !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+      return access;
+    }
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    declared.getEffects(effects);
+    for (const MemoryEffects::EffectInstance &effect : effects) {
+      access.reads |= isa<MemoryEffects::Read>(effect.getEffect());
+      access.writes |=
+          isa<MemoryEffects::Write, MemoryEffects::Free>(effect.getEffect());
+    }
+    return access;
+  }
+
+  void operator|=(Access other) {
+    reads |= other.reads;
+    writes |= other.writes;
+    isUnknown |= other.isUnknown;
+  }
+  explicit operator bool() const { return reads || mayWrite(); }
+  bool mayWrite() const { return writes || isUnknown; }
+
+  /// Whether it matters which goes first. Two ops that both declare nothing are
+  /// left to the rule's author, or no rule would match ops without traits.
+  bool conflictsWith(Access other) const {
+    if (isUnknown)
+      return other.writes;
+    return writes ? bool(other) : other.mayWrite();
+  }
+
+  bool reads = false, writes = false, isUnknown = false;
+};
+
+class EffectCheck {
+public:
+  EffectCheck(Match &match, ArrayRef<Value> values,
+              SmallVectorImpl<Operation *> &absorbed)
+      : match(match), root(match.root()),
+        matched(ArrayRef(match.ops).take_front(match.rule.matchers.size())),
+        made(ArrayRef(match.ops).drop_front(matched.size())), values(values),
+        absorbed(absorbed) {}
+
+  bool run() {
+    struct Entry {
+      Operation *op;
+      Access access;
+      bool isKept;
+    };
+    SmallVector<Entry, 2> entries;
+    for (size_t i = 1; i < matched.size(); ++i)
+      if (Access access = Access::of(matched[i]))
+        entries.push_back({matched[i], access, match.rule.matchers[i].isKept});
+    if (llvm::all_of(entries, [](Entry entry) { return entry.isKept; }))
+      return true;
+    for (Operation *op : made)
+      ofMade |= Access::of(op);
+    // Then nothing is moved, and no two accesses are taken to agree.
+    if (entries.size() == 1 && !ofMade && !Access::of(root))
+      return true;
+
+    for (auto [op, access, isKept] : entries)
+      if (access.writes && !isKept && !settleWrite(op))
+        return match.decline(
+            "'{0}' writes to memory, and the rule can neither keep nor move it",
+            op->getName());
+    return llvm::all_of(entries, [&](Entry entry) {
+      return (entry.access.isUnknown && !ofMade) ||
+             reachesRoot(entry.op, entry.access);
+    });
+  }
+
+private:
+  /// A write that the replacement does not use stays, unless the new ops must
+  /// have taken it over. If the root writes as well, there is no telling.
+  bool settleWrite(Operation *writer) {
+    if (Access::of(root).mayWrite())
+      return false;
+    if (!ofMade.mayWrite())
+      return true;
+    DriverScope *driver = DriverScope::current();
+    return ofMade.writes && writer->getBlock() == root->getBlock() &&
+           !(driver && driver->kind == DriverScope::Kind::Conversion) &&
+           absorb(writer);
+  }
+
+  /// Whether `op` can go with the root, as can all that use it.
+  bool absorb(Operation *op) {
+    if (op == root || llvm::is_contained(absorbed, op))
+      return true;
+    if (!llvm::is_contained(matched, op) ||
+        llvm::any_of(
+            values, [&](Value value) { return value.getDefiningOp() == op; }) ||
+        Access::of(op).isUnknown || !absorbing.insert(op).second ||
+        !llvm::all_of(op->getUsers(),
+                      [&](Operation *user) { return absorb(user); }))
+      return false;
+    absorbed.push_back(op);
+    return true;
+  }
+
+  /// Whether nothing that may run between `op` and the root conflicts with it.
+  bool reachesRoot(Operation *op, Access access) {
+    Operation *obstacle = nullptr;
+    unsigned distance = 0;
+    auto isClear = [&](Operation &top) {
+      return !top.walk([&](Operation *other) {
+                   if (other != op && !llvm::is_contained(made, other) &&
+                       !llvm::is_contained(absorbed, other) &&
+                       access.conflictsWith(Access::of(other)))
+                     obstacle = other;
+                   return obstacle || ++distance > maxDistance
+                              ? WalkResult::interrupt()
+                              : WalkResult::advance();
+                 })
+                  .wasInterrupted();
+    };
+    // An op around the root may be a loop, so all of it counts.
+    Operation *last = op->getBlock()->findAncestorOpInBlock(*root);
+    Operation *next = last ? op->getNextNode() : nullptr;
+    while (next && next != last && isClear(*next))
+      next = next->getNextNode();
+    if (next ? next == last && (last == root || isClear(*last))
+             : llvm::all_of(op->getParentRegion()->getOps(), isClear))
+      return true;
+    if (obstacle)
+      return match.decline("'{0}' cannot be moved past {1}", op->getName(),
+                           describe(obstacle));
+    return access.isUnknown ||
+           match.decline("'{0}' accesses memory over {1} ops from the root",
+                         op->getName(), maxDistance);
+  }
+
+  Match &match;
+  Operation *const root;
+  const ArrayRef<Operation *> matched, made;
+  const ArrayRef<Value> values;
+  SmallVectorImpl<Operation *> &absorbed;
+  SmallPtrSet<Operation *, 4> absorbing;
+  Access ofMade;
+};
+
+} // namespace
+
+bool keepsEffects(Match &match, ArrayRef<Value> values,
+                  SmallVectorImpl<Operation *> &absorbed) {
+  return match.rule.matchers.size() == 1 ||
+         EffectCheck(match, values, absorbed).run();
+}
+
+} // namespace ext

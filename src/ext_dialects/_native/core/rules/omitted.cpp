@@ -1,0 +1,52 @@
+#include "core/rules/omitted.h"
+
+#include "core/ir/op_definition.h"
+
+namespace ext {
+namespace {
+
+/// Segment sizes are matched as operands and results. The flags only allow an
+/// op more, so it is always right without them.
+bool isIgnored(StringRef name) {
+  return llvm::is_contained({"operandSegmentSizes", "resultSegmentSizes",
+                             "overflowFlags", "noWrapFlags", "fastmath",
+                             "fastmathFlags"},
+                            name);
+}
+
+DictionaryAttr propertiesOf(Operation *op) {
+  auto properties =
+      dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
+  return properties ? properties : DictionaryAttr::get(op->getContext());
+}
+
+} // namespace
+
+OmittedAttributes::OmittedAttributes(OperationName name,
+                                     ArrayRef<StringAttr> mentioned) {
+  if (DynamicOpDefinition::lookup(name))
+    return;
+  OwningOpRef<Operation *> blank =
+      Operation::create(UnknownLoc::get(name.getContext()), name, {}, {},
+                        NamedAttrList(), nullptr, {}, 0);
+  auto add = [&](Entry entry) {
+    if (!isIgnored(entry.name) && !llvm::is_contained(mentioned, entry.name))
+      entries.push_back(entry);
+  };
+  for (StringAttr each : name.getAttributeNames())
+    add({each, blank->getAttr(each), true});
+  for (NamedAttribute each : propertiesOf(*blank))
+    if (!llvm::is_contained(name.getAttributeNames(), each.getName()))
+      add({each.getName(), each.getValue(), false});
+}
+
+StringAttr OmittedAttributes::findSet(Operation *op) const {
+  for (const Entry &entry : entries)
+    if (Attribute found = entry.isAttribute ? op->getAttr(entry.name)
+                                            : propertiesOf(op).get(entry.name);
+        found && found != entry.byDefault)
+      return entry.name;
+  return {};
+}
+
+} // namespace ext

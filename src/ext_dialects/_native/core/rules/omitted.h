@@ -1,0 +1,28 @@
+// The attributes of a stock op that a rule's left side does not mention.
+#pragma once
+
+#include "core/support.h"
+
+namespace ext {
+
+/// A replacement would drop them, so each must be absent or have its default.
+class OmittedAttributes {
+public:
+  OmittedAttributes() = default;
+  /// Empty for an op of ours, whose rule spells out every field.
+  OmittedAttributes(OperationName name, ArrayRef<StringAttr> mentioned);
+
+  /// The name of one that `op` has set; null if there is none.
+  StringAttr findSet(Operation *op) const;
+
+private:
+  struct Entry {
+    StringAttr name;
+    Attribute byDefault;
+    /// Otherwise it is a property that is not kept as an attribute.
+    bool isAttribute;
+  };
+  std::vector<Entry> entries;
+};
+
+} // namespace ext
