@@ -17,6 +17,11 @@ def new_dialect(name="t", **options):
     return type("Test", (Dialect,), {}, name=name, **options)
 
 
+def declare(dialect, name, fields, *traits, **members):
+    members["__annotations__"] = fields
+    return type(name.title(), (dialect.Operation,), members, name=name, traits=traits)
+
+
 def run_passes(module, pipeline):
     PassManager.parse(f"builtin.module({pipeline})", module.context).run(module.operation)
     return module

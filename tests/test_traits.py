@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pytest
 from mlir import ir
-from support import body_names, new_dialect, op_names, run_passes
+from support import body_names, declare, new_dialect, op_names, run_passes
 
 import ext_dialects as ext
 from ext_dialects import Operand, Region, Result, Successor
@@ -17,11 +17,6 @@ BINARY = {"a": Operand, "b": Operand, "y": Result}
 BODY = {"body": Region}
 FUNCTION = {"sym_name": str, "function_type": ir.FunctionType, **BODY}
 BRANCH = {"args": Sequence[Operand], "dest": Successor}
-
-
-def declare(dialect, name, fields, *traits, **members):
-    members["__annotations__"] = fields
-    return type(name.title(), (dialect.Operation,), members, name=name, traits=traits)
 
 
 def load(fields, *traits, **members):
