@@ -1,6 +1,6 @@
 #include "core/rules/effects.h"
 
-#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "core/traits/effects.h"
 
 namespace ext {
 namespace {
@@ -159,7 +159,9 @@ private:
 
 bool keepsEffects(Match &match, ArrayRef<Value> values,
                   SmallVectorImpl<Operation *> &absorbed) {
-  return match.rule.matchers.size() == 1 ||
+  return llvm::all_of(
+             ArrayRef(match.ops).slice(1, match.rule.matchers.size() - 1),
+             neverDeclaresEffects) ||
          EffectCheck(match, values, absorbed).run();
 }
 

@@ -131,6 +131,11 @@ bool declaresEffects(Operation *op) {
   return effects && !effects.hasNoEffect();
 }
 
+bool neverDeclaresEffects(Operation *op) {
+  const auto *sources = findState<EffectSources>(op);
+  return sources && sources->empty();
+}
+
 void setSpeculatability(DynamicOpDefinition &definition,
                         SpeculationFn compute) {
   SpeculationFn &kept = definition.getState<SpeculationFn>();

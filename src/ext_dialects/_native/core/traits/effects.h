@@ -18,6 +18,9 @@ void addComputedEffects(DynamicOpDefinition &definition,
 /// Whether the op lists any effect. One that says nothing may have some too.
 bool declaresEffects(Operation *op);
 
+/// Whether it is an op of ours that can never list one. Much cheaper to ask.
+bool neverDeclaresEffects(Operation *op);
+
 void setSpeculatability(
     DynamicOpDefinition &definition,
     std::function<Speculation::Speculatability(Operation *)> compute);
