@@ -113,7 +113,7 @@ def test_an_exact_dictionary():
         (ir.IntegerAttr[F32], {}, "cannot have the type F32Type"),
         (ir.FloatAttr[I32, 1.0], {}, "cannot have the type IntegerType"),
         (ir.TypeAttr[ir.StringAttr], {}, "takes a type"),
-        (NDArray[np.complex64], {}, "cannot hold complex64"),
+        (NDArray[np.datetime64], {}, "cannot hold datetime64"),
         (dict[str, int], {}, "use DictAttr"),
         ("ir.Integer", {}, "cannot evaluate 'ir.Integer'"),
         ("a b", {}, "cannot evaluate 'a b'"),

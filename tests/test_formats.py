@@ -279,7 +279,7 @@ def test_invalid_ops_print(assume_verified):
     op = ir.Operation.create("t.op", results=[i32], operands=[value.result], attributes=wrong)
     text = op.get_asm(assume_verified=assume_verified)
     assert text.count('"oops"') == 2
-    assert ('"t.op"' in text) != assume_verified
+    assert '"t.op"' in text
 
 
 @pytest.mark.parametrize(

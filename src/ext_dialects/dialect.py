@@ -19,7 +19,12 @@ from .rules import RewriteRule, Rule
 
 _NAMESPACE = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 _HOOKS = frozenset(
-    ("get_canonicalization_patterns", "materialize_call_conversion", "materialize_constant")
+    (
+        "get_canonicalization_patterns",
+        "materialize_call_conversion",
+        "materialize_constant",
+        "upgrade",
+    )
 )
 
 
@@ -39,11 +44,20 @@ def _check_namespace(cls: type, name: object) -> None:
         raise ValueError(f"{cls.__name__}: '{name}' is the name of one of MLIR's own dialects")
 
 
+def _check_version(cls: type, version: object) -> None:
+    if version is None:
+        if hasattr(cls, "upgrade"):
+            raise TypeError(f"{cls.__name__}: upgrade is never called without version=")
+    elif type(version) is not int or not 0 <= version < 2**63:
+        raise ValueError(f"{cls.__name__}: version= must be a whole number, but got {version!r}")
+
+
 class Dialect:
     """The base of dialects: `class Demo(Dialect, name="demo")`.
 
     Other class keywords: `properties=True` keeps attributes as properties, and `dependencies=[...]`
-    lists dialects, as classes or stock names, to load with this one.
+    lists dialects, as classes or stock names, to load with this one. With `version=`, bytecode
+    records that number, and a static `upgrade(root, version)` is given what older versions wrote.
     """
 
     if TYPE_CHECKING:
@@ -58,6 +72,7 @@ class Dialect:
     attributes: ClassVar[list[type[parametric.Attribute]]]
 
     _properties: ClassVar[bool]
+    _version: ClassVar[int | None]
     _dependencies: ClassVar[list[type[Dialect] | str]]
     _rules: ClassVar[list[RewriteRule]]
     _field_cache: ClassVar[dict[object, Field]]
@@ -69,6 +84,7 @@ class Dialect:
         *,
         name: str | None = None,
         properties: bool = False,
+        version: int | None = None,
         dependencies: Iterable[type[Dialect] | str] = (),
         **kwargs: Any,
     ) -> None:
@@ -77,6 +93,8 @@ class Dialect:
         assert name
         check_class(cls, _HOOKS)
         cls.DIALECT_NAMESPACE = cls.name = name
+        _check_version(cls, version)
+        cls._version = version
         cls.operations, cls.types, cls.attributes = [], [], []
         cls._properties = bool(properties)
         cls._dependencies = [dependencies] if isinstance(dependencies, str) else list(dependencies)

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterable
 from ..callbacks import check_callback
 from ..definition.description import Description
 from ..definition.fields import Field
-from .ambiguity import check_ambiguity
+from ..definition.operation import OpDescription
+from .ambiguity import Ambiguity
 from .elements import VARIABLES, WHITESPACE, Element, Form, variables_in
 from .grammar import FormatError, Node
 from .spacing import add_spaces
-from .styles import KEYWORD
+from .starts import KEYWORD
 
 _PUNCTUATION = ("->", "...", *":,=<>{}()[]?+-*/|")
 
@@ -34,6 +35,7 @@ class Checker:
         self.fields = {field.name: field for field in description.fields}
         self.bound: set[tuple[Form, str]] = set()
         """What has been parsed so far, by kind of element and name of field."""
+        self.ambiguity = Ambiguity(is_op=isinstance(description, OpDescription))
 
     def variable(self, node: Node, qualified: bool = False) -> Element:
         raise NotImplementedError
@@ -54,7 +56,7 @@ class Checker:
 
     def check(self, nodes: list[Node]) -> list[Element]:
         elements = self.sequence(nodes)
-        check_ambiguity(elements)
+        self.ambiguity.analyze(elements)
         add_spaces(elements)
         return elements
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ..definition.fields import Arity, Field, Kind
 from .grammar import FormatError
-from .styles import Style
+from .starts import TYPE, Start
+from .styles import Style, Way
 
 
 class Form(enum.IntEnum):
@@ -34,6 +35,15 @@ WHITESPACE = (Form.SPACE, Form.NEWLINE)
 VARIABLES = (Form.ATTRIBUTE, Form.VALUES, Form.TYPES)
 DICTIONARIES = (Form.ATTR_DICT, Form.ATTR_DICT_WITH_KEYWORD, Form.PROP_DICT)
 
+Key = tuple[Start, ...]
+_SIGILS = {Kind.OPERAND: "%", Kind.REGION: "{", Kind.SUCCESSOR: "^"}
+_FIRST_TOKENS = {
+    Form.FUNCTIONAL_TYPE: "(",
+    Form.ATTR_DICT: "{",
+    Form.ATTR_DICT_WITH_KEYWORD: "attributes",
+    Form.PROP_DICT: "<",
+}
+
 
 @dataclasses.dataclass(eq=False)
 class Element:
@@ -51,6 +61,10 @@ class Element:
     space: bool = False
     is_ref: bool = False
     is_trailing: bool = False
+    may_precede_word: bool = False
+    key: Key = ()
+    more: Key = ()
+    tails: list[Key] = dataclasses.field(default_factory=list)
     parser: Callable[..., object] | None = None
     printer: Callable[..., object] | None = None
 
@@ -68,6 +82,32 @@ def variables_in(elements: Iterable[Element]) -> Iterator[Element]:
         if element.kind in VARIABLES and not element.is_ref:
             yield element
         yield from variables_in([*element.children, *element.otherwise])
+
+
+def start_of(element: Element) -> Start | None:
+    """How its text begins. None for a group, a custom directive, and what has no text."""
+    match element.kind:
+        case Form.LITERAL:
+            return Start.of(element.text)
+        case Form.ATTRIBUTE if element.style.kind is not Way.IMPLIED:
+            return element.style.start
+        case Form.VALUES:
+            return Start.of(_SIGILS[element.field_kind])
+        case Form.TYPES:
+            return element.style.start if element.style.stripped else TYPE
+        case Form.STRUCT:
+            return Start.of(*(member.text[1:] for member in element.children))
+    return Start.of(_FIRST_TOKENS[element.kind]) if element.kind in _FIRST_TOKENS else None
+
+
+def can_be_empty(element: Element) -> bool:
+    if element.kind in VARIABLES:
+        return element.arity is not Arity.SINGLE or element.style.kind is Way.BARE_LIST
+    if element.kind is Form.GROUP:
+        return all(map(can_be_empty, element.otherwise))
+    if element.kind is Form.STRUCT:
+        return all(member.field and has_default(member.field) for member in element.children)
+    return element.kind in (*WHITESPACE, *DICTIONARIES, Form.OILIST)
 
 
 def has_default(field: Field) -> bool:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
+from ..definition import constraints as c
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
 from ..traits import SameOperandsAndResultType, SameTypeOperands
@@ -18,15 +21,37 @@ def _equal_kinds(op: OpDescription) -> tuple[Kind, ...]:
     return (Kind.OPERAND,) if op.has_trait(SameTypeOperands) else ()
 
 
-def find_type_sources(op: OpDescription, written: set[str]) -> list[int]:
-    """One source for each field. `written` names the fields whose types the format has."""
-    # A field that may be empty binds nothing for certain.
-    given = [
-        field
+def _given(op: OpDescription, written: set[str]) -> list[c.Constraint]:
+    """Those of the fields that are always read. One that may be empty binds nothing for certain."""
+    return [
+        field.constraint
         for field in op.fields
         if field.arity is Arity.SINGLE and (field.kind is Kind.ATTRIBUTE or field.name in written)
     ]
-    bound = set().union(*(field.constraint.variables() for field in given))
+
+
+def _surely_bound(constraint: c.Constraint) -> set[TypeVar]:
+    """A union may choose otherwise, and a list may be empty."""
+    if isinstance(constraint, c.AnyOf | c.Each):
+        return set()
+    own = {constraint.variable} if isinstance(constraint, c.Variable) else set()
+    return own.union(*map(_surely_bound, constraint.children))
+
+
+def may_infer_otherwise(op: OpDescription, written: set[str], sources: list[int]) -> bool:
+    """Whether a valid op can have another type than the parser would build from a constraint."""
+    bound = set().union(*map(_surely_bound, _given(op, written)))
+    return any(
+        source == _FROM_CONSTRAINT
+        and not isinstance(field.constraint, c.Exact | c.Printed)
+        and getattr(field.constraint, "variable", None) not in bound
+        for field, source in zip(op.fields, sources, strict=True)
+    )
+
+
+def find_type_sources(op: OpDescription, written: set[str]) -> list[int]:
+    """One source for each field. `written` names the fields whose types the format has."""
+    bound = set().union(*(each.variables() for each in _given(op, written)))
     equal_kinds = _equal_kinds(op)
     models = [
         position

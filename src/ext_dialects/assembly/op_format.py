@@ -7,11 +7,11 @@ import dataclasses
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..traits import SingleBlock, SingleBlockImplicitTerminator
-from .ambiguity import mark_trailing
+from .ambiguity import Ambiguity
 from .checker import Checker
 from .elements import DICTIONARIES, WHITESPACE, Element, Form, has_default, variables_in
 from .grammar import FormatError, Node
-from .inference import find_type_sources
+from .inference import find_type_sources, may_infer_otherwise
 from .styles import Style, Way, attribute_style, is_unit, type_style
 
 _ALL_OF_KIND = {
@@ -30,7 +30,9 @@ class OpFormat:
     """The native `Format` says what each member means."""
 
     elements: list[Element]
+    ambiguity: Ambiguity
     type_sources: list[int]
+    checks_inference: bool
     single_block: bool
     terminator: str
 
@@ -168,6 +170,7 @@ def check_op_format(op: OpDescription, nodes: list[Node]) -> OpFormat:
             )
     if not checker.has_attr_dict:
         raise FormatError("'attr-dict' is missing, which would lose the op's other attributes")
-    mark_trailing(elements)
     written = {name for kind, name in checker.bound if kind is Form.TYPES}
-    return OpFormat(elements, find_type_sources(op, written), *_implicit_blocks(op))
+    sources = find_type_sources(op, written)
+    may_differ = may_infer_otherwise(op, written, sources)
+    return OpFormat(elements, checker.ambiguity, sources, may_differ, *_implicit_blocks(op))

@@ -6,16 +6,24 @@ import dataclasses
 
 from ..definition.fields import Field
 from ..definition.parametric import ParametricDescription
+from .ambiguity import Ambiguity
 from .checker import Checker
 from .elements import Element, Form, has_default, variables_in
 from .grammar import FormatError, Node
+from .starts import KEYWORD
 from .styles import Way, attribute_style
+
+
+@dataclasses.dataclass
+class ParametricFormat:
+    elements: list[Element]
+    ambiguity: Ambiguity
 
 
 def _parameter(field: Field, position: int, qualified: bool, bracketed: bool) -> Element:
     style = attribute_style(field, qualified)
-    if style.kind is Way.LIST and not (qualified or bracketed):
-        style = dataclasses.replace(style, kind=Way.BARE_LIST, starts="")
+    if style.element and not (qualified or bracketed):
+        style = dataclasses.replace(style, kind=Way.BARE_LIST, start=style.element.start)
     return Element(Form.ATTRIBUTE, f"${field.name}", position, field, style=style)
 
 
@@ -43,6 +51,9 @@ class _ParametricChecker(Checker):
             members = [self.bind(self.variable(child, bracketed=True)) for child in node.children]
         if not members:
             raise node.error("'struct' needs at least one parameter")
+        for member in members:
+            if not KEYWORD.fullmatch(member.text[1:]):
+                raise member.error(f"'struct' needs the name '{member.text[1:]}' to be ASCII")
         return [Element(Form.STRUCT, "struct", node.position, children=members)]
 
     def _all(self, node: Node, last_is_bare: bool) -> list[Element]:
@@ -80,10 +91,10 @@ def _with_commas(parameters: list[Element]) -> list[Element]:
     return [*parameters[:1], *elements]
 
 
-def check_parametric_format(entity: ParametricDescription, nodes: list[Node]) -> list[Element]:
+def check_parametric_format(entity: ParametricDescription, nodes: list[Node]) -> ParametricFormat:
     checker = _ParametricChecker(entity)
     elements = checker.check(nodes)
     for field in entity.fields:
         if (Form.ATTRIBUTE, field.name) not in checker.bound:
             raise FormatError(f"the parameter '{field.name}' is missing; add '${field.name}'")
-    return elements
+    return ParametricFormat(elements, checker.ambiguity)

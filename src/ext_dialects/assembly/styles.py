@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-import re
 from typing import Any
 
 from mlir import ir
 
 from ..definition import constraints as c
+from ..definition.enums import stored_value
 from ..definition.fields import Field
-from ..definition.plain_values import stored_value
-
-KEYWORD = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
+from .starts import ATTRIBUTE, KEYWORD, Start, start_in_full
 
 
 class Way(enum.IntEnum):
@@ -35,34 +33,36 @@ class Way(enum.IntEnum):
 class Style:
     kind: Way = Way.PLAIN
     type: c.Constraint | None = None
-    starts: str = ""
+    start: Start = ATTRIBUTE
     cases: tuple[tuple[str, c.Constraint], ...] = ()
     stripped: Any = None
     element: Style | None = None
     takes_colon: bool = False
     """MLIR would read a colon after it as the start of its type."""
+    is_exact: bool = False
+    """A number is read as a Python one, so it must not wrap or overflow."""
 
 
 def _integer(width: int) -> c.Exact:
     return c.Exact(ir.IntegerType, (width, "signless"))
 
 
-_NUMBER = "-0123456789#"
-_STRING = Style(Way.TYPED, c.Exact(ir.NoneType, ()), '"#')
+_STRING = Style(Way.TYPED, c.Exact(ir.NoneType, ()), Start.of('"', "#"))
 _BOOL = Style(
-    Way.KEYWORD, cases=(("true", c.Printed("true", False)), ("false", c.Printed("false", False)))
+    Way.KEYWORD,
+    start=Start.of("true", "false"),
+    cases=(("true", c.Printed("true", False)), ("false", c.Printed("false", False))),
 )
+_SQUARE = Start.of("[")
 _BY_FAMILY = {
     "StringAttr": _STRING,
     "BoolAttr": _BOOL,
-    "ArrayAttr": Style(starts="[#"),
-    "DictAttr": Style(starts="{#"),
-    "SymbolRefAttr": Style(starts="@#"),
-    "FlatSymbolRefAttr": Style(starts="@#"),
-    "DenseBoolArrayAttr": Style(Way.DENSE_ARRAY, _integer(1), "["),
-    **{f"DenseI{n}ArrayAttr": Style(Way.DENSE_ARRAY, _integer(n), "[") for n in (8, 16, 32, 64)},
-    "DenseF32ArrayAttr": Style(Way.DENSE_ARRAY, c.Exact(ir.F32Type, ()), "["),
-    "DenseF64ArrayAttr": Style(Way.DENSE_ARRAY, c.Exact(ir.F64Type, ()), "["),
+    "DenseBoolArrayAttr": Style(Way.DENSE_ARRAY, _integer(1), _SQUARE),
+    **{
+        f"DenseI{n}ArrayAttr": Style(Way.DENSE_ARRAY, _integer(n), _SQUARE) for n in (8, 16, 32, 64)
+    },
+    "DenseF32ArrayAttr": Style(Way.DENSE_ARRAY, c.Exact(ir.F32Type, ()), _SQUARE),
+    "DenseF64ArrayAttr": Style(Way.DENSE_ARRAY, c.Exact(ir.F64Type, ()), _SQUARE),
 }
 
 
@@ -92,45 +92,53 @@ def _enum_style(constraint: c.Enumeration) -> Style:
     return Style(
         Way.FLAGS if is_flag else Way.KEYWORD,
         guide.children[0] if is_flag else None,
-        "" if all(map(KEYWORD.fullmatch, cases)) else '"',
+        Start.of(*(each if KEYWORD.fullmatch(each) else '"' for each in cases)),
         tuple((keyword, c.Plain(value, guide)) for keyword, value in cases.items()),
     )
+
+
+def _in_full(constraint: c.Constraint, kind: Way = Way.PLAIN, **options: Any) -> Style:
+    start = start_in_full(constraint)
+    if options.get("stripped"):
+        start = start.union(Start.of("<"))
+    return Style(kind, start=start, **options)
 
 
 def _family_style(constraint: c.Base) -> Style:
     if constraint.family in _BY_FAMILY:
         return _BY_FAMILY[constraint.family]
-    # Of the attributes' families, only the typed ones are left with a parameter.
-    if not (constraint.children and constraint.children[0].is_determined(frozenset())):
-        return Style(takes_colon=constraint.family in (None, "TypedAttr"))
+    # Of the others, only the typed ones have a type as their one parameter.
+    if constraint.family == "ArrayAttr" or not (
+        constraint.children and constraint.children[0].is_determined(frozenset())
+    ):
+        return _in_full(constraint, takes_colon=constraint.family in (None, "TypedAttr"))
     known = constraint.children[0]
     if isinstance(known, c.Exact) and known.arguments == (1, "signless"):
         return _BOOL
-    is_number = constraint.family in ("IntegerAttr", "FloatAttr")
-    return Style(Way.TYPED, known, _NUMBER if is_number else "")
+    return _in_full(constraint, Way.TYPED, type=known)
 
 
 def _style(constraint: c.Constraint) -> Style:
     constraint = _core(constraint)
     if isinstance(constraint, c.Wrapped):
-        return Style(Way.TYPE, stripped=_strippable(_core(constraint.children[0])))
+        return _in_full(constraint, Way.TYPE, stripped=_strippable(_core(constraint.children[0])))
     if not constraint.can_be_attribute:
-        return Style(Way.TYPE, stripped=_strippable(constraint))
+        return _in_full(constraint, Way.TYPE, stripped=_strippable(constraint))
     if isinstance(constraint, c.Enumeration):
         return _enum_style(constraint)
     if isinstance(constraint, c.Base):
         return _family_style(constraint)
     if isinstance(constraint, c.Each):
-        return Style(Way.LIST, starts="[", element=_qualified(_style(constraint.children[0])))
+        return Style(Way.LIST, start=_SQUARE, element=_qualified(_style(constraint.children[0])))
     if isinstance(constraint, c.AnyOf):
         styles = set(map(_style, constraint.children))
         if len(styles) == 1:
             return styles.pop()
-        return Style(takes_colon=any(_may_take_colon(child) for child in constraint.children))
+        return _in_full(constraint, takes_colon=any(map(_may_take_colon, constraint.children)))
     if isinstance(constraint, c.Parametric):
         stripped = _strippable(constraint)
-        return Style(starts="<#" if stripped else "#", stripped=stripped, takes_colon=not stripped)
-    return Style(takes_colon=not is_unit(constraint))
+        return _in_full(constraint, stripped=stripped, takes_colon=not stripped)
+    return _in_full(constraint, takes_colon=not is_unit(constraint))
 
 
 def _may_take_colon(constraint: c.Constraint) -> bool:
@@ -142,7 +150,16 @@ def _may_take_colon(constraint: c.Constraint) -> bool:
 def _qualified(style: Style) -> Style:
     if style.stripped is None:
         return style
-    return dataclasses.replace(style, stripped=None, takes_colon=style.kind is Way.PLAIN)
+    start = style.start._replace(tokens=style.start.tokens - {"<"})
+    return dataclasses.replace(
+        style, stripped=None, start=start, takes_colon=style.kind is Way.PLAIN
+    )
+
+
+def _exact(style: Style) -> Style:
+    return dataclasses.replace(
+        style, is_exact=True, element=style.element and _exact(style.element)
+    )
 
 
 def is_unit(constraint: c.Constraint) -> bool:
@@ -152,11 +169,14 @@ def is_unit(constraint: c.Constraint) -> bool:
 def attribute_style(field: Field, qualified: bool) -> Style:
     style = _style(field.constraint)
     if field.ir_name == "sym_name" and style is _STRING:
-        return Style(Way.SYMBOL, starts="@")
+        return Style(Way.SYMBOL, start=Start.of("@"))
     if qualified and style.kind is Way.DENSE_ARRAY:
-        return Style()
+        return _in_full(field.constraint)
+    if field.keeps:
+        style = _exact(style)
     return _qualified(style) if qualified else style
 
 
 def type_style(field: Field) -> Style:
-    return Style(Way.TYPE, stripped=_strippable(_core(field.constraint)))
+    stripped = _strippable(_core(field.constraint))
+    return _in_full(c.Wrapped((field.constraint,)), Way.TYPE, stripped=stripped)

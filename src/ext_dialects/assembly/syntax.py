@@ -14,11 +14,10 @@ from ..definition.operation import OpDescription
 from ..definition.parametric import ParametricDescription
 from ..definition.trait import Trait
 from ..lowering import LoweredConstraints
-from .elements import Element
 from .grammar import FormatError, Node, parse_format
 from .names import attach_names, check_names
 from .op_format import OpFormat, check_op_format
-from .parametric_format import check_parametric_format
+from .parametric_format import ParametricFormat, check_parametric_format
 
 _D = TypeVar("_D", bound=Description)
 _Checked = TypeVar("_Checked")
@@ -28,7 +27,7 @@ class Syntax(Trait):
     """Implied by `assembly_format` and `get_asm_result_names`."""
 
     _format: OpFormat | None = None
-    _elements: list[Element] | None = None
+    _parametric_format: ParametricFormat | None = None
 
     def _check(self, op: OpDescription) -> None:
         check_names(op)
@@ -42,16 +41,16 @@ class Syntax(Trait):
     def _check_parametric(self, entity: ParametricDescription) -> None:
         if hasattr(entity.cls, "get_asm_result_names"):
             raise entity.error("only an op can have get_asm_result_names")
-        self._elements = _checked(entity, check_parametric_format)
+        self._parametric_format = _checked(entity, check_parametric_format)
 
     def _apply_parametric(
         self, dialect: _native.DialectHandle, entity: ParametricDescription
     ) -> None:
-        if self._elements is not None:
+        if self._parametric_format is not None:
             context = ir.Context.current
             assert context is not None
             build = LoweredConstraints(context).build
-            assembly.set_parametric_format(dialect, entity.cls, self._elements, build)
+            assembly.set_parametric_format(dialect, entity.cls, self._parametric_format, build)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is Syntax

@@ -14,9 +14,11 @@ from mlir import ir
 from ..callbacks import check_callback
 from ..stock import ListArgument
 from . import constraints as c
+from .codec import Codec
 from .markers import Where
-from .plain_values import Codec, list_codec, read_literal, read_plain_type, union_codec
+from .plain_values import list_codec, read_literal, read_plain_type
 from .stock_classes import FAMILY_PARAMETERS, class_constraint, exact_constraint, family_of
+from .unions import read_union
 
 UNIONS = (typing.Union, UnionType)
 SEQUENCES = (Sequence, list)
@@ -102,8 +104,7 @@ class AnnotationReader:
                 codec = Codec(decode=operator.attrgetter("value"))
             return c.Each((element,)), list_codec(codec, tuple if origin is tuple else list)
         if origin in UNIONS:
-            choices = [self.read(argument) for argument in arguments]
-            return c.AnyOf(tuple(choice for choice, _ in choices)), union_codec(choices)
+            return read_union([self.read(argument) for argument in arguments])
         if isinstance(origin or annotation, type) and (
             plain := read_plain_type(origin or annotation, arguments)
         ):

@@ -13,9 +13,9 @@ from mlir import ir
 
 from . import markers
 from .annotations import UNIONS, AnnotationReader, is_sequence
+from .codec import Codec
 from .constraints import ANYTHING, Constraint
 from .markers import Specifier
-from .plain_values import Codec
 
 
 class Kind(enum.IntEnum):
@@ -49,6 +49,8 @@ class Field(NamedTuple):
     reads_as_type: bool
     kw_only: bool
     annotation: object
+    keeps: Callable[[Any, Any], bool] | None
+    is_scalar: bool
 
 
 NO_DEFAULT: Any = object()
@@ -172,4 +174,6 @@ def read_field(
         reads_as_type=constraint.can_be_type and (is_parameter or constraint is not ANYTHING),
         kw_only=is_hidden or specifier.kw_only,
         annotation=annotation,
+        keeps=codec.keeps,
+        is_scalar=codec.is_scalar,
     )

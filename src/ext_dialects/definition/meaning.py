@@ -6,6 +6,7 @@ import enum
 from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
+from .. import _native
 from .constraints import Constraint
 from .trait import Trait
 
@@ -54,6 +55,8 @@ class _Keys:
             return self._once(item)
         if isinstance(item, type):
             return self._class(item)
+        if isinstance(item, _native.Choice):
+            return item.index, self(item.value)
         if hasattr(item, "__func__"):
             return self(item.__func__)
         if hasattr(item, "tolist"):

@@ -24,6 +24,7 @@ from .drivers import (
 )
 from .patterns import RewritePatternSet
 from .profile import PatternProfile
+from .replacer import replace_types_and_attributes
 from .type_converter import TypeConverter
 
 ConversionPatternRewriter = PatternRewriter
@@ -47,5 +48,6 @@ __all__ = [
     "apply_op_patterns_greedily",
     "apply_partial_conversion",
     "apply_patterns_and_fold_greedily",
+    "replace_types_and_attributes",
     "walk_and_apply_patterns",
 ]

@@ -16,16 +16,34 @@ ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls) {
       ->findParametric(PyType_IsSubtype(type, stock.type), mnemonic);
 }
 
+Start readStart(nb::handle from) {
+  auto strings = [&](const char *name) {
+    nb::object set = from.attr(name);
+    return nb::cast<std::vector<std::string>>(nb::list(nb::handle(set)));
+  };
+  return {strings("tokens"), strings("prefixes")};
+}
+
+std::vector<Start> readStarts(nb::handle from) {
+  std::vector<Start> starts;
+  for (nb::handle each : from)
+    starts.push_back(readStart(each));
+  return starts;
+}
+
 struct Lowering {
   Entity build(nb::handle constraint) const {
     return peekEntity(builder(constraint), unwrapContext(context),
                       Named{"a constraint"});
   }
 
-  Style lowerStyle(nb::handle from) const {
+  Style lowerStyle(nb::handle from, const Field &field) const {
     Style style;
     style.kind = Style::Kind(read<int>(from, "kind"));
-    style.starts = read<std::string>(from, "starts");
+    style.start = readStart(from.attr("start"));
+    style.isExact = read<bool>(from, "is_exact");
+    style.isParameter = !format.definition;
+    style.label = ext::format("'{0}'", field.name);
     if (nb::object type = from.attr("type"); !type.is_none())
       style.type = cast<Type>(build(type));
     for (nb::handle item : from.attr("cases"))
@@ -34,7 +52,7 @@ struct Lowering {
     if (nb::object cls = from.attr("stripped"); !cls.is_none())
       style.stripped = findParametric(unwrapContext(context), cls);
     if (nb::object element = from.attr("element"); !element.is_none())
-      style.element = std::make_shared<Style>(lowerStyle(element));
+      style.element = std::make_shared<Style>(lowerStyle(element, field));
     return style;
   }
 
@@ -70,8 +88,13 @@ struct Lowering {
       if (nb::object field = from.attr("field"); !field.is_none()) {
         element.slot = schemaOf(owner).find(field.attr("name").ptr());
         element.field = &format.fields[element.slot];
+        element.style = lowerStyle(from.attr("style"), *element.field);
       }
-      element.style = lowerStyle(from.attr("style"));
+      element.mayPrecedeWord = read<bool>(from, "may_precede_word");
+      element.key = readStarts(from.attr("key"));
+      element.more = readStarts(from.attr("more"));
+      for (nb::handle key : from.attr("tails"))
+        element.tails.push_back(readStarts(key));
       element.children = lower(from.attr("children"));
       element.anchors = lower(from.attr("anchors"));
       element.otherwise = lower(from.attr("otherwise"));
@@ -79,6 +102,13 @@ struct Lowering {
         lowerDirective(from, element);
     }
     return lowered;
+  }
+
+  void lowerFormat(nb::handle checked) const {
+    format.elements = lower(checked.attr("elements"));
+    nb::object ambiguity = checked.attr("ambiguity");
+    format.isAmbiguous = read<bool>(ambiguity, "is_ambiguous");
+    format.endStarts = readStarts(ambiguity.attr("end_starts"));
   }
 
   ContextRef &context;
@@ -110,9 +140,10 @@ void setOpFormat(OpDefinitionHandle &op, nb::handle checked,
                  nb::handle builder) {
   DynamicOpDefinition &definition = op.edit();
   Format format{definition.getFields()};
-  format.elements =
-      Lowering{op.context, definition.pythonClass, format, builder}.lower(
-          checked.attr("elements"));
+  format.definition = &definition;
+  Lowering{op.context, definition.pythonClass, format, builder}.lowerFormat(
+      checked);
+  format.checksInference = read<bool>(checked, "checks_inference");
   format.typeSources = read<std::vector<int>>(checked, "type_sources");
   format.singleBlock = read<bool>(checked, "single_block");
   format.terminator = read<std::string>(checked, "terminator");
@@ -124,13 +155,12 @@ void setOpFormat(OpDefinitionHandle &op, nb::handle checked,
 }
 
 void setParametricFormat(DialectHandle &dialect, nb::handle cls,
-                         nb::handle elements, nb::handle builder) {
+                         nb::handle checked, nb::handle builder) {
   ParametricDefinition &definition =
       *findParametric(unwrapContext(dialect.context), cls);
   Format format{*definition.fields};
-  format.elements =
-      Lowering{dialect.context, definition.pythonClass, format, builder}.lower(
-          elements);
+  Lowering{dialect.context, definition.pythonClass, format, builder}
+      .lowerFormat(checked);
   attachFormat(definition, std::move(format));
 }
 

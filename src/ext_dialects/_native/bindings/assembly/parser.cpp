@@ -110,14 +110,14 @@ nb::object parseInteger(Parser &self, bool optional) {
   if (!isPresent)
     return nb::none();
   // `true` is one bit wide.
-  std::string digits = llvm::toString(value, 16, value.getBitWidth() > 1);
-  return checked(PyLong_FromString(digits.c_str(), nullptr, 16));
+  return toPythonInt(value, value.getBitWidth() > 1);
 }
 
 nb::object parseString(Parser &self) {
   std::string text;
   self.run([&](AsmParser &parser) { return parser.parseString(&text); });
-  return toStr(text);
+  return checked(
+      PyUnicode_DecodeUTF8(text.data(), text.size(), "surrogateescape"));
 }
 
 nb::object parseType(Parser &self, bool optional) {

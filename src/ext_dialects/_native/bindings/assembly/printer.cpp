@@ -20,7 +20,7 @@ struct PrintCall : DirectiveCall {
       : DirectiveCall(context), subject(subject), space(space) {}
   ~PrintCall() {
     for (; indent; --indent)
-      subject.printer.decreaseIndent();
+      subject.printer->decreaseIndent();
   }
 
   const Subject &subject;
@@ -40,8 +40,8 @@ struct Printer {
     PrintCall &current = call();
     llvm::SaveAndRestore inMLIR(current.isInMLIR, true);
     if (std::exchange(current.space, false))
-      current.subject.printer << ' ';
-    step(current.subject.printer);
+      *current.subject.printer << ' ';
+    step(*current.subject.printer);
   }
   OpAsmPrinter &opPrinter() const {
     if (OpAsmPrinter *printer = call().subject.opPrinter)
@@ -185,8 +185,9 @@ void callResultNames(Callback &fn, Operation *op, OpAsmSetValueNameFn set) {
 void bindPrinter(nb::module_ &m) {
   guardPrinting();
   auto text = [](void (AsmPrinter::*print)(StringRef)) {
-    return [print](Printer &self, std::string_view value) {
-      self.run([&](AsmPrinter &p) { (p.*print)(value); });
+    return [print](Printer &self, nb::str value) {
+      auto text = cast<StringAttr>(toAttribute(self, value));
+      self.run([&](AsmPrinter &p) { (p.*print)(text); });
     };
   };
   nb::class_<Printer>(m, "AsmPrinter")

@@ -112,6 +112,11 @@ void OpField::setOperands(nb::handle value) const {
 void OpField::setAttribute(nb::handle value) const {
   Attribute old = definition->getAttr(OpInputs::of(op), *field);
   auto typed = dyn_cast_if_present<TypedAttr>(old);
+  // A NumPy array brings its own, unless other fields depend on it.
+  if (spec->decode && isa_and_present<ElementsAttr>(old) &&
+      !field->constraint->hasVariables &&
+      !op->hasTrait<OpTrait::ConstantLike>())
+    typed = {};
   // A number keeps the type that it had, unless the constraint fixes another.
   Attribute attr = AttributeConverter{handle.getContext(),
                                       {},
@@ -150,6 +155,11 @@ nb::object getParameter(nb::handle object, PyObject *name) {
     raise(PyExc_AttributeError,
           format("this {0} has no field '{1}'; did its __init__ call "
                  "super().__init__()?",
+                 typeNameOf(object), nb::str(name).c_str()));
+  // Old bytecode may have fewer, until it has been upgraded.
+  if (size_t(index) >= ParametricDefinition::getParameters(entity).size())
+    raise(PyExc_AttributeError,
+          format("this {0} was saved with no parameter for '{1}'",
                  typeNameOf(object), nb::str(name).c_str()));
   return readAttribute(
       nb::inst_ptr<py::BaseContextObject>(object)->getContext(),
@@ -190,15 +200,6 @@ void deallocAccessor(PyObject *self) {
 
 } // namespace
 
-nb::object readAttribute(ContextRef &context, Attribute attr,
-                         const FieldSpec &spec) {
-  if (!attr)
-    return nb::none();
-  nb::object object = spec.readsAsType ? wrapEntity(context, toEntity(attr))
-                                       : wrapAttr(context, attr);
-  return spec.decode ? spec.decode(object) : object;
-}
-
 nb::object readGroup(const Field &field, Segment segment,
                      function_ref<nb::object(unsigned)> item) {
   if (field.arity != Arity::Variadic)
@@ -235,6 +236,8 @@ nb::object makeAdaptor(ContextRef &context,
 }
 
 void bindAccessors(nb::module_ &m) {
+  bindReading(m);
+  bindValues(m);
   static PyType_Slot slots[] = {
       {Py_tp_descr_get, reinterpret_cast<void *>(getField)},
       {Py_tp_descr_set, reinterpret_cast<void *>(setField)},

@@ -1,13 +1,9 @@
 // Reading and assigning fields.
 #pragma once
 
-#include "bindings/definition/schema.h"
+#include "bindings/definition/reading.h"
 
 namespace ext {
-
-/// What reading an attribute field gives; None for a null attribute.
-nb::object readAttribute(ContextRef &context, Attribute attr,
-                         const FieldSpec &spec);
 
 /// One item, an item or None, or a list, as the field's arity says.
 nb::object readGroup(const Field &field, Segment segment,

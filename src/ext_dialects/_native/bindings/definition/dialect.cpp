@@ -4,6 +4,7 @@
 #include "bindings/definition/loaded.h"
 #include "bindings/definition/values.h"
 #include "bindings/runtime/python_run.h"
+#include "core/ir/versions.h"
 #include "core/traits/inliner.h"
 #include "core/traits/traits.h"
 
@@ -208,6 +209,23 @@ void setMaterializer(DialectHandle &self, nb::handle fn) {
   };
 }
 
+void setDialectVersion(DialectHandle &self, uint64_t version, nb::handle fn) {
+  UpgradeFn upgrade;
+  if (!fn.is_none())
+    upgrade = [callback = Callback::create(
+                   self.context, fn,
+                   format("upgrade of '{0}'", self.dialect->getNamespace()))](
+                  Operation *root, uint64_t from) {
+      CallSite site(root->getLoc());
+      site.passOp = root;
+      return success(
+          callback->invoke(site, [&](nb::handle hook, CallbackFrame &frame) {
+            ran(hook(wrapOp(frame.context, root), from));
+          }));
+    };
+  setVersion(*self.dialect, version, std::move(upgrade));
+}
+
 } // namespace
 
 void bindDialect(nb::module_ &m) {
@@ -221,6 +239,7 @@ void bindDialect(nb::module_ &m) {
       .def("declare_parametric", declareParametric)
       .def("define_parametric", defineParametric, "cls"_a, "lowered"_a,
            "verifier"_a.none())
+      .def("set_version", setDialectVersion, "version"_a, "upgrade"_a.none())
       .def("set_materializer", setMaterializer)
       .def("set_canonicalization_fn", [](DialectHandle &self, nb::handle fn) {
         self.dialect->canonicalizationFn = makeCanonicalizationFn(

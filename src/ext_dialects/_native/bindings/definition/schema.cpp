@@ -24,7 +24,9 @@ FieldSpec readSpec(nb::handle field) {
           optional(8),
           flag(9),
           flag(10),
-          flag(11)};
+          flag(11),
+          optional(14),
+          flag(15)};
 }
 constexpr Py_ssize_t keywordOnlyIndex = 12;
 
@@ -76,7 +78,8 @@ void Schema::checkStandsFor(const Schema &loaded) const {
 
 void Schema::useCodecsOf(const Schema &newer) {
   for (auto [spec, other] : llvm::zip(specs, newer.specs))
-    std::tie(spec.encode, spec.decode) = std::tie(other.encode, other.decode);
+    std::tie(spec.encode, spec.decode, spec.keeps, spec.isScalar) =
+        std::tie(other.encode, other.decode, other.keeps, other.isScalar);
   newerFields = newer.fields;
 }
 

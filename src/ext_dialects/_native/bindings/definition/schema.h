@@ -19,6 +19,9 @@ struct FieldSpec {
   bool required, inferred;
   /// Reading it gives the type in a TypeAttr.
   bool readsAsType;
+  /// See `Codec`. The first may be null.
+  nb::handle keeps;
+  bool isScalar;
 };
 
 struct Schema {

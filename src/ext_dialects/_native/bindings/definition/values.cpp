@@ -1,22 +1,20 @@
 #include "bindings/definition/values.h"
 
+#include "bindings/definition/reading.h"
 #include "core/ir/numbers.h"
 
 namespace ext {
 namespace {
 
-bool isSequence(nb::handle value) {
-  PyObject *raw = value.ptr();
-  return PySequence_Check(raw) && !PyUnicode_Check(raw) &&
-         !PyBytes_Check(raw) && !PyDict_Check(raw);
-}
 bool isInteger(nb::handle value) {
   return PyLong_Check(value.ptr()) ||
          (PyIndex_Check(value.ptr()) && !isSequence(value));
 }
 bool isReal(nb::handle value) {
   PyNumberMethods *number = Py_TYPE(value.ptr())->tp_as_number;
-  return number && number->nb_float && !isSequence(value);
+  // NumPy's complex numbers would drop their imaginary part.
+  return number && number->nb_float && !isSequence(value) &&
+         !StringRef(Py_TYPE(value.ptr())->tp_name).starts_with("numpy.c");
 }
 bool isBool(nb::handle value) {
   return PyBool_Check(value.ptr()) ||
@@ -41,7 +39,23 @@ APInt toAPInt(nb::handle value) {
                 isHuge ? "the number" : nb::repr(value).c_str(), type));
 }
 
+/// `Annotated` may have narrowed the union, or put another constraint for it.
+const Constraint &findChoice(const Constraint &constraint, size_t index) {
+  if (constraint.kind == Constraint::Kind::AllOf)
+    return findChoice(*constraint.children.front(), index);
+  return constraint.kind == Constraint::Kind::AnyOf &&
+                 index < constraint.children.size()
+             ? *constraint.children[index]
+             : constraint;
+}
+
 } // namespace
+
+bool isSequence(nb::handle value) {
+  PyObject *raw = value.ptr();
+  return PySequence_Check(raw) && !PyUnicode_Check(raw) &&
+         !PyBytes_Check(raw) && !PyDict_Check(raw);
+}
 
 Attribute AttributeConverter::toInteger(nb::handle value, Type type) const {
   if (!isInteger(value) && !isBool(value))
@@ -60,7 +74,9 @@ Attribute AttributeConverter::toFloat(nb::handle value, FloatType type) const {
   std::optional<APFloat> number =
       isInteger(value) ? nearestFloat(toAPInt(value), type)
                        : nearestFloat(APFloat(double(nb::float_(value))), type);
-  if (!number)
+  // A Decimal or a long double may have overflowed on the way.
+  if (!number ||
+      (number->isInfinity() && value.not_equal(toPythonFloat(*number))))
     raiseDoesNotFit(what, value, type);
   return FloatAttr::get(type, *number);
 }
@@ -80,9 +96,16 @@ Attribute AttributeConverter::toText(nb::handle value) const {
     return {};
   Py_ssize_t size;
   const char *text = PyUnicode_AsUTF8AndSize(value.ptr(), &size);
-  if (!text)
-    throw nb::python_error();
-  return StringAttr::get(ctx, StringRef(text, size));
+  if (text)
+    return StringAttr::get(ctx, StringRef(text, size));
+  // As a string with bytes that are not UTF-8 is read.
+  PyErr_Clear();
+  if (nb::object bytes = nb::steal(
+          PyUnicode_AsEncodedString(value.ptr(), "utf-8", "surrogateescape")))
+    return toText(bytes);
+  PyErr_Clear();
+  refuse(format("{0} cannot hold {1}, which is not valid Unicode", what(),
+                nb::repr(value).c_str()));
 }
 
 Attribute AttributeConverter::toArray(nb::handle value,
@@ -115,75 +138,6 @@ Attribute AttributeConverter::toDictionary(nb::handle value) const {
   return entries.getDictionary(unwrapContext(context));
 }
 
-Attribute AttributeConverter::toDenseArray(nb::handle value,
-                                           Type elementType) const {
-  if (!isSequence(value))
-    return {};
-  size_t elementSize = llvm::divideCeil(elementType.getIntOrFloatBitWidth(), 8);
-  SmallVector<char, 64> bytes;
-  forEachItem(value, what, "a sequence", [&](nb::handle item) {
-    Attribute number = toNumber(item, elementType);
-    if (!number)
-      raiseWrongType([&] { return "each element of " + what(); },
-                     toString(elementType), item);
-    APInt bits = isa<FloatAttr>(number)
-                     ? cast<FloatAttr>(number).getValue().bitcastToAPInt()
-                     : cast<IntegerAttr>(number).getValue();
-    bytes.resize(bytes.size() + elementSize);
-    llvm::StoreIntToMemory(
-        bits, reinterpret_cast<uint8_t *>(bytes.end() - elementSize),
-        elementSize);
-  });
-  return DenseArrayAttr::get(elementType, bytes.size() / elementSize, bytes);
-}
-
-/// `type` is the shaped type, or only the element type, or null.
-Attribute AttributeConverter::toElements(nb::handle value, Type type) const {
-  if (!isSequence(value) && !isReal(value))
-    return {};
-  nb::module_ numpy = nb::module_::import_("numpy");
-  nb::object array = numpy.attr("asarray")(value, "order"_a = "C");
-  auto shape = nb::cast<std::vector<int64_t>>(array.attr("shape"));
-  auto shaped = dyn_cast_if_present<ShapedType>(type);
-  Type elementType = shaped ? shaped.getElementType() : type;
-  if (!shaped || !shaped.hasStaticShape() ||
-      !isa<TensorType, VectorType>(shaped))
-    shaped = {};
-  else if (!shape.empty() && shaped.getShape() != ArrayRef(shape))
-    refuse(format("{0} must have the shape of {1}, but has shape {2}", what(),
-                  Type(shaped), nb::repr(array.attr("shape")).c_str()));
-
-  auto kind = nb::cast<std::string>(array.attr("dtype").attr("kind"));
-  auto width = 8 * nb::cast<unsigned>(array.attr("itemsize"));
-  Builder builder(unwrapContext(context));
-  Type natural;
-  if (kind == "i" || kind == "u")
-    natural = builder.getIntegerType(width);
-  else if (kind == "f" && width <= 64)
-    natural = width == 16   ? builder.getF16Type()
-              : width == 32 ? builder.getF32Type()
-                            : builder.getF64Type();
-  if (!elementType)
-    elementType = kind == "b" ? builder.getI1Type() : natural;
-  if (!elementType || !elementType.isIntOrIndexOrFloat())
-    return {};
-  if (!shaped)
-    shaped = RankedTensorType::get(shape, elementType);
-
-  if (elementType == natural &&
-      nb::cast<bool>(array.attr("dtype").attr("isnative"))) {
-    auto bytes = nb::cast<nb::bytes>(array.attr("tobytes")());
-    return DenseElementsAttr::getFromRawBuffer(shaped,
-                                               {bytes.c_str(), bytes.size()});
-  }
-  SmallVector<Attribute> elements;
-  for (nb::handle item : array.attr("ravel")().attr("tolist")())
-    if (!elements.emplace_back(toNumber(item, elementType)))
-      raiseWrongType([&] { return "each element of " + what(); },
-                     toString(elementType), item);
-  return DenseElementsAttr::get(shaped, elements);
-}
-
 Attribute AttributeConverter::toNatural(nb::handle value) const {
   Builder builder(unwrapContext(context));
   PyObject *raw = value.ptr();
@@ -214,6 +168,9 @@ Attribute AttributeConverter::toNatural(nb::handle value) const {
 
 Attribute AttributeConverter::toSymbolRef(nb::handle value) const {
   auto name = dyn_cast_if_present<StringAttr>(toText(value));
+  // MLIR prints one that it cannot read.
+  if (name && name.empty())
+    refuse(what() + " cannot refer to a symbol with an empty name");
   return name ? FlatSymbolRefAttr::get(name) : Attribute();
 }
 
@@ -321,7 +278,10 @@ Attribute AttributeConverter::toUnion(nb::handle value,
     bool changesKind =
         (isa<FloatAttr>(attr) && isInteger(value)) ||
         (isa<IntegerAttr>(attr) && isa<BoolAttr>(attr) != isBool(value));
-    return changesKind ? 2 : 3;
+    auto integer = dyn_cast<IntegerAttr>(attr);
+    bool wraps = isPlain && integer &&
+                 toPythonInt(signedValue(integer), true).not_equal(value);
+    return changesKind || wraps ? 2 : 3;
   };
   Attribute best;
   int bestRank = 0;
@@ -373,9 +333,12 @@ Attribute AttributeConverter::tryConvert(nb::handle value,
 
 Attribute AttributeConverter::convert(nb::handle value,
                                       const Constraint &constraint) const {
-  if (nb::inst_check(value))
+  if (nb::inst_check(value)) {
     if (Entity entity = peekEntity(value, unwrapContext(context), what))
       return toAttribute(entity);
+    if (Choice *choice; nb::try_cast(value, choice))
+      return convert(choice->value, findChoice(constraint, choice->index));
+  }
   // A list may hold itself.
   if (Py_EnterRecursiveCall(" while converting a value to an attribute"))
     throw nb::python_error();
@@ -400,9 +363,14 @@ Attribute AttributeConverter::convert(nb::handle value, const FieldSpec &spec,
   if (field.arity == Arity::Optional &&
       (value.is_none() || (isUnit && value.is(Py_False))))
     return {};
-  if (!spec.encode || nb::inst_check(value))
+  if (!spec.decode || nb::inst_check(value))
     return convert(value, constraint);
-  return convert(spec.encode(value, what()), constraint);
+  Attribute attr =
+      AttributeConverter{context, bindings, what, preferredType, true}.convert(
+          spec.encode ? spec.encode(value, what()) : nb::borrow(value),
+          constraint);
+  checkReadsBack(context, value, attr, spec, what);
+  return attr;
 }
 
 Attribute AttributeConverter::convertToType(nb::handle value, Type type) const {
@@ -414,6 +382,14 @@ Attribute AttributeConverter::convertToType(nb::handle value, Type type) const {
   if (!attr)
     raiseWrongType(what, "a constant of type " + toString(type), value);
   return attr;
+}
+
+void bindValues(nb::module_ &m) {
+  m.def("is_sequence", isSequence, "value"_a.none());
+  nb::class_<Choice>(m, "Choice")
+      .def(nb::init<size_t, nb::object>())
+      .def_ro("index", &Choice::index)
+      .def_ro("value", &Choice::value);
 }
 
 } // namespace ext

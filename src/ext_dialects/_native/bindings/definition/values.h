@@ -5,6 +5,15 @@
 
 namespace ext {
 
+/// A value for one choice of a union.
+struct Choice {
+  size_t index;
+  nb::object value;
+};
+
+/// Strings and dicts are not.
+bool isSequence(nb::handle value);
+
 struct AttributeConverter {
   ContextRef &context;
   /// The variables that the op's other fields have bound.
@@ -12,6 +21,8 @@ struct AttributeConverter {
   What what;
   /// The type for a number or an array if the constraint leaves it open.
   Type preferredType = {};
+  /// The field reads as a Python value, so an unsigned number should stay so.
+  bool isPlain = false;
 
   /// Types and attributes pass unchecked. Raises if `value` is of a class that
   /// the constraint cannot take, or does not fit.
@@ -37,9 +48,12 @@ private:
   Attribute toSymbolRef(nb::handle value) const;
   Attribute toArray(nb::handle value, const Constraint *constraint) const;
   Attribute toDictionary(nb::handle value) const;
+  Attribute toElement(nb::handle value, Type type) const;
   Attribute toDenseArray(nb::handle value, Type elementType) const;
   Attribute toElements(nb::handle value, Type type) const;
   Type pickType(const Constraint *constraint, ArrayRef<Type> defaults) const;
 };
+
+void bindValues(nb::module_ &m);
 
 } // namespace ext

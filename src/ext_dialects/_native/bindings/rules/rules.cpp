@@ -1,5 +1,6 @@
 // Reads the tuples of `ext_dialects.rules.program` as a native rule.
 #include "bindings/definition/constraints.h"
+#include "bindings/definition/reading.h"
 #include "bindings/definition/values.h"
 #include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/patterns.h"
@@ -51,16 +52,10 @@ Number toLiteral(nb::handle value) {
 }
 
 nb::object toPython(const Number &number) {
-  if (number.isFloat) {
-    APFloat real = number.toFloat();
-    bool inexact;
-    real.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven, &inexact);
-    return nb::float_(real.convertToDouble());
-  }
-  bool isSigned =
-      !number.type.isUnsignedInteger() && !number.type.isSignlessInteger(1);
-  return checked(PyLong_FromString(
-      llvm::toString(number.bits, 16, isSigned).c_str(), nullptr, 16));
+  if (number.isFloat)
+    return toPythonFloat(number.toFloat());
+  return toPythonInt(number.bits, !number.type.isUnsignedInteger() &&
+                                      !number.type.isSignlessInteger(1));
 }
 
 /// An argument for the user's function; null if it is undefined.

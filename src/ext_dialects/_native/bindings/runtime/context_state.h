@@ -23,6 +23,7 @@ public:
   /// Raises if a pass, a driver or a callback is running in the context.
   void checkIdle(StringRef action) const;
   void releaseCallbacks();
+  bool hasVersions() const { return runtime && runtime->hasVersions; }
 
   MLIRContext *const context;
   /// The Python Context. Borrowed: it owns this state, not the reverse.

@@ -3,6 +3,11 @@
 #include "bindings/stock/convert.h"
 #include "bindings/stock/guards.h"
 #include "bindings/transform/interpreter.h"
+#include "core/ir/versions.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace ext {
 namespace {
@@ -29,15 +34,74 @@ nb::object verify(const Call &call) {
   return result;
 }
 
-nb::object parse(const Call &call) {
+nb::object parseWith(function_ref<nb::object()> read) {
   PythonRun run;
   run.watchHandles();
-  nb::object result = tracked(call.proceed());
+  nb::object result = tracked(read());
   // A failed parse destroys the ops that verifiers have seen.
   if (result)
     run.stopWatching();
   run.raiseAsMLIRError();
   return result;
+}
+
+nb::object parse(const Call &call) {
+  return parseWith([&] { return call.proceed(); });
+}
+
+/// The state of the context that a module is being read into, if it has
+/// dialects with a version. The stock reader would verify old IR before it is
+/// upgraded.
+ContextState *withVersions(const Call &call) {
+  nb::handle given = call.get(1, "context");
+  auto *context = given.is_none()
+                      ? py::PyThreadContextEntry::getDefaultContext()
+                      : peek<py::PyMlirContext>(given, stock.context);
+  ContextState *state =
+      context ? ContextState::find(unwrap(context->get())) : nullptr;
+  return state && state->hasVersions() ? state : nullptr;
+}
+
+nb::object parseUpgrading(ContextState &state, llvm::MemoryBufferRef source) {
+  return parseWith([&] {
+    return nb::steal(slotResult([&] {
+      py::PyMlirContext::ErrorCapture errors(state.getRef());
+      OwningOpRef<ModuleOp> module = readAndUpgrade(/*verify=*/true, [&] {
+        return parseSourceString<ModuleOp>(
+            source.getBuffer(),
+            ParserConfig(state.context, /*verifyAfterParse=*/false),
+            source.getBufferIdentifier());
+      });
+      auto diagnostics = errors.take();
+      if (!module)
+        throw py::MLIRError("Unable to parse module assembly",
+                            std::move(diagnostics));
+      return py::PyModule::forModule(wrap(module.release())).releaseObject();
+    }));
+  });
+}
+
+nb::object parseModule(const Call &call) {
+  nb::handle text = call.get(0, "asm");
+  ContextState *state = withVersions(call);
+  if (!state || !PyBytes_Check(text.ptr()))
+    return parse(call);
+  llvm::MemoryBufferRef source(
+      {PyBytes_AS_STRING(text.ptr()), size_t(PyBytes_GET_SIZE(text.ptr()))},
+      "-");
+  return isBytecode(source) ? parseUpgrading(*state, source) : parse(call);
+}
+
+nb::object parseFile(const Call &call) {
+  ContextState *state = withVersions(call);
+  std::string path;
+  // A pipe could not be read again.
+  if (!state || !nb::try_cast(call.get(0, "path"), path) ||
+      !llvm::sys::fs::is_regular_file(path))
+    return parse(call);
+  auto file = llvm::MemoryBuffer::getFile(path);
+  return file && isBytecode(**file) ? parseUpgrading(*state, **file)
+                                    : parse(call);
 }
 
 nb::object print(const Call &call) {
@@ -97,7 +161,8 @@ void guardRuns() {
 
   guard("_OperationBase", {"verify"}, verify);
   guard("InferTypeOpInterface", {"inferReturnTypes"}, verify);
-  guard("Module", {"parse", "parseFile"}, parse);
+  guard("Module", {"parse"}, parseModule);
+  guard("Module", {"parseFile"}, parseFile);
   for (const char *className : {"Operation", "OpView", "Type", "Attribute"})
     guard(className, {"parse"}, parse);
 

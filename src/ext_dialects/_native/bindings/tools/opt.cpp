@@ -2,8 +2,10 @@
 #include "bindings/runtime/python_run.h"
 #include "bindings/stock/convert.h"
 #include "bindings/stock/guards.h"
+#include "core/ir/versions.h"
 #include "core/tools/nesting.h"
 #include "mlir-c/Bindings/Python/Interop.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/CAPI/Pass.h"
 #include "mlir/IR/AsmState.h"
@@ -43,8 +45,14 @@ public:
   nb::object parse(bool verify) {
     PythonRun run;
     run.watchHandles();
-    OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
-        manager, ParserConfig(context, verify, &resources));
+    auto read = [&](bool verifies) {
+      return parseSourceFile<ModuleOp>(
+          manager, ParserConfig(context, verifies, &resources));
+    };
+    OwningOpRef<ModuleOp> module =
+        isBytecode(*manager->getMemoryBuffer(manager->getMainFileID()))
+            ? readAndUpgrade(verify, [&] { return read(false); })
+            : read(verify);
     nb::object result = nb::none();
     if (module) {
       result = tracked(

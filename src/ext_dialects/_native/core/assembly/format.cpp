@@ -24,56 +24,10 @@ void prepare(Format &format, std::vector<Element> &elements) {
   }
 }
 
-/// Printing skips the verifier on request, so this assumes nothing.
-bool hasLayout(const DynamicOpDefinition &definition, Operation *op) {
-  OpInputs inputs = OpInputs::of(op);
-  for (FieldKind kind : {FieldKind::Operand, FieldKind::Result,
-                         FieldKind::Region, FieldKind::Successor}) {
-    unsigned total = DynamicOpDefinition::countOf(op, kind);
-    ArrayRef<const Field *> fields = definition.getFields(kind);
-    if (fields.empty() ? total != 0
-                       : !definition.getSegment(inputs, *fields[0], total))
-      return false;
-  }
-  return !llvm::is_contained(op->getOperands(), Value());
-}
-
-/// Whether `constraint` builds `type`, and not just one with the same shape and
-/// element type but another encoding or layout.
-bool builds(const Constraint &constraint, Type type) {
-  Solutions solutions;
-  return constraint.check(type, solutions) &&
-         constraint.build(type.getContext(), solutions.front()) == Entity(type);
-}
-
-/// Whether the parser would infer the types that the op has. A trait, too, may
-/// let types differ that it would make the same.
-bool hasInferredTypes(const Format &format, Operation *op) {
-  auto typesOf = [&](const Field &field) {
-    auto [start, size] = *format.definition->getSegment(op, field);
-    return TypeRange(field.kind == FieldKind::Operand
-                         ? ValueRange(op->getOperands().slice(start, size))
-                         : ValueRange(op->getResults().slice(start, size)));
-  };
-  for (auto [field, source] : llvm::zip(format.fields, format.typeSources)) {
-    bool isComposed = source == Format::FromConstraint &&
-                      field.constraint->kind != Constraint::Kind::Is &&
-                      field.constraint->kind != Constraint::Kind::Variable;
-    if (source >= 0 || isComposed)
-      for (Type type : typesOf(field))
-        if (isComposed ? !builds(*field.constraint, type)
-                       : type != typesOf(format.fields[source]).front())
-          return false;
-  }
-  return true;
-}
-
 void printOp(const Format &format, Operation *op, OpAsmPrinter &printer,
              StringRef defaultDialect) {
-  Subject subject{format, printer, &printer, op};
-  if ((format.canCallPython && !format.canCallPython()) ||
-      !hasLayout(*format.definition, op) || !hasInferredTypes(format, op) ||
-      !subject.canPrint(format.elements))
+  Subject subject{format, &printer, &printer, op};
+  if (!canPrintOp(subject))
     return printer.printGenericOp(op);
   StringRef name = op->getName().getStringRef();
   auto [dialect, rest] = name.split('.');
@@ -81,6 +35,18 @@ void printOp(const Format &format, Operation *op, OpAsmPrinter &printer,
                               ? rest
                               : name);
   subject.print(format.elements);
+}
+
+/// How the format can print those parameters, if it can.
+std::optional<Subject> findWayToPrint(const Format &format, StringRef mnemonic,
+                                      ArrayRef<Attribute> parameters) {
+  Subject subject{format, nullptr, nullptr, nullptr, parameters};
+  for (bool writesDefaults : {false, true}) {
+    subject.writesDefaults = writesDefaults;
+    if (canPrintParameters(subject, mnemonic))
+      return subject;
+  }
+  return std::nullopt;
 }
 
 struct ResultNames {
@@ -101,7 +67,6 @@ struct AsmModel : OpAsmOpInterface::Concept {
 
 void attachFormat(DynamicOpDefinition &definition, Format owned) {
   auto format = std::make_shared<Format>(std::move(owned));
-  format->definition = &definition;
   prepare(*format, format->elements);
   // One list of all operands or results does not show where its groups end.
   if (!format->allValues[unsigned(FieldKind::Operand)])
@@ -127,27 +92,37 @@ void attachFormat(ParametricDefinition &definition, Format owned) {
   auto format = std::make_shared<Format>(std::move(owned));
   prepare(*format, format->elements);
   definition.parseFn =
-      [format](AsmParser &parser,
+      [format](AsmParser &parser, const char *end,
                SmallVectorImpl<Attribute> &parameters) -> ParseResult {
     Parsed parsed(*format, parser, nullptr, nullptr);
-    SMLoc start = parser.getCurrentLocation();
+    parsed.end = end;
     if (parsed.parse(format->elements))
       return failure();
-    // MLIR would skip them. The name comes before `start`.
-    if (parser.getCurrentLocation() == start && peekCharacter(parser) == '<' &&
-        !llvm::isSpace(start.getPointer()[-1]))
-      return parser.emitError(start, "expected no parameters");
     for (auto [field, slot] : llvm::zip(format->fields, parsed.slots))
       if (!parameters.emplace_back(slot.attr ? slot.attr : field.defaultValue))
         return parser.emitError(parser.getCurrentLocation())
                << "expected the parameter '" << field.name << "'";
     return success();
   };
-  definition.printFn = [format](AsmPrinter &printer,
-                                ArrayRef<Attribute> parameters) {
-    Subject{*format, printer, nullptr, nullptr, parameters}.print(
-        format->elements);
+  StringRef mnemonic = definition.mnemonic;
+  definition.printFn = [format, mnemonic](AsmPrinter &printer,
+                                          ArrayRef<Attribute> parameters,
+                                          bool withName) {
+    std::optional<Subject> subject =
+        findWayToPrint(*format, mnemonic, parameters);
+    if (!subject)
+      return false;
+    printer << (withName ? mnemonic : "");
+    subject->printer = &printer;
+    subject->print(format->elements);
+    return true;
   };
+  // Without its name, only a last literal shows where the text ends.
+  if (!format->elements.empty() &&
+      format->elements.back().kind == Kind::Literal)
+    definition.canStripFn = [format, mnemonic](ArrayRef<Attribute> parameters) {
+      return findWayToPrint(*format, mnemonic, parameters).has_value();
+    };
 }
 
 void attachResultNames(DynamicOpDefinition &definition, ResultNamesFn fn) {

@@ -6,6 +6,7 @@
 
 namespace ext {
 
+class Sketch;
 struct Element;
 struct Format;
 
@@ -33,12 +34,16 @@ struct Parsed {
 
   ParseResult parse(ArrayRef<Element> elements);
   void setAttr(const Element &element, Attribute attr);
+  /// Whether the next token belongs to whatever comes after.
+  bool isAtEnd() const;
 
   const Format &format;
   AsmParser &parser;
   // Both are null for a type or an attribute.
   OpAsmParser *const opParser;
   NamedAttrList *const attributes;
+  /// Where the text of a type or attribute ends, if that is known.
+  const char *end = nullptr;
 
   SmallVector<Slot, 12> slots;
   SmallVector<OpAsmParser::UnresolvedOperand, 4> operands;
@@ -55,16 +60,23 @@ struct Subject {
   /// What `attr-dict` or `prop-dict` shows.
   NamedAttrList getDictionary(const Element &element) const;
 
+  /// Whether leaving the elements out would lose something.
+  bool anyPresent(ArrayRef<Element> elements) const;
+  bool isTaken(const Element &group) const;
+  /// False for a literal or a custom directive.
+  bool printsNothing(const Element &element) const;
   void print(ArrayRef<Element> elements) const;
-  /// Whether the printed elements would parse back to the same op.
-  bool canPrint(ArrayRef<Element> elements) const;
 
   const Format &format;
-  AsmPrinter &printer;
+  AsmPrinter *printer;
   // Both are null for a type or an attribute.
   OpAsmPrinter *opPrinter;
   Operation *op;
   ArrayRef<Attribute> parameters;
+  /// Every optional group is printed, which may make clear which is which.
+  bool writesDefaults = false;
+  /// The printer, if this is only a trial.
+  Sketch *sketch = nullptr;
 };
 
 /// Mirrors `ext_dialects.assembly.elements.Element`.
@@ -90,6 +102,12 @@ struct Element {
   };
 
   Arity getArity() const { return field ? field->arity : Arity::Variadic; }
+  /// For a group: its children, from the one that the parser knows it by.
+  ArrayRef<Element> firstToParse() const {
+    return ArrayRef(children).drop_while([](const Element &child) {
+      return child.kind == Kind::Space || child.kind == Kind::Newline;
+    });
+  }
 
   Kind kind;
   std::string text;
@@ -97,8 +115,15 @@ struct Element {
   bool space = false;
   /// An argument of a custom directive that was parsed before it.
   bool isRef = false;
-  /// The op's text may end before it.
+  /// The text may end before it.
   bool isTrailing = false;
+  /// What tells the parser that it is there, and that a list or struct goes on.
+  /// The parser looks ahead for one that is longer than a token.
+  Key key, more;
+  /// For a struct.
+  bool mayPrecedeWord = false;
+  /// What else would be read as part of it, if it came next.
+  std::vector<Key> tails;
   /// For a literal: its text with the space, and its token.
   std::string spaced;
   const Punctuation *punctuation = nullptr;
@@ -130,11 +155,16 @@ struct Format {
 
   ArrayRef<Field> fields;
   std::vector<Element> elements;
+  /// See `ext_dialects.assembly.ambiguity.Ambiguity`.
+  bool isAmbiguous = false;
+  std::vector<Start> endStarts;
 
   // The rest is for ops.
   const DynamicOpDefinition *definition = nullptr;
   /// One for each field.
   std::vector<int> typeSources;
+  /// A constraint may allow other types than the one that it builds.
+  bool checksInference = false;
   /// Calls `infer_return_types` for operands of these types.
   std::function<LogicalResult(TypeRange, DictionaryAttr, Location,
                               SmallVectorImpl<Type> &)>
@@ -156,9 +186,14 @@ struct Format {
 void attachFormat(DynamicOpDefinition &definition, Format format);
 void attachFormat(ParametricDefinition &definition, Format format);
 
-/// Whether the next token belongs to what follows the op: its location, another
-/// op or a block. Call it only after some of the op has been read.
-bool isAtEndOfOp(AsmParser &parser);
+/// Whether the format's text would be read back as the same thing.
+bool canPrintOp(const Subject &subject);
+bool canPrintParameters(const Subject &subject, StringRef mnemonic);
+
+/// The type that the parser gives a field, with its variables bound so, or
+/// null.
+Type buildType(const Field &field, const Solutions &solutions,
+               MLIRContext *context);
 
 /// Fills in `state` from what has been read, inferring the types that were not.
 ParseResult resolve(Parsed &parsed, OperationState &state);

@@ -1,6 +1,4 @@
-// Tells an op's optional last elements from the start of what follows it.
-// MLIR's parser sees one token ahead, which is too few; its text ends in a NUL.
-#include "core/assembly/format.h"
+#include "core/assembly/lookahead.h"
 
 namespace ext {
 namespace {
@@ -9,10 +7,26 @@ const char *skipAny(const char *text, const char *characters) {
   return text + std::strspn(text, characters);
 }
 
-const char *skipName(const char *text) {
-  while (llvm::isAlnum(*text) || StringRef("$._-").contains(*text))
+const char *skipName(const char *text, StringRef others = "$._-") {
+  while (llvm::isAlnum(*text) || others.contains(*text))
     ++text;
   return text;
+}
+
+const char *skipString(const char *text) {
+  for (++text; *text && *text != '"'; ++text)
+    text += *text == '\\' && text[1];
+  return text + (*text == '"');
+}
+
+/// A word or punctuation in full, and of anything else the first character.
+StringRef tokenAt(const char *text) {
+  if (llvm::isAlpha(*text) || *text == '_')
+    return StringRef(text, skipName(text, "$._") - text);
+  for (StringRef token : {"->", "..."})
+    if (std::strncmp(text, token.data(), token.size()) == 0)
+      return token;
+  return llvm::isDigit(*text) ? "0" : StringRef(text, *text != 0);
 }
 
 /// `%a, %b:2 =`
@@ -30,24 +44,68 @@ bool isBlockLabel(const char *text) {
   return *text == ':';
 }
 
-/// `"a.b"(`
-bool isGenericOp(const char *text) {
-  text = skipName(text + 1);
-  return text[0] == '"' && text[1] == '(';
+/// Past the bracket that closes the one at `text`, as MLIR finds it, or null.
+const char *skipBrackets(const char *text) {
+  SmallVector<char, 8> closers;
+  do {
+    StringRef token = tokenAt(text);
+    if (size_t kind = StringRef("<([{").find(*text); kind != StringRef::npos)
+      closers.push_back(">)]}"[kind]);
+    else if (!*text || (StringRef(">)]}").contains(*text) &&
+                        closers.pop_back_val() != *text))
+      return nullptr;
+    text = *text == '"' ? skipString(text) : text + token.size();
+  } while (!closers.empty());
+  return text;
 }
 
 } // namespace
 
-bool isAtEndOfOp(AsmParser &parser) {
-  const char *text = parser.getCurrentLocation().getPointer();
-  if (std::strncmp(text, "loc(", 4) == 0)
+const char *nextToken(const char *text) {
+  while ((text = skipAny(text, " \t\r\n"))[0] == '/' && text[1] == '/')
+    text += std::strcspn(text, "\r\n");
+  return text;
+}
+
+bool Start::admits(const char *text) const {
+  StringRef token = tokenAt(text);
+  return llvm::is_contained(tokens, token) ||
+         llvm::any_of(prefixes, [&](StringRef prefix) {
+           return token.starts_with(prefix) &&
+                  llvm::isDigit(text[prefix.size()]);
+         });
+}
+
+bool matches(const Key &key, const char *text, const char *end) {
+  for (const Start &start : key) {
+    if (end && text >= end && &start != &key.front())
+      return true;
+    text = nextToken(text);
+    if (!start.admits(text))
+      return false;
+    text += tokenAt(text).size();
+  }
+  return true;
+}
+
+bool isAtEndOfOp(const char *token) {
+  if (std::strncmp(token, "loc(", 4) == 0 || std::strncmp(token, "{-#", 3) == 0)
     return true;
-  const char *before = text - 1;
+  const char *before = token - 1;
   while (*before == ' ' || *before == '\t')
     --before;
-  return *before == '\n' && ((*text == '%' && isResultList(text)) ||
-                             (*text == '^' && isBlockLabel(text)) ||
-                             (*text == '"' && isGenericOp(text)));
+  return *before == '\n' && ((*token == '%' && isResultList(token)) ||
+                             (*token == '^' && isBlockLabel(token)) ||
+                             (*token == '"' && *skipString(token) == '('));
+}
+
+bool isDelimited(StringRef mnemonic, StringRef body) {
+  // MLIR writes `!dialect.name<...>` if the text looks so, and otherwise puts
+  // it all in `!dialect<...>`.
+  bool isPretty = body.starts_with("<") && body.ends_with(">") &&
+                  llvm::isAlpha(mnemonic.front()) && !mnemonic.contains('$');
+  std::string text = isPretty ? body.str() : ("<" + body + ">").str();
+  return skipBrackets(text.c_str()) == text.c_str() + text.size();
 }
 
 } // namespace ext

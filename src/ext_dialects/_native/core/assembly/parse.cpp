@@ -20,6 +20,16 @@ const Punctuation punctuations[] = {
 
 ParseResult parseElement(Parsed &parsed, const Element &element, bool optional);
 
+/// False if the text does not go on with `key`, where one token cannot tell.
+bool mayMatch(const Key &key, AsmParser &parser) {
+  return key.size() < 2 || matches(key, nextToken(parser));
+}
+
+bool goesOn(const Element &element, AsmParser &parser) {
+  return mayMatch(element.more, parser) &&
+         succeeded(parser.parseOptionalComma());
+}
+
 ParseResult parseLiteral(AsmParser &parser, const Element &element,
                          bool optional) {
   const Punctuation *token = element.punctuation;
@@ -41,7 +51,7 @@ ParseResult parseEntries(AsmParser &parser, const Element &element,
   if (parseOne(optional || arity != Arity::Single))
     return failure();
   if (arity == Arity::Variadic && list.size() > segment.start)
-    while (succeeded(parser.parseOptionalComma()))
+    while (goesOn(element, parser))
       if (parseOne(false))
         return failure();
   segment.size = list.size() - segment.start;
@@ -109,8 +119,24 @@ ParseResult parseFunctionalType(Parsed &parsed, const Element &element) {
   return success();
 }
 
+ParseResult parseBareList(Parsed &parsed, const Element &element) {
+  const Style &style = *element.style.element;
+  SmallVector<Attribute> items(1);
+  if (!parsed.isAtEnd() && style.parse(parsed.parser, items[0], true))
+    return failure();
+  while (items[0] && goesOn(element, parsed.parser))
+    if (style.parse(parsed.parser, items.emplace_back(), false))
+      return failure();
+  parsed.setAttr(element,
+                 ArrayAttr::get(parsed.parser.getContext(),
+                                ArrayRef(items).drop_front(!items[0])));
+  return success();
+}
+
 ParseResult parseAttribute(Parsed &parsed, const Element &element,
                            bool optional) {
+  if (element.style.kind == Style::Kind::BareList)
+    return parseBareList(parsed, element);
   Attribute attr;
   if (element.style.parse(parsed.parser, attr,
                           optional || element.getArity() == Arity::Optional))
@@ -121,9 +147,10 @@ ParseResult parseAttribute(Parsed &parsed, const Element &element,
 
 /// Reads a group's own elements if the text has the first of them.
 ParseResult tryGroup(Parsed &parsed, const Element &group, bool &isPresent) {
-  ArrayRef<Element> elements = ArrayRef(group.children).drop_while([](auto &e) {
-    return e.kind == Kind::Space || e.kind == Kind::Newline;
-  });
+  isPresent = false;
+  if (!mayMatch(group.key, parsed.parser))
+    return success();
+  ArrayRef<Element> elements = group.firstToParse();
   SMLoc before = parsed.parser.getCurrentLocation();
   if (parseElement(parsed, elements.front(), true))
     return failure();
@@ -140,6 +167,8 @@ ParseResult parseOIList(Parsed &parsed, const Element &list) {
   SmallVector<const Element *, 4> seen;
   for (size_t i = 0; i < list.children.size();) {
     const Element &clause = list.children[i];
+    if (list.isTrailing && parsed.isAtEnd())
+      break;
     SMLoc location = parsed.parser.getCurrentLocation();
     bool isPresent;
     if (tryGroup(parsed, clause, isPresent))
@@ -166,7 +195,9 @@ ParseResult parseStruct(Parsed &parsed, const Element &element, bool optional) {
       return succeeded(parser.parseOptionalKeyword(member.field->name));
     });
     if (member == element.children.end()) {
-      if (optional && count == 0 && !llvm::isAlpha(peekCharacter(parser)))
+      // A word here is most likely a misspelt name, unless one may follow.
+      if (optional && count == 0 &&
+          (!llvm::isAlpha(peekCharacter(parser)) || element.mayPrecedeWord))
         return success();
       auto names = llvm::map_range(element.children, [](const Element &member) {
         return StringRef(member.field->name);
@@ -179,8 +210,7 @@ ParseResult parseStruct(Parsed &parsed, const Element &element, bool optional) {
              << "the parameter '" << member->field->name << "' is given twice";
     if (parser.parseEqual() || parseAttribute(parsed, *member, false))
       return failure();
-  } while (++count < element.children.size() &&
-           succeeded(parser.parseOptionalComma()));
+  } while (++count < element.children.size() && goesOn(element, parser));
   return success();
 }
 
@@ -248,12 +278,18 @@ Parsed::~Parsed() {
 
 ParseResult Parsed::parse(ArrayRef<Element> elements) {
   for (const Element &element : elements) {
-    if (element.isTrailing && isAtEndOfOp(parser))
-      break;
+    if (element.isTrailing && isAtEnd() &&
+        element.style.kind != Style::Kind::BareList)
+      continue;
     if (parseElement(*this, element, false))
       return failure();
   }
   return success();
+}
+
+bool Parsed::isAtEnd() const {
+  return opParser ? isAtEndOfOp(nextToken(parser))
+                  : end && nextToken(parser) >= end;
 }
 
 void Parsed::setAttr(const Element &element, Attribute attr) {

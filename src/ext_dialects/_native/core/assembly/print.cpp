@@ -1,5 +1,6 @@
 // Writes an op, a type or an attribute as the elements of a format say.
 #include "core/assembly/format.h"
+#include "core/assembly/sketch.h"
 
 namespace ext {
 namespace {
@@ -31,19 +32,16 @@ bool isPresent(const Subject &subject, const Element &element) {
   }
 }
 
-bool anyPresent(const Subject &subject, ArrayRef<Element> elements) {
-  return llvm::any_of(elements, [&](const Element &element) {
-    return isPresent(subject, element);
-  });
-}
-
 /// Whether the parser would put back the same op if it were left out.
 bool endsImplicitly(const Format &format, Region &region) {
   if (format.terminator.empty() || !region.hasOneBlock() ||
       region.front().empty())
     return false;
   Operation &last = region.front().back();
+  // The parser adds none after an op that might be one.
+  Operation *before = last.getPrevNode();
   return last.getName().getStringRef() == format.terminator &&
+         !(before && before->mightHaveTrait<OpTrait::IsTerminator>()) &&
          last.getNumOperands() == 0 && last.getNumResults() == 0 &&
          last.getNumRegions() == 0 && last.getAttrDictionary().empty();
 }
@@ -74,7 +72,7 @@ void printDictionary(const Subject &subject, const Element &element) {
 }
 
 void printElement(const Subject &subject, const Element &element) {
-  AsmPrinter &printer = subject.printer;
+  AsmPrinter &printer = *subject.printer;
   // What comes before the element's entry of that index.
   auto separate = [&](size_t index) {
     if (index || element.space)
@@ -118,9 +116,8 @@ void printElement(const Subject &subject, const Element &element) {
   case Kind::PropDict:
     return printDictionary(subject, element);
   case Kind::Group:
-    return subject.print(anyPresent(subject, element.anchors)
-                             ? element.children
-                             : element.otherwise);
+    return subject.print(subject.isTaken(element) ? element.children
+                                                  : element.otherwise);
   case Kind::OIList:
     return subject.print(element.children);
   case Kind::Struct: {
@@ -135,6 +132,51 @@ void printElement(const Subject &subject, const Element &element) {
   }
   case Kind::Custom:
     return element.printFn(subject, element);
+  }
+}
+
+/// Notes what the parser would go on to read after an attribute.
+void forbidTails(const Subject &subject, const Element &element) {
+  static const Key colon = {Start{{":"}}};
+  for (const Key &key : element.tails)
+    subject.sketch->forbid(key);
+  if (element.kind == Kind::Attribute &&
+      element.style.takesColon(subject.getAttr(element)))
+    subject.sketch->forbid(colon);
+}
+
+/// Prints the element to the sketch, with what the parser looks for around it.
+void sketchElement(const Subject &subject, const Element &element) {
+  Sketch &sketch = *subject.sketch;
+  if (element.kind == Kind::OIList) {
+    // The parser tries the clauses from the first again after each.
+    for (const Element &clause : element.children) {
+      if (!subject.isTaken(clause))
+        continue;
+      for (const Element &earlier : ArrayRef(element.children.data(), &clause))
+        sketch.forbid(earlier.key);
+      subject.print(clause);
+    }
+    for (const Element &clause : element.children)
+      sketch.forbid(clause.key);
+  } else if (element.kind == Kind::Group) {
+    if (subject.isTaken(element))
+      sketch.require(element.key);
+    else
+      sketch.forbid(element.key);
+    printElement(subject, element);
+  } else if (element.kind == Kind::Custom && !sketch.isWatched()) {
+    sketch.getStream() << " a";
+  } else if (subject.printsNothing(element)) {
+    sketch.forbid(element.key);
+  } else {
+    printElement(subject, element);
+    auto members = llvm::make_filter_range(
+        element.children, [&](auto &each) { return isPresent(subject, each); });
+    bool isStruct = element.kind == Kind::Struct;
+    forbidTails(subject, isStruct ? *llvm::reverse(members).begin() : element);
+    if (!isStruct || llvm::range_size(members) != element.children.size())
+      sketch.forbid(element.more);
   }
 }
 
@@ -184,45 +226,46 @@ NamedAttrList Subject::getDictionary(const Element &element) const {
   return shown;
 }
 
-void Subject::print(ArrayRef<Element> elements) const {
-  for (const Element &element : elements)
-    printElement(*this, element);
+bool Subject::anyPresent(ArrayRef<Element> elements) const {
+  return llvm::any_of(
+      elements, [&](const Element &each) { return isPresent(*this, each); });
 }
 
-bool Subject::canPrint(ArrayRef<Element> elements) const {
-  for (const Element &element : elements) {
-    if (element.kind == Kind::Attribute) {
-      Attribute attr = getAttr(element);
-      bool mayLack = element.field->arity == Arity::Optional &&
-                     element.style.kind != Style::Kind::Implied;
-      if (attr ? !element.style.fits(attr) : !mayLack)
-        return false;
-    } else if (element.kind == Kind::Values && format.singleBlock &&
-               element.fieldKind == FieldKind::Region) {
-      // The parser would give an empty region a block.
-      auto [start, size] = getSegment(element);
-      if (llvm::any_of(op->getRegions().slice(start, size),
-                       [](Region &region) { return region.empty(); }))
-        return false;
-    } else if (element.kind == Kind::Group) {
-      bool isTaken = anyPresent(*this, element.anchors);
-      if (anyPresent(*this, isTaken ? element.otherwise : element.children) ||
-          !canPrint(isTaken ? element.children : element.otherwise))
-        return false;
-      // The parser knows a group by its first element.
-      const Element &first = *llvm::find_if(element.children, [](auto &child) {
-        return child.kind != Kind::Space && child.kind != Kind::Newline;
-      });
-      if (isTaken && first.getArity() != Arity::Single &&
-          llvm::is_contained({Kind::Attribute, Kind::Values, Kind::Types},
-                             first.kind) &&
-          !isPresent(*this, first))
-        return false;
-    } else if (!element.children.empty() && !canPrint(element.children)) {
-      return false;
-    }
+bool Subject::isTaken(const Element &group) const {
+  return anyPresent(group.anchors) ||
+         (writesDefaults && !printsNothing(group.firstToParse().front()));
+}
+
+bool Subject::printsNothing(const Element &element) const {
+  switch (element.kind) {
+  case Kind::Attribute: {
+    Attribute attr = getAttr(element);
+    auto list = dyn_cast_if_present<ArrayAttr>(attr);
+    return !attr || (element.style.kind == Style::Kind::BareList && list &&
+                     list.empty());
   }
-  return true;
+  case Kind::Values:
+  case Kind::Types:
+    return getSegment(element).size == 0;
+  case Kind::AttrDict:
+  case Kind::AttrDictWithKeyword:
+  case Kind::PropDict:
+    return getDictionary(element).empty();
+  case Kind::Struct:
+    return !anyPresent(element.children);
+  default:
+    return false;
+  }
+}
+
+void Subject::print(ArrayRef<Element> elements) const {
+  for (const Element &element : elements)
+    if (!sketch)
+      printElement(*this, element);
+    else if (op && element.isTrailing)
+      sketch->forbidEnd([&] { sketchElement(*this, element); });
+    else
+      sketchElement(*this, element);
 }
 
 } // namespace ext

@@ -114,14 +114,6 @@ private:
     return success();
   }
 
-  Type build(const Field &field) {
-    for (const Bindings &bindings : solutions)
-      if (auto type = dyn_cast_if_present<Type>(
-              field.constraint->build(state.getContext(), bindings)))
-        return type;
-    return {};
-  }
-
   ParseResult inferTypes() {
     for (auto [field, source] : llvm::zip(format.fields, format.typeSources)) {
       if (source == Format::Written || source == Format::FromFunction)
@@ -131,7 +123,9 @@ private:
       if (count == 0)
         continue;
       const Field &model = source < 0 ? field : format.fields[source];
-      Type type = typesOf(&model).empty() ? build(model) : typesOf(&model)[0];
+      Type type = typesOf(&model).empty()
+                      ? buildType(model, solutions, state.getContext())
+                      : typesOf(&model)[0];
       if (!type)
         return error() << "cannot infer the type of " << field.label() << ": "
                        << model.constraint->describe(solutions.front())
@@ -245,6 +239,15 @@ private:
 };
 
 } // namespace
+
+Type buildType(const Field &field, const Solutions &solutions,
+               MLIRContext *context) {
+  for (const Bindings &bindings : solutions)
+    if (auto type = dyn_cast_if_present<Type>(
+            field.constraint->build(context, bindings)))
+      return type;
+  return {};
+}
 
 ParseResult resolve(Parsed &parsed, OperationState &state) {
   return Resolver(parsed, state).run();

@@ -1,5 +1,9 @@
 #include "core/assembly/style.h"
 
+#include "core/ir/numbers.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "llvm/Support/Error.h"
+
 namespace ext {
 namespace {
 
@@ -26,8 +30,7 @@ ParseResult parseCase(const Style &style, AsmParser &parser, Attribute &result,
       return success();
     }
   // A string may also be the name of the next op.
-  if (optional &&
-      !(peekCharacter(parser) == '"' && StringRef(style.starts).contains('"')))
+  if (optional && !style.start->admits(nextToken(parser)))
     return success();
   SMLoc location = parser.getCurrentLocation();
   std::string text;
@@ -56,17 +59,16 @@ ParseResult parseFlags(const Style &style, AsmParser &parser, Attribute &result,
   return success();
 }
 
-bool printCases(const Style &style, AsmPrinter &printer, Attribute attr) {
+/// The keywords that make up `attr`; none if it cannot be written so.
+SmallVector<StringRef, 4> findCases(const Style &style, Attribute attr) {
   for (auto &[keyword, value] : style.cases)
-    if (value == attr) {
-      printer.printKeywordOrString(keyword);
-      return true;
-    }
+    if (value == attr)
+      return {keyword};
   auto number = dyn_cast<IntegerAttr>(attr);
   if (style.kind != Kind::Flags || !number || number.getType() != style.type)
-    return false;
+    return {};
   APInt all = number.getValue(), left = all;
-  SmallVector<StringRef> keywords;
+  SmallVector<StringRef, 4> keywords;
   for (auto &[keyword, value] : style.cases)
     if (APInt bits = bitsOf(value);
         bits.isSubsetOf(all) && bits.intersects(left)) {
@@ -74,19 +76,13 @@ bool printCases(const Style &style, AsmPrinter &printer, Attribute attr) {
       left &= ~bits;
     }
   if (!left.isZero())
-    return false;
-  llvm::interleave(
-      keywords, [&](StringRef text) { printer.printKeywordOrString(text); },
-      [&] { printer << " | "; });
-  return true;
+    keywords.clear();
+  return keywords;
 }
 
-/// Calls `visit` with a null dense array of the class for `elementType`.
+/// Calls `visit` with a null dense array of the class for an integer type.
 template <typename Visit> auto withArrayClass(Type elementType, Visit visit) {
   unsigned width = elementType.getIntOrFloatBitWidth();
-  if (isa<FloatType>(elementType))
-    return width == 32 ? visit(DenseF32ArrayAttr())
-                       : visit(DenseF64ArrayAttr());
   return width == 1    ? visit(DenseBoolArrayAttr())
          : width == 8  ? visit(DenseI8ArrayAttr())
          : width == 16 ? visit(DenseI16ArrayAttr())
@@ -94,35 +90,94 @@ template <typename Visit> auto withArrayClass(Type elementType, Visit visit) {
                        : visit(DenseI64ArrayAttr());
 }
 
-ParseResult parseList(const Style &style, AsmParser &parser, Attribute &result,
-                      bool optional) {
-  SmallVector<Attribute> items;
-  auto parseItem = [&] {
-    return style.element->parse(parser, items.emplace_back(), false);
-  };
-  if (style.kind == Kind::List) {
-    if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseItem))
-      return failure();
-  } else {
-    Attribute first;
-    if (style.element->parse(parser, first, true))
-      return failure();
-    if (first)
-      items.push_back(first);
-    while (first && succeeded(parser.parseOptionalComma()))
-      if (parseItem())
-        return failure();
+/// Also reads `INF`, `-INF` and `nan`, which saved IR may have.
+ParseResult parseElement(AsmParser &parser, APFloat &result) {
+  const llvm::fltSemantics &semantics = result.getSemantics();
+  const char *text = nextToken(parser);
+  bool isNegative = *text == '-';
+  if (!llvm::isAlpha(text[isNegative]))
+    return parser.parseFloat(semantics, result);
+  (void)parser.parseOptionalMinus();
+  bool isNaN = succeeded(parser.parseOptionalKeyword("nan"));
+  result = isNaN ? APFloat::getNaN(semantics, isNegative)
+                 : APFloat::getInf(semantics, isNegative);
+  return isNaN ? ParseResult(success()) : parser.parseKeyword("INF");
+}
+
+/// MLIR's own way to write these without their type keeps only 7 digits.
+Attribute parseFloats(AsmParser &parser, FloatType type) {
+  SmallVector<char, 64> bytes;
+  size_t size = type.getWidth() / 8;
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        APFloat number(type.getFloatSemantics());
+        ParseResult parsed = parseElement(parser, number);
+        bytes.resize(bytes.size() + size);
+        llvm::StoreIntToMemory(number.bitcastToAPInt(),
+                               reinterpret_cast<uint8_t *>(bytes.end() - size),
+                               size);
+        return parsed;
+      }))
+    return {};
+  return DenseArrayAttr::get(type, bytes.size() / size, bytes);
+}
+
+template <typename Array> void printFloats(AsmPrinter &printer, Array array) {
+  printer << '[';
+  llvm::interleaveComma(array.asArrayRef(), printer,
+                        [&](auto each) { printer.printFloat(APFloat(each)); });
+  printer << ']';
+}
+
+/// MLIR wraps an integer into the sign bit, and lets a float overflow.
+ParseResult checkExact(const Style &style, AsmParser &parser, const char *text,
+                       Attribute attr) {
+  bool isNegative = *text == '-';
+  const char *digits = nextToken(text + isNegative);
+  if (!llvm::isDigit(*digits) || digits[1] == 'x')
+    return success();
+  StringRef number(digits, std::strspn(digits, "0123456789.eE+-"));
+  bool fits = true;
+  if (auto integer = dyn_cast<IntegerAttr>(attr)) {
+    fits = isNegative || !signedValue(integer).isNegative();
+  } else if (auto real = dyn_cast<FloatAttr>(attr)) {
+    // Anything less than the largest is in range.
+    APFloat found = real.getValue(), wide(APFloat::IEEEquad());
+    if ((!found.isFinite() || found.isLargest()) &&
+        !llvm::errorToBool(
+            wide.convertFromString(number, APFloat::rmNearestTiesToEven)
+                .takeError()))
+      fits = nearestFloat(wide, cast<FloatType>(style.type)).has_value();
   }
+  if (fits)
+    return success();
+  return parser.emitError(SMLoc::getFromPointer(text))
+         << style.label << ": " << (isNegative ? "-" : "") << number
+         << " does not fit in " << style.type;
+}
+
+ParseResult parseList(const Style &style, AsmParser &parser,
+                      Attribute &result) {
+  SmallVector<Attribute> items;
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        return style.element->parse(parser, items.emplace_back(), false);
+      }))
+    return failure();
   result = ArrayAttr::get(parser.getContext(), items);
   return success();
 }
 
+bool canStrip(const Style &style, Entity entity) {
+  return style.stripped && style.stripped->canStripFn &&
+         ParametricDefinition::lookup(entity) == style.stripped &&
+         style.stripped->canStripFn(
+             ParametricDefinition::getParameters(entity));
+}
+
 bool printStripped(const Style &style, AsmPrinter &printer, Entity entity) {
-  if (!style.stripped || !style.stripped->printFn ||
-      ParametricDefinition::lookup(entity) != style.stripped)
-    return false;
-  style.stripped->printFn(printer, ParametricDefinition::getParameters(entity));
-  return true;
+  return canStrip(style, entity) &&
+         style.stripped->printFn(printer,
+                                 ParametricDefinition::getParameters(entity),
+                                 /*withName=*/false);
 }
 
 } // namespace
@@ -145,7 +200,8 @@ ParseResult Style::parse(AsmParser &parser, Attribute &result,
   if (kind == Kind::Flags)
     return parseFlags(*this, parser, result, optional);
   char next = peekCharacter(parser);
-  if (optional && !starts.empty() && !StringRef(starts).contains(next))
+  if (optional && start && kind != Kind::Implied &&
+      !start->admits(nextToken(parser)))
     return success();
 
   switch (kind) {
@@ -165,17 +221,27 @@ ParseResult Style::parse(AsmParser &parser, Attribute &result,
   case Kind::DenseArray:
     if (next != '[')
       return parser.parseAttribute(result);
-    result = withArrayClass(type, [&](auto array) {
-      return decltype(array)::parse(parser, Type());
-    });
+    if (auto floatType = dyn_cast<FloatType>(type))
+      result = parseFloats(parser, floatType);
+    else
+      result = withArrayClass(type, [&](auto array) {
+        return decltype(array)::parse(parser, Type());
+      });
     return success(bool(result));
   case Kind::List:
-  case Kind::BareList:
-    return parseList(*this, parser, result, optional);
+    return parseList(*this, parser, result);
   case Kind::Implied:
     result = UnitAttr::get(parser.getContext());
     return success();
+  case Kind::Typed: {
+    const char *text = nextToken(parser);
+    return failure(
+        parsePlain(parser, result, type, optional) ||
+        (isExact && result && checkExact(*this, parser, text, result)));
+  }
   default:
+    if (isParameter && isQuotedParameter(parser))
+      return parseParameter(parser, result);
     if (!stripped || next != '<')
       return parsePlain(parser, result, type, optional);
     result = dyn_cast_if_present<Attribute>(stripped->parse(parser));
@@ -188,53 +254,85 @@ void Style::print(AsmPrinter &printer, Type value) const {
     printer.printType(value);
 }
 
-// An attribute that breaks its constraint falls through to the plain form.
+bool Style::fits(Attribute attr) const {
+  switch (kind) {
+  case Kind::Plain:
+    // It would be quoted, and so begin in another way.
+    return !isParameter || isa<IntegerSetAttr>(attr) || !holdsIntegerSet(attr);
+  case Kind::Typed:
+    return isa<TypedAttr>(attr) && cast<TypedAttr>(attr).getType() == type;
+  case Kind::Type:
+    return isa<TypeAttr>(attr);
+  case Kind::Symbol: {
+    auto name = dyn_cast<StringAttr>(attr);
+    return name && !name.empty() && isa<NoneType>(name.getType());
+  }
+  case Kind::Keyword:
+  case Kind::Flags:
+    return !findCases(*this, attr).empty();
+  case Kind::DenseArray:
+    return isa<DenseArrayAttr>(attr) &&
+           cast<DenseArrayAttr>(attr).getElementType() == type;
+  case Kind::List:
+  case Kind::BareList:
+    return isa<ArrayAttr>(attr) &&
+           llvm::all_of(cast<ArrayAttr>(attr),
+                        [&](Attribute item) { return element->fits(item); });
+  case Kind::Implied:
+    return isa<UnitAttr>(attr);
+  }
+  llvm_unreachable("unknown kind of style");
+}
+
+bool Style::takesColon(Attribute attr) const {
+  if (kind == Kind::BareList) {
+    ArrayRef<Attribute> items = cast<ArrayAttr>(attr).getValue();
+    return !items.empty() && element->takesColon(items.back());
+  }
+  if (kind != Kind::Plain && kind != Kind::Typed)
+    return false;
+  if (isa<BuiltinDialect>(attr.getDialect()) && !isa<OpaqueAttr>(attr))
+    return kind == Kind::Plain && isa<StringAttr>(attr);
+  return !canStrip(*this, attr);
+}
+
 void Style::print(AsmPrinter &printer, Attribute attr) const {
   switch (kind) {
   case Kind::Plain:
     if (printStripped(*this, printer, attr))
       return;
-    break;
+    return isParameter ? printParameter(printer, attr)
+                       : printer.printAttribute(attr);
   case Kind::Typed:
-    if (fits(attr))
-      return printer.printAttributeWithoutType(attr);
-    break;
+    return printer.printAttributeWithoutType(attr);
   case Kind::Type:
-    if (auto wrapped = dyn_cast<TypeAttr>(attr))
-      return print(printer, wrapped.getValue());
-    break;
+    return print(printer, cast<TypeAttr>(attr).getValue());
   case Kind::Symbol:
-    if (auto name = dyn_cast<StringAttr>(attr))
-      return printer.printSymbolName(name);
-    break;
+    return printer.printSymbolName(cast<StringAttr>(attr));
   case Kind::Keyword:
   case Kind::Flags:
-    if (printCases(*this, printer, attr))
-      return;
-    break;
+    return llvm::interleave(
+        findCases(*this, attr),
+        [&](StringRef text) { printer.printKeywordOrString(text); },
+        [&] { printer << " | "; });
   case Kind::DenseArray:
-    if (withArrayClass(type, [&](auto array) {
-          if ((array = dyn_cast<decltype(array)>(attr)))
-            array.print(printer);
-          return bool(array);
-        }))
-      return;
-    break;
+    if (auto floats = dyn_cast<DenseF32ArrayAttr>(attr))
+      return printFloats(printer, floats);
+    if (auto floats = dyn_cast<DenseF64ArrayAttr>(attr))
+      return printFloats(printer, floats);
+    return withArrayClass(
+        type, [&](auto array) { cast<decltype(array)>(attr).print(printer); });
   case Kind::List:
   case Kind::BareList:
-    if (auto array = dyn_cast<ArrayAttr>(attr)) {
-      printer << (kind == Kind::List ? "[" : "");
-      llvm::interleaveComma(array, printer, [&](Attribute item) {
-        element->print(printer, item);
-      });
-      printer << (kind == Kind::List ? "]" : "");
-      return;
-    }
-    break;
+    printer << (kind == Kind::List ? "[" : "");
+    llvm::interleaveComma(cast<ArrayAttr>(attr), printer, [&](Attribute item) {
+      element->print(printer, item);
+    });
+    printer << (kind == Kind::List ? "]" : "");
+    return;
   case Kind::Implied:
     return;
   }
-  printer.printAttribute(attr);
 }
 
 } // namespace ext

@@ -1,6 +1,7 @@
 // How one attribute or type is written, given what is known about it.
 #pragma once
 
+#include "core/assembly/lookahead.h"
 #include "core/ir/parametric.h"
 
 namespace ext {
@@ -28,31 +29,33 @@ struct Style {
     Implied
   };
 
-  /// If `optional` and the text has none, leaves `result` null.
+  /// If `optional` and the text has none, leaves `result` null. A bare list is
+  /// left to the format, which knows what comes after it.
   ParseResult parse(AsmParser &parser, Attribute &result, bool optional) const;
   ParseResult parse(AsmParser &parser, Type &result, bool optional) const;
+  /// The attribute must fit.
   void print(AsmPrinter &printer, Attribute attr) const;
   void print(AsmPrinter &printer, Type type) const;
 
   /// Whether `parse` reads back what `print` writes.
-  bool fits(Attribute attr) const {
-    auto typed = kind == Kind::Typed ? dyn_cast<TypedAttr>(attr) : TypedAttr();
-    return kind != Kind::Typed || (typed && typed.getType() == type);
-  }
+  bool fits(Attribute attr) const;
+  /// Whether it would also read a colon after that, as the start of a type.
+  bool takesColon(Attribute attr) const;
 
   Kind kind = Kind::Plain;
   Type type;
-  /// The characters that it can begin with; empty if that is not known.
-  std::string starts;
+  /// How it can begin; nothing if that is left to MLIR.
+  std::optional<Start> start;
+  /// A number must not wrap or overflow.
+  bool isExact = false;
+  /// It is the parameter of a type or attribute.
+  bool isParameter = false;
+  /// Names the field in errors.
+  std::string label;
   std::vector<std::pair<std::string, Attribute>> cases;
   /// The class whose members are written without their dialect and name.
   const ParametricDefinition *stripped = nullptr;
   std::shared_ptr<Style> element;
 };
-
-/// The first character of the next token.
-inline char peekCharacter(AsmParser &parser) {
-  return *parser.getCurrentLocation().getPointer();
-}
 
 } // namespace ext

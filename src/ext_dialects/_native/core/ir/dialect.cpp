@@ -50,22 +50,29 @@ PythonDialect::addParametric(bool isType, StringRef mnemonic,
 }
 
 ParametricDefinition *PythonDialect::findParametric(bool isType,
-                                                    StringRef mnemonic) const {
+                                                    StringRef mnemonic,
+                                                    std::string *error) const {
   const auto &table = isType ? types : attributes;
-  auto it = table.find(mnemonic);
-  return it == table.end() ? nullptr : it->second.get();
+  if (auto it = table.find(mnemonic); it != table.end())
+    return it->second.get();
+  if (error)
+    *error = format("dialect '{0}' has no {1} '{2}'", getNamespace(),
+                    isType ? "type" : "attribute", mnemonic);
+  return nullptr;
 }
 
 Entity PythonDialect::parseParametric(bool isType,
                                       DialectAsmParser &parser) const {
-  StringRef mnemonic;
-  if (parser.parseKeyword(&mnemonic))
+  // As for an op, a name in quotes begins the generic form.
+  bool isGeneric = *parser.getCurrentLocation().getPointer() == '"';
+  std::string mnemonic, error;
+  if (parser.parseKeywordOrString(&mnemonic))
     return {};
-  if (ParametricDefinition *definition = findParametric(isType, mnemonic))
-    return definition->parse(parser);
-  parser.emitError(parser.getNameLoc())
-      << "dialect '" << getNamespace() << "' has no "
-      << (isType ? "type" : "attribute") << " '" << mnemonic << "'";
+  if (ParametricDefinition *definition =
+          findParametric(isType, mnemonic, &error))
+    return definition->parse(parser, parser.getFullSymbolSpec().end(),
+                             isGeneric);
+  parser.emitError(parser.getNameLoc(), error);
   return {};
 }
 

@@ -22,7 +22,9 @@ public:
 
   ParametricDefinition &addParametric(bool isType, StringRef mnemonic,
                                       detail::InterfaceMap interfaces = {});
-  ParametricDefinition *findParametric(bool isType, StringRef mnemonic) const;
+  /// If there is none, gives null and says so in `error`.
+  ParametricDefinition *findParametric(bool isType, StringRef mnemonic,
+                                       std::string *error = nullptr) const;
 
   void add(TypeID id, AbstractType &&type) { addType(id, std::move(type)); }
   void add(TypeID id, AbstractAttribute &&attr) {
@@ -39,6 +41,7 @@ public:
   void getCanonicalizationPatterns(RewritePatternSet &patterns) const override;
 
   const bool usesProperties;
+  bool hasVersion = false;
   const std::shared_ptr<Runtime> runtime;
   CallbackRef pythonClass;
 

@@ -1,6 +1,7 @@
 #include "core/ir/parametric.h"
 
 #include "core/ir/dialect.h"
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/AttributeSupport.h"
 #include "mlir/IR/TypeSupport.h"
 
@@ -146,21 +147,39 @@ Entity ParametricDefinition::get(ArrayRef<Attribute> parameters,
   return entity;
 }
 
-Entity ParametricDefinition::parse(AsmParser &parser) const {
+Entity ParametricDefinition::read(SmallVector<Attribute> parameters,
+                                  std::string &error) const {
+  if (!fields)
+    return get(parameters, error);
+  while (parameters.size() < fields->size() &&
+         (*fields)[parameters.size()].defaultValue)
+    parameters.push_back((*fields)[parameters.size()].defaultValue);
+  return dialect.hasVersion && Run::thread().versionedInBytecode
+             ? getUnchecked(parameters)
+             : get(parameters, error);
+}
+
+Entity ParametricDefinition::parse(AsmParser &parser, const char *end,
+                                   bool isGeneric) const {
   SmallVector<Attribute> parameters;
+  auto hasMore = [&] { return parser.getCurrentLocation().getPointer() < end; };
   auto parseOne = [&] {
-    return parser.parseAttribute(parameters.emplace_back());
+    return parseParameter(parser, parameters.emplace_back());
   };
-  if (parseFn ? parseFn(parser, parameters)
-              : parser.parseCommaSeparatedList(
+  if (parseFn && !isGeneric
+          ? failed(parseFn(parser, end, parameters))
+          : (!end || hasMore()) &&
+                parser.parseCommaSeparatedList(
                     AsmParser::Delimiter::OptionalLessGreater, parseOne))
     return {};
-  if (fields)
-    while (parameters.size() < fields->size() &&
-           (*fields)[parameters.size()].defaultValue)
-      parameters.push_back((*fields)[parameters.size()].defaultValue);
+  // MLIR would skip the rest.
+  if (end && hasMore()) {
+    parser.emitError(parser.getCurrentLocation(), "expected no ")
+        << (parameters.empty() ? "" : "more ") << "parameters";
+    return {};
+  }
   std::string error;
-  Entity entity = get(parameters, error);
+  Entity entity = read(std::move(parameters), error);
   if (!entity)
     parser.emitError(parser.getNameLoc(), error);
   return entity;
@@ -168,14 +187,51 @@ Entity ParametricDefinition::parse(AsmParser &parser) const {
 
 void ParametricDefinition::print(Entity entity, AsmPrinter &printer) const {
   ArrayRef<Attribute> parameters = getParameters(entity);
-  printer << mnemonic;
-  if (printFn)
-    return printFn(printer, parameters);
+  if (!printFn)
+    printer << mnemonic;
+  else if (printFn(printer, parameters, /*withName=*/true))
+    return;
+  else
+    printer.printString(mnemonic);
   if (parameters.empty())
     return;
   printer << '<';
-  llvm::interleaveComma(parameters, printer);
+  llvm::interleaveComma(parameters, printer,
+                        [&](Attribute each) { printParameter(printer, each); });
   printer << '>';
+}
+
+bool holdsIntegerSet(Attribute attr) {
+  if (auto array = dyn_cast<ArrayAttr>(attr))
+    return llvm::any_of(array, holdsIntegerSet);
+  if (auto entries = dyn_cast<DictionaryAttr>(attr))
+    return llvm::any_of(entries, [](NamedAttribute entry) {
+      return holdsIntegerSet(entry.getValue());
+    });
+  return isa<IntegerSetAttr>(attr);
+}
+
+bool isQuotedParameter(AsmParser &parser) {
+  return std::strncmp(parser.getCurrentLocation().getPointer(), "affine_set \"",
+                      12) == 0;
+}
+
+ParseResult parseParameter(AsmParser &parser, Attribute &result) {
+  if (!isQuotedParameter(parser))
+    return parser.parseAttribute(result);
+  std::string text;
+  return failure(parser.parseKeyword("affine_set") ||
+                 parser.parseString(&text) ||
+                 !(result = parseAttribute(text, parser.getContext())));
+}
+
+void printParameter(AsmPrinter &printer, Attribute attr) {
+  if (!holdsIntegerSet(attr))
+    return printer.printAttribute(attr);
+  if (succeeded(printer.printAlias(attr)))
+    return;
+  printer << "affine_set ";
+  printer.printString(toString(attr));
 }
 
 } // namespace ext

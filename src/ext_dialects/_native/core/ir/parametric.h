@@ -23,7 +23,15 @@ public:
   /// The entity with these parameters, or null with the reason in `error`.
   Entity get(ArrayRef<Attribute> parameters, std::string &error) const;
 
-  Entity parse(AsmParser &parser) const;
+  /// The same for parameters that were saved. Those missing at the end get
+  /// their defaults, and old bytecode is checked only after it has been
+  /// upgraded.
+  Entity read(SmallVector<Attribute> parameters, std::string &error) const;
+
+  /// Reads what follows the mnemonic, which ends at `end` if that is known. The
+  /// generic form is that of a definition with no format.
+  Entity parse(AsmParser &parser, const char *end = nullptr,
+               bool isGeneric = false) const;
   void print(Entity entity, AsmPrinter &printer) const;
 
   /// "!demo.vec" or "#demo.flag".
@@ -39,8 +47,14 @@ public:
   /// The user's verifier: returns what is wrong, if anything.
   std::function<std::string(Entity)> verifyFn;
   /// The custom syntax of what follows the mnemonic, if any.
-  std::function<ParseResult(AsmParser &, SmallVectorImpl<Attribute> &)> parseFn;
-  std::function<void(AsmPrinter &, ArrayRef<Attribute>)> printFn;
+  std::function<ParseResult(AsmParser &, const char *end,
+                            SmallVectorImpl<Attribute> &)>
+      parseFn;
+  /// Prints nothing and returns false if the syntax cannot say those
+  /// parameters.
+  std::function<bool(AsmPrinter &, ArrayRef<Attribute>, bool withName)> printFn;
+  /// Whether they can be printed without the name.
+  std::function<bool(ArrayRef<Attribute>)> canStripFn;
   SmallVector<TypeID, 0> traits;
   CallbackRef pythonClass;
 
@@ -48,5 +62,13 @@ public:
   void registerInContext(detail::InterfaceMap interfaces);
   Entity getUnchecked(ArrayRef<Attribute> parameters) const;
 };
+
+/// MLIR takes the `>=` of an integer set for the end of the type or attribute
+/// around it. So a parameter that holds one is written as `affine_set "..."`,
+/// with its text in the quotes, unless it has an alias.
+bool holdsIntegerSet(Attribute attr);
+bool isQuotedParameter(AsmParser &parser);
+ParseResult parseParameter(AsmParser &parser, Attribute &result);
+void printParameter(AsmPrinter &printer, Attribute attr);
 
 } // namespace ext

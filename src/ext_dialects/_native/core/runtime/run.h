@@ -55,6 +55,8 @@ public:
     std::shared_ptr<HaltedRegion> halted;
     /// See RewriteCounter::withoutDriver.
     std::shared_ptr<RewriteCounter> counter;
+    /// While `readAndUpgrade` reads: the dialects whose version is recorded.
+    llvm::SmallPtrSetImpl<Dialect *> *versionedInBytecode = nullptr;
     /// Set for the length of a pass that solves a dataflow problem.
     const CallBarrier *barrier = nullptr;
     /// Whoever asks for a constant will compute with it, not merge or remake

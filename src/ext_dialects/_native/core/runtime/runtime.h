@@ -23,6 +23,8 @@ public:
 
   /// Whether any op may fold to a sealed attribute.
   bool hasConstants = false;
+  /// Whether any dialect has a version.
+  bool hasVersions = false;
 
   /// The ops behind the functions of InferTypeOpInterface.
   std::vector<const DynamicOpDefinition *> inferenceSlots;

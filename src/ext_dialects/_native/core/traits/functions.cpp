@@ -109,12 +109,19 @@ ParseResult parseFunction(OpAsmParser &parser, OperationState &state) {
 /// Printing with `assume_verified` gets here with any op.
 bool isPrintable(FunctionView function) {
   FunctionType type = findFunctionType(function);
-  if (!type || function->getNumRegions() != 1 ||
-      !function->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName()))
+  auto isBare = [&](StringRef name) {
+    auto text = function->getAttrOfType<StringAttr>(name);
+    return text && !text.empty() && isa<NoneType>(text.getType());
+  };
+  if (!type || function->getNumRegions() != 1 || !isBare("sym_name") ||
+      (function->hasAttr("sym_visibility") && !isBare("sym_visibility")))
     return false;
+  // The parser makes no list if every entry is empty.
   auto fits = [](ArrayAttr attrs, size_t count) {
     return !attrs || (attrs.size() == count &&
-                      llvm::all_of(attrs, llvm::IsaPred<DictionaryAttr>));
+                      llvm::all_of(attrs, llvm::IsaPred<DictionaryAttr>) &&
+                      !llvm::all_of(attrs.getAsRange<DictionaryAttr>(),
+                                    [](auto entry) { return entry.empty(); }));
   };
   Region *body = function.getCallableRegion();
   return (!body || body->getNumArguments() == type.getNumInputs()) &&

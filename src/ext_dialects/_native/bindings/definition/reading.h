@@ -1,0 +1,23 @@
+// Attributes as plain Python values. The stock wrappers misread wide integers,
+// splats and masks, so these read the attribute itself.
+#pragma once
+
+#include "bindings/definition/schema.h"
+
+namespace ext {
+
+/// The value of a field or a parameter; None if `attr` is null.
+nb::object readAttribute(ContextRef &context, Attribute attr,
+                         const FieldSpec &spec);
+
+/// Raises unless a field with a Python type would read `attr` back as `given`.
+void checkReadsBack(ContextRef &context, nb::handle given, Attribute attr,
+                    const FieldSpec &spec, What what);
+
+nb::object toPythonInt(const APInt &number, bool isSigned);
+/// The nearest Python float.
+nb::object toPythonFloat(APFloat number);
+
+void bindReading(nb::module_ &m);
+
+} // namespace ext

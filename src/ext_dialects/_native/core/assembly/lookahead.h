@@ -1,0 +1,39 @@
+// Looks further into the text than MLIR's parser, which sees one token. The
+// parser decides by these, and the printer asks them what the parser would do.
+// All text here ends in a NUL.
+#pragma once
+
+#include "core/support.h"
+
+namespace ext {
+
+/// Mirrors `ext_dialects.assembly.starts.Start`.
+struct Start {
+  /// Of the next token in `text`.
+  bool admits(const char *text) const;
+
+  std::vector<std::string> tokens, prefixes;
+};
+
+/// What each of the next few tokens must be.
+using Key = std::vector<Start>;
+
+/// Whether `text` goes on with `key`. What comes after `end`, if that is given,
+/// is unknown and may match, but for the first token.
+bool matches(const Key &key, const char *text, const char *end = nullptr);
+
+/// Skips spaces and comments.
+const char *nextToken(const char *text);
+inline const char *nextToken(AsmParser &parser) {
+  return parser.getCurrentLocation().getPointer();
+}
+inline char peekCharacter(AsmParser &parser) { return *nextToken(parser); }
+
+/// Whether `token` belongs to what follows an op: its location, another op or a
+/// block. Some of the op must come before it.
+bool isAtEndOfOp(const char *token);
+
+/// Whether MLIR would find the end of a type or attribute that is printed so.
+bool isDelimited(StringRef mnemonic, StringRef body);
+
+} // namespace ext

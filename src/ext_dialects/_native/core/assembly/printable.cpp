@@ -1,0 +1,151 @@
+// Whether an op, a type or an attribute can be printed with its format. If its
+// text would not be read back as the same thing, it prints in generic form.
+#include "core/assembly/format.h"
+#include "core/assembly/sketch.h"
+
+namespace ext {
+namespace {
+
+using Kind = Element::Kind;
+
+/// Printing skips the verifier on request, so this assumes nothing.
+bool hasLayout(const DynamicOpDefinition &definition, Operation *op) {
+  OpInputs inputs = OpInputs::of(op);
+  for (FieldKind kind : {FieldKind::Operand, FieldKind::Result,
+                         FieldKind::Region, FieldKind::Successor}) {
+    unsigned total = DynamicOpDefinition::countOf(op, kind);
+    ArrayRef<const Field *> fields = definition.getFields(kind);
+    if (fields.empty() ? total != 0
+                       : !definition.getSegment(inputs, *fields[0], total))
+      return false;
+  }
+  return !llvm::is_contained(op->getOperands(), Value());
+}
+
+/// Whether the parser would infer the types that the op has. A constraint may
+/// allow an encoding that it does not build, and a trait may let types differ.
+bool hasInferredTypes(const Format &format, Operation *op) {
+  auto typesOf = [&](const Field &field) {
+    auto [start, size] = *format.definition->getSegment(op, field);
+    return TypeRange(field.kind == FieldKind::Operand
+                         ? ValueRange(op->getOperands().slice(start, size))
+                         : ValueRange(op->getResults().slice(start, size)));
+  };
+  auto fields = llvm::zip(format.fields, format.typeSources);
+  Solutions solutions;
+  for (auto [field, source] : fields) {
+    const Constraint &constraint = *field.constraint;
+    if (!format.checksInference || !constraint.hasVariables ||
+        source != Format::Written)
+      continue;
+    if (field.kind != FieldKind::Attribute)
+      for (Type type : typesOf(field))
+        constraint.check(type, solutions);
+    else if (Attribute attr =
+                 format.definition->getAttr(OpInputs::of(op), field))
+      constraint.check(toEntity(attr), solutions);
+  }
+  for (auto [field, source] : fields) {
+    if (source < 0 &&
+        !(source == Format::FromConstraint && format.checksInference))
+      continue;
+    for (Type type : typesOf(field))
+      if (type != (source < 0 ? buildType(field, solutions, op->getContext())
+                              : typesOf(format.fields[source]).front()))
+        return false;
+  }
+  return true;
+}
+
+/// Whether the elements say all that there is. Sets `isUnusual` if one is
+/// printed in a way that the analysis of the format did not reckon with.
+bool saysAll(const Subject &subject, ArrayRef<Element> elements,
+             bool &isUnusual) {
+  for (const Element &element : elements) {
+    if (element.kind == Kind::Attribute) {
+      Attribute attr = subject.getAttr(element);
+      bool mayLack = element.field->arity == Arity::Optional &&
+                     element.style.kind != Style::Kind::Implied;
+      if (attr ? !element.style.fits(attr) : !mayLack)
+        return false;
+      isUnusual |= attr && element.style.takesColon(attr);
+    } else if (element.kind == Kind::Values && subject.format.singleBlock &&
+               element.fieldKind == FieldKind::Region) {
+      // The parser would give an empty region a block.
+      auto [start, size] = subject.getSegment(element);
+      if (llvm::any_of(subject.op->getRegions().slice(start, size),
+                       [](Region &region) { return region.empty(); }))
+        return false;
+    } else if (element.kind == Kind::Group) {
+      bool isTaken = subject.isTaken(element);
+      // The parser knows a group by its first element.
+      if (subject.anyPresent(isTaken ? element.otherwise : element.children) ||
+          !saysAll(subject, isTaken ? element.children : element.otherwise,
+                   isUnusual) ||
+          (isTaken && subject.printsNothing(element.firstToParse().front())))
+        return false;
+    } else if (element.kind != Kind::Custom &&
+               !saysAll(subject, element.children, isUnusual)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// The ways in which the name of the next op may begin the next line. The
+/// parser tells anything else that can come there from the op's own text.
+SmallVector<StringRef, 2> namesAfter(Operation *op) {
+  Operation *next = op->getBlock() ? op->getNextNode() : nullptr;
+  if (!next || next->getNumResults() != 0)
+    return {};
+  return {next->getName().getStringRef(), next->getName().stripDialect()};
+}
+
+bool isReadBack(const Subject &subject, function_ref<bool(Sketch &)> isRead) {
+  for (bool usesAliases : {false, true}) {
+    Sketch sketch(usesAliases);
+    Subject trial = subject;
+    trial.printer = trial.sketch = &sketch;
+    trial.opPrinter = subject.op ? &sketch : nullptr;
+    trial.print(subject.format.elements);
+    if (!isRead(sketch))
+      return false;
+    if (!sketch.hasAliases())
+      break;
+  }
+  return true;
+}
+
+} // namespace
+
+bool canPrintOp(const Subject &subject) {
+  const Format &format = subject.format;
+  bool isUnusual = format.isAmbiguous;
+  if ((format.canCallPython && !format.canCallPython()) ||
+      !hasLayout(*format.definition, subject.op) ||
+      !hasInferredTypes(format, subject.op) ||
+      !saysAll(subject, format.elements, isUnusual))
+    return false;
+  for (const Start &start : format.endStarts)
+    for (StringRef name : namesAfter(subject.op))
+      isUnusual |= start.admits(name.data());
+  return !isUnusual || isReadBack(subject, [&](Sketch &sketch) {
+    return sketch.isRead("\n}") &&
+           llvm::all_of(namesAfter(subject.op), [&](StringRef name) {
+             return sketch.isRead(("\n" + name).str());
+           });
+  });
+}
+
+bool canPrintParameters(const Subject &subject, StringRef mnemonic) {
+  const Format &format = subject.format;
+  bool isUnusual = format.isAmbiguous || subject.writesDefaults;
+  if (subject.parameters.size() != format.fields.size() ||
+      !saysAll(subject, format.elements, isUnusual))
+    return false;
+  return !isUnusual || isReadBack(subject, [&](Sketch &sketch) {
+    return sketch.isRead("") && isDelimited(mnemonic, sketch.getText());
+  });
+}
+
+} // namespace ext

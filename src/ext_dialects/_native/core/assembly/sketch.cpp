@@ -1,0 +1,91 @@
+#include "core/assembly/sketch.h"
+
+#include "mlir/IR/BuiltinDialect.h"
+
+namespace ext {
+
+void Sketch::forbidEnd(function_ref<void()> print) {
+  size_t position = text.size();
+  print();
+  if (text.size() != position)
+    tests.push_back({position, nullptr, false});
+}
+
+bool Sketch::isWatched() const {
+  return llvm::any_of(tests, [&](const Test &test) {
+    return test.key &&
+           (test.key->size() > 1 ||
+            StringRef(text).drop_front(test.position).trim().empty());
+  });
+}
+
+bool Sketch::isRead(StringRef following) const {
+  std::string all = (text + following).str();
+  return llvm::all_of(tests, [&](const Test &test) {
+    const char *here = all.c_str() + test.position;
+    if (!test.key)
+      return !isAtEndOfOp(nextToken(here));
+    return test.key->empty() ||
+           test.expected ==
+               matches(*test.key, here,
+                       test.expected ? nullptr : all.c_str() + text.size());
+  });
+}
+
+void Sketch::printType(Type type) {
+  sawAlias |= isa<TupleType>(type);
+  if (!isa<BuiltinDialect>(type.getDialect()) ||
+      (usesAliases && isa<TupleType>(type)))
+    stream << "!a<>";
+  else
+    stream << type;
+}
+
+LogicalResult Sketch::printAlias(Attribute attr) {
+  bool canBeAlias =
+      isa<AffineMapAttr, IntegerSetAttr, LocationAttr, DistinctAttr>(attr);
+  sawAlias |= canBeAlias;
+  if (!canBeAlias || !usesAliases)
+    return failure();
+  stream << "#a";
+  return success();
+}
+
+void Sketch::printAttribute(Attribute attr) {
+  printAttributeWithoutType(attr);
+  // Only whether it ends in `>` matters of its type.
+  if (auto typed = dyn_cast<TypedAttr>(attr);
+      typed && !isa<NoneType>(typed.getType()) && !isa<BoolAttr>(attr)) {
+    stream << " : ";
+    printType(typed.getType());
+  }
+}
+
+void Sketch::printAttributeWithoutType(Attribute attr) {
+  if (succeeded(printAlias(attr)))
+    return;
+  if (auto wrapped = dyn_cast<TypeAttr>(attr))
+    return printType(wrapped.getValue());
+  StringRef brief = !isa<BuiltinDialect>(attr.getDialect()) ? "#a<>"
+                    : isa<DenseElementsAttr>(attr)          ? "dense<>"
+                    : isa<DenseArrayAttr>(attr)             ? "array<>"
+                    : isa<IntegerSetAttr>(attr)             ? "affine_set<>"
+                    : isa<ArrayAttr>(attr)                  ? "[]"
+                    : isa<DictionaryAttr>(attr)             ? "{}"
+                    : isa<StringAttr>(attr)                 ? "\"\""
+                                                            : "";
+  if (brief.empty())
+    attr.print(stream, /*elideType=*/true);
+  stream << brief;
+}
+
+void Sketch::printKeywordOrString(StringRef keyword) {
+  bool isBare = !keyword.empty() &&
+                (llvm::isAlpha(keyword[0]) || keyword[0] == '_') &&
+                llvm::all_of(keyword, [](char c) {
+                  return llvm::isAlnum(c) || StringRef("_$.").contains(c);
+                });
+  stream << (isBare ? keyword : "\"\"");
+}
+
+} // namespace ext
