@@ -23,7 +23,8 @@ test: build
 	$(BIN)/python -m pytest -q
 
 soak: build
-	SOAK=1 ISOLATED_TIME_LIMIT=3000 $(BIN)/python -m pytest -q --timeout=3000 tests/test_sturdiness.py tests/meaning
+	SOAK=1 ISOLATED_TIME_LIMIT=3000 $(BIN)/python -m pytest -q --timeout=3000 tests/test_sturdiness.py tests/meaning \
+		tests/round_trip
 
 # In an environment of its own. MLIR is not instrumented, so its allocators cannot poison memory.
 sanitize:

@@ -1,4 +1,5 @@
 import enum
+import io
 import re
 import runpy
 import shutil
@@ -65,6 +66,16 @@ def test_mlir_opt_loads_the_export(tmp_path, other, code):
     done = subprocess.run(command, input=text, capture_output=True, text=True)
     assert done.returncode == code
     assert ("expected 'f32' but got 'f64'" in done.stderr) == bool(code)
+
+
+@needs_mlir_opt
+def test_mlir_opt_reads_the_bytecode_of_a_dialect_with_no_version(context):
+    runpy.run_path(str(CMATH))["CMath"].load()
+    module, saved = ir.Module.parse("func.func private @f(!cmath.complex<f32>)"), io.BytesIO()
+    module.operation.write_bytecode(saved)
+    command = ["mlir-opt-22", "--allow-unregistered-dialect"]
+    done = subprocess.run(command, input=saved.getvalue(), capture_output=True, check=True)
+    assert done.stdout.decode().strip() == str(module).strip()
 
 
 def test_the_example_runs():

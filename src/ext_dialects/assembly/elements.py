@@ -59,6 +59,7 @@ class Element:
     anchors: list[Element] = dataclasses.field(default_factory=list)
     otherwise: list[Element] = dataclasses.field(default_factory=list)
     space: bool = False
+    follows_word: bool = False
     is_ref: bool = False
     is_trailing: bool = False
     may_precede_word: bool = False

@@ -83,9 +83,11 @@ def _keep_apart(elements: list[Element], fuses: _Fuses) -> _Fuses:
             fuses = _keep_apart(element.children, fuses) | _keep_apart(element.otherwise, fuses)
         elif element.kind is Form.OILIST:
             fuses = _keep_apart(element.children, fuses)
-        elif element.kind in (Form.NEWLINE, Form.CUSTOM) or element.text == " ":
-            # A directive may print nothing, but its own spacing is its author's to see to.
-            fuses = fuses if element.kind is Form.CUSTOM else _NOTHING
+        elif element.kind is Form.CUSTOM:
+            # It may print nothing. How it ends is its author's to see to.
+            element.follows_word = _Fuses.LETTER in fuses
+        elif element.kind is Form.NEWLINE or element.text == " ":
+            fuses = _NOTHING
         elif (start := start_of(element)) and element.kind not in DICTIONARIES:
             element.space = element.space or bool(fuses & _first(start))
             fuses = _last(element) | (fuses if can_be_empty(element) else _NOTHING)

@@ -57,16 +57,17 @@ _BY_FAMILY = {
     "ArrayAttr": Start.of("["),
     "BoolAttr": Start.of("true", "false"),
     "DictAttr": Start.of("{"),
-    "ElementsAttr": Start.of("dense", "dense_resource"),
+    "ElementsAttr": Start.of("dense", "dense_resource", "sparse"),
     "FloatAttr": _NUMBER,
     "IntegerAttr": _NUMBER.union(Start.of("true", "false")),
     "StringAttr": Start.of('"'),
     "SymbolRefAttr": Start.of("@"),
+    "TypedAttr": _NUMBER.union(Start.of("true", "false", '"', "dense", "dense_resource", "sparse")),
 }
 ATTRIBUTE = ALIAS.union(
     TYPE,
     *_BY_FAMILY.values(),
-    Start.of("affine_map", "affine_set", "array", "distinct", "loc", "sparse", "strided", "unit"),
+    Start.of("affine_map", "affine_set", "array", "distinct", "loc", "strided", "unit"),
 )
 
 

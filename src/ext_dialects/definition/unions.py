@@ -24,8 +24,11 @@ def read_union(choices: list[_Choice]) -> tuple[c.Constraint, Codec]:
     if not any(codec.decode for codec in codecs):
         return constraint, Codec()
 
+    # Enums come first, since a member of an `IntEnum` is an `int` too.
+    order = sorted(enumerate(codecs), key=lambda item: not item[1].encode)
+
     def find(value: object) -> int | None:
-        return next((i for i, each in enumerate(codecs) if each.takes and each.takes(value)), None)
+        return next((index for index, each in order if each.takes and each.takes(value)), None)
 
     def encode(value: Any, what: str) -> object:
         if (index := find(value)) is None:
@@ -48,7 +51,7 @@ def read_union(choices: list[_Choice]) -> tuple[c.Constraint, Codec]:
                 return not isinstance(given, enum.Enum) or isinstance(read, ir.Attribute)
         codec = codecs[index]
         if not (codec.takes and codec.takes(read)):
-            return False
+            return isinstance(given, enum.StrEnum) and given == read
         if codec.keeps:
             return codec.keeps(given, read)
         return not codec.encode or codec.encode(given, "") == codec.encode(read, "")

@@ -81,6 +81,7 @@ struct Lowering {
       element.kind = Element::Kind(read<int>(from, "kind"));
       element.text = read<std::string>(from, "text");
       element.space = read<bool>(from, "space");
+      element.followsWord = read<bool>(from, "follows_word");
       element.isRef = read<bool>(from, "is_ref");
       element.isTrailing = read<bool>(from, "is_trailing");
       element.fieldKind = FieldKind(read<int>(from, "field_kind"));

@@ -16,16 +16,18 @@ using Kind = Element::Kind;
 thread_local std::optional<Run *> hookRun;
 
 struct PrintCall : DirectiveCall {
-  PrintCall(ContextRef &context, const Subject &subject, bool space)
-      : DirectiveCall(context), subject(subject), space(space) {}
+  PrintCall(ContextRef &context, const Subject &subject,
+            const Element &directive)
+      : DirectiveCall(context), subject(subject), directive(directive) {}
   ~PrintCall() {
     for (; indent; --indent)
       subject.printer->decreaseIndent();
   }
 
   const Subject &subject;
-  /// Owed before the first thing printed.
-  bool space;
+  const Element &directive;
+  /// A space may be owed before the first thing printed.
+  bool isFirst = true;
   unsigned indent = 0;
 };
 
@@ -36,10 +38,12 @@ struct Printer {
   }
   MLIRContext *context() const { return unwrapContext(call().context); }
 
-  void run(function_ref<void(AsmPrinter &)> step) const {
+  void run(function_ref<void(AsmPrinter &)> step, bool mayBeWord = true) const {
     PrintCall &current = call();
     llvm::SaveAndRestore inMLIR(current.isInMLIR, true);
-    if (std::exchange(current.space, false))
+    if (std::exchange(current.isFirst, false) &&
+        (current.directive.space ||
+         (current.directive.followsWord && mayBeWord)))
       *current.subject.printer << ' ';
     step(*current.subject.printer);
   }
@@ -67,7 +71,7 @@ void printAttrDict(Printer &self, nb::handle entries, bool keyword) {
   if (attrs.empty())
     return;
   // It brings its own space.
-  self.call().space = false;
+  self.call().isFirst = false;
   self.run([&](AsmPrinter &) {
     if (keyword)
       printer.printOptionalAttrDictWithKeyword(attrs.getValue());
@@ -150,7 +154,7 @@ void callPrinter(Callback &fn, const CallbackRef &owner, const Subject &subject,
   llvm::SaveAndRestore inHook(hookRun, subject.op ? Run::current() : hookRun);
   fn.invoke(subject.op ? CallSite(subject.op) : CallSite(),
             [&](nb::handle callable, CallbackFrame &frame) {
-              PrintCall call(frame.context, subject, directive.space);
+              PrintCall call(frame.context, subject, directive);
               nb::list arguments;
               arguments.append(Printer{call.serial});
               for (const Element &element : directive.children)
@@ -198,7 +202,9 @@ void bindPrinter(nb::module_ &m) {
                    })
       .def("write",
            [](Printer &self, std::string_view value) {
-             self.run([&](AsmPrinter &p) { p.getStream() << value; });
+             self.run([&](AsmPrinter &p) { p.getStream() << value; },
+                      !value.empty() &&
+                          (llvm::isAlnum(value[0]) || value[0] == '_'));
            })
       .def("print_keyword_or_string", text(&AsmPrinter::printKeywordOrString))
       .def("print_string", text(&AsmPrinter::printString))
@@ -248,7 +254,7 @@ void bindPrinter(nb::module_ &m) {
       .def("print_newline",
            [](Printer &self) {
              OpAsmPrinter &printer = self.opPrinter();
-             self.call().space = false;
+             self.call().isFirst = false;
              self.run([&](AsmPrinter &) { printer.printNewline(); });
            })
       .def("increase_indent",

@@ -127,6 +127,9 @@ nb::object toPythonInt(const APInt &number, bool isSigned) {
 }
 
 nb::object toPythonFloat(APFloat number) {
+  // LLVM would take the NaN of a format with no significand for infinity.
+  if (number.isNaN() && APFloat::semanticsPrecision(number.getSemantics()) == 1)
+    return nb::float_(NAN);
   bool isRounded;
   number.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven,
                  &isRounded);

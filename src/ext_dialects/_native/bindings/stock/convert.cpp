@@ -109,6 +109,11 @@ nb::object wrapAttr(ContextRef &context, Attribute attr) {
                                         context, wrap(attr));
   if (PyTypeObject *type = commonClassOf(attr))
     return instantiate<py::PyAttribute>(type, context, wrap(attr));
+  // The stock bindings raise rather than choose a class for these.
+  if (auto elements = dyn_cast<DenseIntOrFPElementsAttr>(attr);
+      elements && isa<ComplexType>(elements.getElementType()))
+    return irModule().attr("DenseElementsAttr")(
+        py::PyAttribute(context, wrap(attr)));
   return py::PyAttribute(context, wrap(attr)).maybeDownCast();
 }
 

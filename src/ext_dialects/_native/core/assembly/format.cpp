@@ -18,6 +18,8 @@ void prepare(Format &format, std::vector<Element> &elements) {
       format.allValues[unsigned(element.fieldKind)] = true;
     if (element.kind == Kind::Types && !element.field)
       format.allTypes[unsigned(element.fieldKind)] = true;
+    format.mayOmit |= element.kind == Kind::Attribute ||
+                      element.kind == Kind::Group || format.singleBlock;
     format.hasPropDict |= element.kind == Kind::PropDict;
     prepare(format, element.children);
     prepare(format, element.otherwise);
@@ -74,9 +76,11 @@ void attachFormat(DynamicOpDefinition &definition, Format owned) {
         definition.getSegmentSizesName(FieldKind::Operand));
   if (!format->allTypes[unsigned(FieldKind::Result)])
     format->elided.push_back(definition.getSegmentSizesName(FieldKind::Result));
-  for (auto [field, source] : llvm::zip(format->fields, format->typeSources))
-    format->bindsVariables |=
-        source == Format::FromConstraint && field.constraint->hasVariables;
+  for (auto [field, source] : llvm::zip(format->fields, format->typeSources)) {
+    bool isBuilt = source == Format::FromConstraint;
+    format->bindsVariables |= isBuilt && field.constraint->hasVariables;
+    format->infersTypes |= source >= 0 || (isBuilt && format->checksInference);
+  }
 
   definition.parseFn = [format](OpAsmParser &parser, OperationState &state) {
     Parsed parsed(*format, parser, &parser, &state.attributes);

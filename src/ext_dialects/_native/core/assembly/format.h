@@ -113,6 +113,8 @@ struct Element {
   std::string text;
   /// A space comes first, if it prints anything.
   bool space = false;
+  /// For a custom directive: a space comes first if it begins with a word.
+  bool followsWord = false;
   /// An argument of a custom directive that was parsed before it.
   bool isRef = false;
   /// The text may end before it.
@@ -181,6 +183,8 @@ struct Format {
   SmallVector<StringAttr> elided;
   bool allValues[numFieldKinds] = {}, allTypes[numFieldKinds] = {};
   bool hasPropDict = false, bindsVariables = false;
+  /// Whether the printer has anything to check of the types, and of the rest.
+  bool infersTypes = false, mayOmit = false;
 };
 
 void attachFormat(DynamicOpDefinition &definition, Format format);

@@ -81,6 +81,8 @@ bool matches(const Key &key, const char *text, const char *end) {
     if (end && text >= end && &start != &key.front())
       return true;
     text = nextToken(text);
+    if (*text == *ANY_TEXT)
+      return true;
     if (!start.admits(text))
       return false;
     text += tokenAt(text).size();

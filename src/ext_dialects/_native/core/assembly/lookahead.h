@@ -18,6 +18,9 @@ struct Start {
 /// What each of the next few tokens must be.
 using Key = std::vector<Start>;
 
+/// In a trial printing, stands for any text.
+#define ANY_TEXT "\x01"
+
 /// Whether `text` goes on with `key`. What comes after `end`, if that is given,
 /// is unknown and may match, but for the first token.
 bool matches(const Key &key, const char *text, const char *end = nullptr);

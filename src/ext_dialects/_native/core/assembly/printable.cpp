@@ -10,15 +10,15 @@ using Kind = Element::Kind;
 
 /// Printing skips the verifier on request, so this assumes nothing.
 bool hasLayout(const DynamicOpDefinition &definition, Operation *op) {
-  OpInputs inputs = OpInputs::of(op);
-  for (FieldKind kind : {FieldKind::Operand, FieldKind::Result,
-                         FieldKind::Region, FieldKind::Successor}) {
-    unsigned total = DynamicOpDefinition::countOf(op, kind);
-    ArrayRef<const Field *> fields = definition.getFields(kind);
-    if (fields.empty() ? total != 0
-                       : !definition.getSegment(inputs, *fields[0], total))
+  std::pair<FieldKind, unsigned> totals[] = {
+      {FieldKind::Operand, op->getNumOperands()},
+      {FieldKind::Result, op->getNumResults()},
+      {FieldKind::Region, op->getNumRegions()},
+      {FieldKind::Successor, op->getNumSuccessors()}};
+  for (auto [kind, total] : totals)
+    if (!definition.hasFixedLayout(kind, total) &&
+        !definition.explainLayout(OpInputs::of(op), kind, total).empty())
       return false;
-  }
   return !llvm::is_contained(op->getOperands(), Value());
 }
 
@@ -84,7 +84,7 @@ bool saysAll(const Subject &subject, ArrayRef<Element> elements,
                    isUnusual) ||
           (isTaken && subject.printsNothing(element.firstToParse().front())))
         return false;
-    } else if (element.kind != Kind::Custom &&
+    } else if (element.kind != Kind::Custom && !element.children.empty() &&
                !saysAll(subject, element.children, isUnusual)) {
       return false;
     }
@@ -123,8 +123,8 @@ bool canPrintOp(const Subject &subject) {
   bool isUnusual = format.isAmbiguous;
   if ((format.canCallPython && !format.canCallPython()) ||
       !hasLayout(*format.definition, subject.op) ||
-      !hasInferredTypes(format, subject.op) ||
-      !saysAll(subject, format.elements, isUnusual))
+      (format.infersTypes && !hasInferredTypes(format, subject.op)) ||
+      (format.mayOmit && !saysAll(subject, format.elements, isUnusual)))
     return false;
   for (const Start &start : format.endStarts)
     for (StringRef name : namesAfter(subject.op))

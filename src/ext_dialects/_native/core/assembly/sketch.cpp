@@ -1,5 +1,6 @@
 #include "core/assembly/sketch.h"
 
+#include "core/ir/numbers.h"
 #include "mlir/IR/BuiltinDialect.h"
 
 namespace ext {
@@ -37,6 +38,13 @@ void Sketch::printType(Type type) {
   if (!isa<BuiltinDialect>(type.getDialect()) ||
       (usesAliases && isa<TupleType>(type)))
     stream << "!a<>";
+  else if (type.isSignlessInteger())
+    stream << 'i' << type.getIntOrFloatBitWidth();
+  else if (isa<TensorType, VectorType, BaseMemRefType>(type))
+    stream << (isa<TensorType>(type)   ? "tensor"
+               : isa<VectorType>(type) ? "vector"
+                                       : "memref")
+           << "<" ANY_TEXT ">";
   else
     stream << type;
 }
@@ -53,7 +61,6 @@ LogicalResult Sketch::printAlias(Attribute attr) {
 
 void Sketch::printAttribute(Attribute attr) {
   printAttributeWithoutType(attr);
-  // Only whether it ends in `>` matters of its type.
   if (auto typed = dyn_cast<TypedAttr>(attr);
       typed && !isa<NoneType>(typed.getType()) && !isa<BoolAttr>(attr)) {
     stream << " : ";
@@ -66,14 +73,22 @@ void Sketch::printAttributeWithoutType(Attribute attr) {
     return;
   if (auto wrapped = dyn_cast<TypeAttr>(attr))
     return printType(wrapped.getValue());
+  // Starting MLIR's own printer takes longer than printing a whole op.
+  if (auto real = dyn_cast<FloatAttr>(attr))
+    return printFloat(real.getValue());
+  if (auto integer = dyn_cast<IntegerAttr>(attr);
+      integer && !isa<BoolAttr>(attr)) {
+    stream << (signedValue(integer).isNegative() ? "-0" : "0");
+    return;
+  }
   StringRef brief = !isa<BuiltinDialect>(attr.getDialect()) ? "#a<>"
-                    : isa<DenseElementsAttr>(attr)          ? "dense<>"
-                    : isa<DenseArrayAttr>(attr)             ? "array<>"
-                    : isa<IntegerSetAttr>(attr)             ? "affine_set<>"
-                    : isa<ArrayAttr>(attr)                  ? "[]"
-                    : isa<DictionaryAttr>(attr)             ? "{}"
-                    : isa<StringAttr>(attr)                 ? "\"\""
-                                                            : "";
+                    : isa<DenseElementsAttr>(attr) ? "dense<" ANY_TEXT ">"
+                    : isa<DenseArrayAttr>(attr)    ? "array<" ANY_TEXT ">"
+                    : isa<IntegerSetAttr>(attr)    ? "affine_set<" ANY_TEXT ">"
+                    : isa<ArrayAttr>(attr)         ? "[" ANY_TEXT "]"
+                    : isa<DictionaryAttr>(attr)    ? "{" ANY_TEXT "}"
+                    : isa<StringAttr>(attr)        ? "\"\""
+                                                   : "";
   if (brief.empty())
     attr.print(stream, /*elideType=*/true);
   stream << brief;

@@ -40,14 +40,16 @@ public:
   void printSymbolName(StringRef) override { stream << "@a"; }
   void printOperand(Value) override { stream << "%0"; }
   void printSuccessor(Block *) override { stream << "^a"; }
-  void printRegion(Region &, bool, bool, bool) override { stream << "{}"; }
+  void printRegion(Region &, bool, bool, bool) override {
+    stream << "{" ANY_TEXT "}";
+  }
   void printOptionalAttrDict(ArrayRef<NamedAttribute>,
                              ArrayRef<StringRef>) override {
-    stream << " {}";
+    stream << " {" ANY_TEXT "}";
   }
   void printOptionalAttrDictWithKeyword(ArrayRef<NamedAttribute>,
                                         ArrayRef<StringRef>) override {
-    stream << " attributes {}";
+    stream << " attributes {" ANY_TEXT "}";
   }
   void increaseIndent() override {}
   void decreaseIndent() override {}

@@ -152,7 +152,7 @@ ParseResult checkExact(const Style &style, AsmParser &parser, const char *text,
     return success();
   return parser.emitError(SMLoc::getFromPointer(text))
          << style.label << ": " << (isNegative ? "-" : "") << number
-         << " does not fit in " << style.type;
+         << " does not fit in " << toString(style.type);
 }
 
 ParseResult parseList(const Style &style, AsmParser &parser,

@@ -69,8 +69,7 @@ public:
   /// do not fit the declaration; `explainLayout` then says why.
   std::optional<Segment> getSegment(const OpInputs &inputs, const Field &field,
                                     unsigned total) const {
-    const Group &group = groups[unsigned(field.kind)];
-    if (group.numVariable == 0 && total == group.fields.size())
+    if (hasFixedLayout(field.kind, total))
       return Segment{field.index, 1};
     return getVariableSegment(inputs, field, total);
   }
@@ -79,7 +78,15 @@ public:
   }
   /// Empty if `total` entries of that kind fit the declaration.
   std::string explainLayout(const OpInputs &inputs, FieldKind kind,
-                            unsigned total) const;
+                            unsigned total) const {
+    return hasFixedLayout(kind, total)
+               ? std::string()
+               : explainVariableLayout(inputs, kind, total);
+  }
+  bool hasFixedLayout(FieldKind kind, unsigned total) const {
+    const Group &group = groups[unsigned(kind)];
+    return group.numVariable == 0 && total == group.fields.size();
+  }
   static unsigned countOf(Operation *op, FieldKind kind);
 
   /// The name of the attribute that sizes the groups of that kind. Null unless
@@ -195,6 +202,8 @@ private:
 
   std::optional<Segment> getVariableSegment(const OpInputs &, const Field &,
                                             unsigned total) const;
+  std::string explainVariableLayout(const OpInputs &, FieldKind,
+                                    unsigned total) const;
   Attribute getSegmentSizes(const OpInputs &, const Group &) const;
   Attribute getInherent(const OpInputs &, StringAttr name, unsigned slot) const;
   MutableArrayRef<Attribute> getSlots(OpaqueProperties properties) const;

@@ -26,13 +26,11 @@ Attribute DynamicOpDefinition::getSegmentSizes(const OpInputs &inputs,
                          : Attribute();
 }
 
-std::string DynamicOpDefinition::explainLayout(const OpInputs &inputs,
-                                               FieldKind kind,
-                                               unsigned total) const {
+std::string DynamicOpDefinition::explainVariableLayout(const OpInputs &inputs,
+                                                       FieldKind kind,
+                                                       unsigned total) const {
   const Group &group = groups[unsigned(kind)];
   size_t numFields = group.fields.size();
-  if (group.numVariable == 0 && total == numFields)
-    return {};
   auto names = [&] {
     auto all = llvm::map_range(group.fields, [](const Field *field) {
       return StringRef(field->name);
