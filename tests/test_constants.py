@@ -215,9 +215,25 @@ def test_a_misfit_that_a_pass_brings_to_a_stock_op_is_an_error(pipeline):
         run_passes(module, pipeline)
 
 
-@pytest.mark.parametrize(
-    "op, more", [("other", ""), ("const", ", note"), ("const", ', unit = "x"')]
-)
+def test_an_index_that_may_mean_something_else_cannot_reach_a_stock_op():
+    load()
+    body = const("i", "1 : index", "index", "const", ', unit = "KB"') + SLICE
+    with pytest.raises(ir.MLIRError, match="take an index at its value .* give it a fold"):
+        function(body, "%r", "tensor<2xf32>", f"%t: {ROW}")
+
+
+@pytest.mark.parametrize("op, more", [("other", ""), ("const", ", note")])
+@pytest.mark.parametrize("pipeline", ["reify-result-shapes", "one-shot-bufferize"])
+def test_stock_passes_take_any_index_that_is_a_number(op, more, pipeline):
+    load()
+    pad = """%r = tensor.pad %t low[%i] high[%i] { ^b(%j: index): tensor.yield %v : f32 }
+        : tensor<?xf32> to tensor<?xf32>"""
+    body = const("i", "1 : index", "index", op, more) + pad
+    module = function(body, "%r", "tensor<?xf32>", "%t: tensor<?xf32>, %v: f32")
+    assert run_passes(module, pipeline).operation.verify()
+
+
+@pytest.mark.parametrize("op, more", [("other", ""), ("const", ", note")])
 @pytest.mark.parametrize("pipeline", ["canonicalize", "one-shot-bufferize,canonicalize"])
 def test_stock_patterns_take_any_index_that_is_a_number(op, more, pipeline):
     load()

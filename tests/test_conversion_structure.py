@@ -65,6 +65,24 @@ def test_the_arguments_of_later_blocks_are_converted(branch, converted, asks_of_
     assert module.operation.verify() and str(module) == str(program(branch, converted))
 
 
+@pytest.mark.parametrize("entry", ["", "cf.br ^z(%a : i16) ^dead:"], ids=["legal", "unreached"])
+def test_a_branch_that_is_left_behind_fails_the_conversion(entry):
+    converter = TypeConverter()
+    converter.add_conversion(lambda t: ir.Type.parse("i64") if str(t) == "i16" else t)
+    patterns, target = RewritePatternSet(), ConversionTarget()
+    patterns.add_structural_conversions(converter)
+    target.mark_unknown_op_dynamically_legal(converter)
+    target.add_legal_dialect("arith", *["cf"] * (not entry))
+    module = ir.Module.parse(f"""func.func @f(%a: i16) -> i16 {{ {entry}
+      %k = arith.constant 1 : i16
+      cf.br ^z(%k : i16)
+    ^z(%r: i16): return %r : i16 }}""")
+    before = str(module)
+    with pytest.raises(ir.MLIRError, match="not converted with the block that it goes to"):
+        apply_partial_conversion(module, target, patterns)
+    assert str(module) == before
+
+
 def lower(target_says, apply=apply_partial_conversion, declines=False):
     """Converts t.a to t.b, and that to a constant unless its pattern declines."""
     d = new_dialect()

@@ -44,6 +44,10 @@ def any_truncation(x, t: ir.Type, mode: ir.Attribute | None):
     return Rule(arith.truncf(t, x, roundingmode=mode), to=llvm.UndefOp(t))
 
 
+def cell_load(m):
+    return Rule(memref.load(m, []), to=Constant(0))
+
+
 LOAD = "%r = llvm.load {} %p {} : !llvm.ptr -> i32"
 
 
@@ -53,6 +57,9 @@ LOAD = "%r = llvm.load {} %p {} : !llvm.ptr -> i32"
         (plain_load, LOAD.format("", ""), None),
         (plain_load, LOAD.format("volatile", ""), "volatile_"),
         (plain_load, LOAD.format("", "{alignment = 4}"), "alignment"),
+        (cell_load, "%r = memref.load %m[] {nontemporal = false} : memref<i32>", None),
+        (cell_load, "%r = memref.load %m[] {nontemporal = true} : memref<i32>", "nontemporal"),
+        (lambda x: Rule(arith.divsi(x, x), to=x), "%r = arith.divsi %x, %x exact : i32", None),
         (volatile_load, LOAD.format("volatile", ""), None),
         (truncation, "%r = arith.truncf %f fastmath<fast> : f64 to f32", None),
         (truncation, "%r = arith.truncf %f toward_zero : f64 to f32", "roundingmode"),
@@ -80,6 +87,8 @@ def ops():
             ("next", cell, [ext.MemWrite]),
             ("next_add", cell | {"x": Operand}, [ext.MemWrite]),
             ("plain", cell, []),
+            ("new", {}, [ext.MemAlloc]),
+            ("new_add", {"x": Operand}, [ext.MemAlloc]),
         ]
     }
     d.load()
@@ -115,6 +124,42 @@ def test_a_read_does_not_move_past_a_write(ops, body, matches):
 
     names, reason = apply(fuse, body)
     assert ("t.load_add" in names, "cannot be moved past" in reason) == (matches, not matches)
+
+
+def test_a_read_does_not_move_into_a_region_that_runs_later(ops):
+    def fuse(m, x):
+        return Rule(arith.addi(memref.load(m, []), x), to=ops["load_add"](m, x))
+
+    later = f"%t = async.execute {{ {ADD} async.yield }}"
+    assert "may run later" in apply(fuse, READ + later + STORE)[1]
+
+
+def test_a_read_that_is_kept_does_not_agree_with_the_root_across_a_write(ops):
+    def twice(m):
+        first = memref.load(m, [])
+        return Rule(ops["load_add"](m, first), to=arith.addi(first, first))
+
+    root = '%r = "t.load_add"(%m, %v) : (memref<i32>, i32) -> i32'
+    assert "t.load_add" not in apply(twice, READ + root)[0]
+    assert "t.load_add" in apply(twice, READ + STORE + root)[0]
+
+
+def test_an_allocation_happens_once(ops):
+    def fuse(x):
+        return Rule(arith.addi(ops["new"](), x), to=ops["new_add"](x))
+
+    new = '%v = "t.new"() : () -> i32\n'
+    assert apply(fuse, new + ADD)[0] == ["t.new_add"]
+    assert "t.new_add" not in apply(fuse, new + ADD + "vector.print %v : i32")[0]
+
+
+@pytest.mark.parametrize("operands", ["%v, %w", "%w, %v", "%v, %v"])
+def test_two_writes_are_not_taken_over_in_an_unknown_order(ops, operands):
+    def fuse(m):
+        return Rule(arith.subi(ops["next"](m), ops["next"](m)), to=ops["next"](m))
+
+    body = NEXT + NEXT.replace("%v", "%w") + f"%r = arith.subi {operands} : i32"
+    assert apply(fuse, body)[0] == ["t.next", "t.next", "arith.subi"]
 
 
 def test_the_search_for_a_conflict_has_a_limit(ops):

@@ -42,6 +42,7 @@ def method(*arguments):
         ("Operation", "verify_invariant", "verify_invariants"),
         ("Operation", "verifyInvariants", "verify_invariants"),
         ("Operation", "verify_regions", "verify_region_invariants"),
+        ("Operation", "verify_op", "verify_invariants"),
         ("Operation", "flod", "fold"),
         ("Operation", "folds", "fold"),
         ("Operation", "canonicalize", "get_canonicalization_patterns"),
@@ -53,6 +54,7 @@ def method(*arguments):
         (ext.Dialect, "materialise_constant", "materialize_constant"),
         (ext.DynamicOpTrait, "verify", "verify_invariants"),
         (rewrite.Listener, "notify_operation_erase", "notify_operation_erased"),
+        (rewrite.Listener, "notify_op_inserted", "notify_operation_inserted"),
         (TransformOpInterface, "allow_repeated_handle_operand", "allow_repeated_handle_operands"),
     ],
 )
@@ -74,13 +76,37 @@ def test_so_is_one_of_the_format_or_of_a_traits_hook():
 
 
 def test_helpers_and_the_methods_of_interfaces_are_no_near_misses():
-    names = ["verify_shape", "fold_constants", "hold", "infer_type", "_verify", "folded_value"]
+    names = [
+        "verify_shape",
+        "fold_constants",
+        "hold",
+        "old",
+        "infer_type",
+        "_verify",
+        "folded_value",
+    ]
     checked = type("Checked", (ext.OpInterface,), {"verifier": method})
     d = new_dialect()
     declare(d, "a", {"folds": int}, **dict.fromkeys(names, method))
     declare(d, "b", {}, checked, verifier=method)
     declare(d, "c", {}, verify_invariant=method, verify_invariants=method)
-    assert len(d.operations) == 3
+    declare(d, "d", {}, verify_loop_invariants=method, check=lambda op: op.verify_loop_invariants())
+    assert len(d.operations) == 4
+
+
+@pytest.mark.parametrize(
+    "members, message",
+    [
+        ({"get_effects": method}, "lists the trait MemoryEffectsOpInterface"),
+        ({"materialize_constant": method}, "which is for a dialect"),
+        ({"traits": [ext.Pure]}, "traits go in the class statement"),
+        ({"verify_invariant": method}, "rename it to 'verify_invariants'"),
+    ],
+)
+def test_a_hook_in_the_wrong_place_is_refused(members, message):
+    template = type("Template", (new_dialect().Operation,), {"verify_invariants": method})
+    with pytest.raises(TypeError, match=message):
+        type("X", (template,), members, name="x")
 
 
 def generator(*arguments):
@@ -168,7 +194,10 @@ def cell(d, names="lt gt", default=1, width=I32, traits=(), syntax="$pred", limi
         assembly_format = f"{syntax} attr-dict"
 
         def verify_invariants(self):
-            return self.n < limit
+            return self.n < self.limit()
+
+        def limit(self):
+            return limit
 
     d.load()
     return Pred, Kind, Cmp
@@ -213,3 +242,12 @@ def test_a_cell_that_is_run_again_unchanged_reads_its_own_enums():
         module = ir.Module.parse("t.cmp gt")
         assert [op.pred for op in Cmp.walk(module)] == [Pred.gt]
         assert Cmp(Pred.lt).pred is Pred.lt and Kind.get(Pred.gt).pred is Pred.gt
+
+
+def test_so_does_one_that_is_not_loaded_again():
+    d = new_dialect()
+    for load in (d.load, lambda: None):
+        Pred = enum.Enum("Pred", "lt gt")
+        op = declare(d, "op", {"pred": Pred})
+        load()
+        assert op(Pred.gt).pred is Pred.gt

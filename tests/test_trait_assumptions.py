@@ -64,6 +64,13 @@ def test_a_law_drops_no_region(law):
     assert body_names(run("canonicalize", twice(PRINT, PRINT))).count("t.op") == 2
 
 
+def test_a_law_of_two_operands_needs_default_attributes():
+    load({"a": Operand, "b": Operand, "r": Result, "bias": int}, ext.Idempotent, Pure, bias=0)
+    for bias, left in ((0, []), (3, ["t.op"])):
+        body = f'%r = "t.op"(%x, %x) {{bias = {bias}}} : (i32, i32) -> i32'
+        assert body_names(run("canonicalize", body)) == left
+
+
 def test_a_cast_folds_only_with_default_attributes():
     load(UNARY | {"bits": int}, ext.CastOpInterface, Pure, bits=0)
     assert len(body_names(run("canonicalize", twice("{bits = 0}", "{bits = 8}")))) == 1
@@ -200,6 +207,23 @@ def test_a_call_with_a_condition_for_inlining_decides_for_itself():
     for hint, left in (("yes", []), ("no", ["t.op"])):
         body = f'%r = "t.op"(%x) {{callee = @g, hint = "{hint}"}} : (i32) -> i32'
         assert body_names(run("inline", body, SAME)) == left
+
+
+@pytest.mark.parametrize("trait", [ext.NoInline, ext.NoInline(when=lambda op: True)])
+def test_a_call_that_opts_out_of_inlining_is_not_plain_for_that(trait):
+    load(CALL | {"times": int}, ext.CallOpInterface, trait)
+    body = f'{SEVEN} %r = "t.op"(%k) {{callee = @g, times = 2}} : (i32) -> i32'
+    assert returned(run("sccp", body, SAME)).owner.name == "t.op"
+
+
+@pytest.mark.parametrize("pipeline", ["sccp", "int-range-optimizations"])
+@pytest.mark.parametrize("type, attributes", [("i32", "{bias = 1}"), ("i8", "")])
+def test_a_stock_call_does_not_see_through_such_a_return(pipeline, type, attributes):
+    load(VALUES | {"bias": int | None}, ext.ReturnLike)
+    callee = f"""func.func private @g() -> i32 {{ %k = arith.constant 7 : {type}
+      "t.op"(%k) {attributes} : ({type}) -> () }}"""
+    module = run(pipeline, "%r = call @g() : () -> i32", callee)
+    assert "call @g()" in str(returned(module).owner) and "private @g" in str(module)
 
 
 def test_a_function_that_a_call_only_names_is_not_specialized():

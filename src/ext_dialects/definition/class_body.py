@@ -12,6 +12,8 @@ def check_class_body(description: Description, own_fields: dict[str, Field]) -> 
     members = description._values
     if "__post_init__" in members:
         raise description.error("__post_init__ is never called; define __init__ or a verifier")
+    if isinstance(members.get("traits"), list | tuple | set) and "traits" not in own_fields:
+        raise description.error("traits go in the class statement: class X(..., traits=[...])")
     for name in members:
         if name[0] != "_" and name not in own_fields and not hasattr(members[name], "__get__"):
             value = members[name]

@@ -128,6 +128,8 @@ class Description:
         elif part := find_difference(loaded, self):
             reason = f"{part} differs"
         else:
+            # A cell that is run again makes its enums again, and their members equal no old ones.
+            loaded.schema.use_codecs_of(self.schema)
             return
         raise RuntimeError(
             f"this Context has another definition of '{self.full_name}': {reason}; call load() in "

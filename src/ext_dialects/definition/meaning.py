@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import enum
+import functools
 from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
 from .. import _native
+from ..callbacks import is_library, names_used_by
 from .constraints import Constraint
 from .trait import Trait
 
 _SCALARS = (type(None), bool, int, float, complex, str, bytes)
-_METHODS = (FunctionType, staticmethod, classmethod)
+_METHODS = (FunctionType, staticmethod, classmethod, property)
+_FIXED = (*_SCALARS, enum.Enum, tuple, frozenset, functools.partial)
 
 
 def find_difference(old: Any, new: Any) -> str | None:
@@ -21,7 +24,7 @@ def find_difference(old: Any, new: Any) -> str | None:
 
 
 def _parts(description: Any) -> dict[str, object]:
-    key = _Keys()
+    key = _Keys(description.cls)
     parts: dict[str, object] = {"the list of fields": [field.name for field in description.fields]}
     for field in description.fields:
         stored = (field.kind, field.arity, field.ir_name, field.inferred, field.constraint)
@@ -35,7 +38,8 @@ def _parts(description: Any) -> dict[str, object]:
 class _Keys:
     """Turns what a class is made of into plain data, which is equal if it is written alike."""
 
-    def __init__(self) -> None:
+    def __init__(self, owner: type) -> None:
+        self._owner = owner
         self._seen: list[object] = []
 
     def __call__(self, item: Any) -> object:
@@ -57,12 +61,16 @@ class _Keys:
             return self._class(item)
         if isinstance(item, _native.Choice):
             return item.index, self(item.value)
+        if isinstance(item, functools.partial):
+            return self((item.func, item.args, item.keywords))
+        if isinstance(item, property):
+            return self(item.fget)
         if hasattr(item, "__func__"):
             return self(item.__func__)
         if hasattr(item, "tolist"):
             return str(item.dtype), self(item.tolist())
         if isinstance(item, Constraint | Trait) or hasattr(item, "__dataclass_fields__"):
-            return self._class(type(item)), self(_public(vars(item)))
+            return self._class(type(item)), self(_members(type(item), vars(item)))
         return type(item).__qualname__
 
     def _once(self, item: TypeVar | FunctionType) -> object:
@@ -72,20 +80,35 @@ class _Keys:
         self._seen.append(item)
         if isinstance(item, TypeVar):
             return "variable"
-        return self((item.__code__, item.__defaults__, item.__kwdefaults__, _captured(item)))
+        code = item.__code__
+        if item.__doc__ is not None and code.co_consts[:1] == (item.__doc__,):
+            code = code.replace(co_consts=(None, *code.co_consts[1:]))
+        # What a hook reaches through `self` is kept with it.
+        helpers = [_own_members(self._owner).get(name) for name in names_used_by(code)]
+        return self((code, item.__defaults__, item.__kwdefaults__, _captured(item), helpers))
 
     def _class(self, cls: type) -> object:
         if issubclass(cls, enum.Enum):
             return issubclass(cls, enum.Flag), self(dict(cls.__members__))
-        if hasattr(cls, "_description") or cls.__module__.startswith(("mlir", "ext_dialects")):
+        if hasattr(cls, "_description") or is_library(cls):
             return cls.__name__
         # A user's trait or model.
-        members = {name: m for base in cls.__mro__[::-1] for name, m in vars(base).items()}
-        return self({n: m for n, m in _public(members).items() if isinstance(m, _METHODS)})
+        return self(_own_members(cls))
 
 
-def _public(members: dict[str, Any]) -> dict[str, Any]:
-    return {name: member for name, member in members.items() if name[0] != "_"}
+def _own_members(cls: type) -> dict[str, object]:
+    """The methods and constants that users wrote in a class and its bases."""
+    return {
+        name: member
+        for base in cls.__mro__[::-1]
+        for name, member in vars(base).items()
+        if not is_library(base) and name[:2] != "__" and isinstance(member, (*_METHODS, *_FIXED))
+    }
+
+
+def _members(cls: type, members: dict[str, Any]) -> dict[str, Any]:
+    """Less the caches of our own classes."""
+    return {name: m for name, m in members.items() if name[0] != "_" or not is_library(cls)}
 
 
 def _captured(function: FunctionType) -> list[object]:
@@ -96,4 +119,4 @@ def _captured(function: FunctionType) -> list[object]:
             values.append(cell.cell_contents)
         except ValueError:
             continue
-    return [each for each in values if isinstance(each, (*_SCALARS, enum.Enum, FunctionType))]
+    return [each for each in values if isinstance(each, (*_FIXED, FunctionType))]

@@ -20,6 +20,7 @@ _INFIX = {
     "xor": "^",
 }
 _PREFIX = {"invert": "~", "neg": "-", "not": "~"}
+_MIRRORED = {"slt": "sgt", "sle": "sge", "ult": "ugt", "ule": "uge"}
 _MEMBERS = {"type_of": "type", "types_of": "types"}
 
 
@@ -47,5 +48,7 @@ def spell(item: object, is_operand: bool = False) -> str:
         return _PREFIX[name] + spell(arguments[0], is_operand=True)
     if name in _MEMBERS:
         return f"{spell(arguments[0])}.{_MEMBERS[name]}"
+    if name in _MIRRORED and not isinstance(arguments[0], Symbol):
+        name, arguments = _MIRRORED[name], arguments[::-1]
     function = name_of_function(payload) if kind == "call" else name
     return f"{function}({', '.join(map(spell, arguments))})"

@@ -1,6 +1,7 @@
 #include "core/rewrite/conversion.h"
 
 #include "core/rewrite/leftovers.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 // MLIR asserts on these two facts, and exports them, but has no header for
@@ -88,6 +89,31 @@ private:
   Operation *root, *copy;
 };
 
+/// The driver does not convert a branch that is legal, or is never reached.
+LogicalResult checkBranches(Operation *root) {
+  Operation *stale = nullptr;
+  forEachOp(root, [&](Operation *op) {
+    auto branch =
+        op->getNumSuccessors() ? dyn_cast<BranchOpInterface>(op) : nullptr;
+    for (unsigned i = 0; branch && !stale && i < op->getNumSuccessors(); ++i) {
+      SuccessorOperands operands = branch.getSuccessorOperands(i);
+      auto arguments = op->getSuccessor(i)->getArguments();
+      if (operands.size() != arguments.size() ||
+          !llvm::all_of(arguments, [&](BlockArgument argument) {
+            Value passed = operands[argument.getArgNumber()];
+            return !passed || branch.areTypesCompatible(passed.getType(),
+                                                        argument.getType());
+          }))
+        stale = op;
+    }
+  });
+  if (!stale)
+    return success();
+  return stale->emitOpError("was not converted with the block that it goes to; "
+                            "make it illegal, or if it is never "
+                            "reached, run canonicalize first");
+}
+
 } // namespace
 
 std::shared_ptr<TypeConverter> makeTypeConverter() {
@@ -152,7 +178,8 @@ LogicalResult Conversion::apply(Operation *root,
   LogicalResult result =
       isFull ? applyFullConversion(root, runTarget, watched, runConfig)
              : applyPartialConversion(root, runTarget, watched, runConfig);
-  if (succeeded(result) && !Run::currentHasFailed())
+  if (succeeded(result) && !Run::currentHasFailed() &&
+      (!scope.hasConvertedBlocks || succeeded(checkBranches(root))))
     return success();
   if (!Run::currentHasFailed())
     leftovers.explainFailure();

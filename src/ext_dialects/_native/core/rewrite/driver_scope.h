@@ -69,6 +69,8 @@ public:
 
   // Only in a conversion.
   ConversionTarget *conversionTarget = nullptr;
+  /// A structural conversion has changed the arguments of a block.
+  bool hasConvertedBlocks = false;
   /// The results that were replaced with older values, which could form a
   /// cycle.
   DenseMap<Value, Value> replacements;

@@ -2,6 +2,7 @@
 
 #include "core/rewrite/driver_scope.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace ext {
 namespace {
@@ -93,6 +94,7 @@ bool applyGreedily(Operation *root, const FrozenRewritePatternSet &patterns,
   DriverListener listener(fns);
   config.setListener(&listener);
   bool changed = false;
+  llvm::SaveAndRestore merging(Run::thread().mergesConstants, true);
   if (failed(applyPatternsGreedily(root, patterns, config, &changed)))
     listener.failToConverge(config);
   Run::thread().halted.reset();

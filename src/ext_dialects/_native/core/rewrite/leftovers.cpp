@@ -17,6 +17,26 @@ struct Leftovers::LastResort final : RewritePattern {
   Leftovers &leftovers;
 };
 
+/// For its lifetime, notes which pattern builds each new op.
+struct Leftovers::Credit final : RewriterBase::ForwardingListener {
+  Credit(Leftovers &leftovers, StringRef pattern, PatternRewriter &rewriter)
+      : ForwardingListener(rewriter.getListener()), leftovers(leftovers),
+        pattern(pattern), rewriter(rewriter), outer(rewriter.getListener()) {
+    rewriter.setListener(this);
+  }
+  ~Credit() override { rewriter.setListener(outer); }
+  void notifyOperationInserted(Operation *op,
+                               OpBuilder::InsertPoint previous) override {
+    if (!previous.isSet())
+      leftovers.builders[op->getName()] = pattern;
+    ForwardingListener::notifyOperationInserted(op, previous);
+  }
+  Leftovers &leftovers;
+  StringRef pattern;
+  PatternRewriter &rewriter;
+  OpBuilder::Listener *outer;
+};
+
 FrozenRewritePatternSet
 Leftovers::watch(const FrozenRewritePatternSet &patterns,
                  MLIRContext *context) {
@@ -28,6 +48,7 @@ Leftovers::watch(const FrozenRewritePatternSet &patterns,
                  std::optional<OperationName> root) {
     watched.add(forwardTo(
         inner, root, [this, &inner](Operation *op, PatternRewriter &rewriter) {
+          Credit credit(*this, inner.getDebugName(), rewriter);
           if (failed(inner.matchAndRewrite(op, rewriter)))
             return failure();
           pattern = inner.getDebugName();
@@ -65,7 +86,7 @@ LogicalResult Leftovers::settle(Operation *op, PatternRewriter &rewriter) {
     culprit = format(
         "the pattern '{0}' built '{1}', which the target {2} and which no "
         "pattern converts",
-        pattern, op->getName(),
+        builders.lookup_or(op->getName(), pattern), op->getName(),
         isIllegal ? "calls illegal" : "does not call legal");
   }
   return failure();

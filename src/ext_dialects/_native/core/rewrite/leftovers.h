@@ -28,6 +28,7 @@ public:
   void explainFailure() const;
 
 private:
+  struct Credit;
   struct LastResort;
   LogicalResult settle(Operation *op, PatternRewriter &rewriter);
   void keep(Operation *op, PatternRewriter &rewriter);
@@ -44,6 +45,8 @@ private:
   /// The original op under conversion, and the last pattern that matched.
   Operation *source = nullptr;
   StringRef pattern;
+  /// The last pattern that built an op of each name.
+  DenseMap<OperationName, StringRef> builders;
   /// The first new op that failed it.
   LocationAttr culpritLocation;
   std::string culprit;

@@ -1,5 +1,6 @@
 #include "core/rewrite/structural.h"
 
+#include "core/rewrite/driver_scope.h"
 #include "core/rewrite/forwarding.h"
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
@@ -12,6 +13,7 @@ namespace {
 LogicalResult convertBlock(Block *block, const TypeConverter &converter,
                            ConversionPatternRewriter &rewriter) {
   auto signature = converter.convertBlockSignature(block);
+  DriverScope::current()->hasConvertedBlocks = true;
   if (signature)
     rewriter.applySignatureConversion(block, *signature, &converter);
   return success(signature.has_value());

@@ -1,6 +1,8 @@
 #include "core/rules/effects.h"
 
 #include "core/traits/effects.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace ext {
 namespace {
@@ -22,6 +24,7 @@ struct Access {
     declared.getEffects(effects);
     for (const MemoryEffects::EffectInstance &effect : effects) {
       access.reads |= isa<MemoryEffects::Read>(effect.getEffect());
+      access.allocates |= isa<MemoryEffects::Allocate>(effect.getEffect());
       access.writes |=
           isa<MemoryEffects::Write, MemoryEffects::Free>(effect.getEffect());
     }
@@ -32,6 +35,7 @@ struct Access {
     reads |= other.reads;
     writes |= other.writes;
     isUnknown |= other.isUnknown;
+    allocates |= other.allocates;
   }
   explicit operator bool() const { return reads || mayWrite(); }
   bool mayWrite() const { return writes || isUnknown; }
@@ -45,7 +49,26 @@ struct Access {
   }
 
   bool reads = false, writes = false, isUnknown = false;
+  /// It conflicts with nothing, but doing it twice gives two memories.
+  bool allocates = false;
 };
+
+/// Whether its regions run while it does, unlike the body of a closure.
+bool runsInPlace(Operation *op) {
+  return isa<RegionBranchOpInterface, LoopLikeOpInterface>(op) &&
+         op->getName().getDialectNamespace() != "async";
+}
+
+/// Whether `user` must come after `op`, through those in `among`.
+bool dependsOn(Operation *user, Operation *op, ArrayRef<Operation *> among) {
+  return llvm::any_of(user->getOperands(), [&](Value operand) {
+    Operation *producer = operand.getDefiningOp();
+    return producer == op ||
+           (llvm::is_contained(among, producer) &&
+            producer->getBlock() == user->getBlock() &&
+            producer->isBeforeInBlock(user) && dependsOn(producer, op, among));
+  });
+}
 
 class EffectCheck {
 public:
@@ -63,15 +86,30 @@ public:
       bool isKept;
     };
     SmallVector<Entry, 2> entries;
-    for (size_t i = 1; i < matched.size(); ++i)
-      if (Access access = Access::of(matched[i]))
-        entries.push_back({matched[i], access, match.rule.matchers[i].isKept});
-    if (llvm::all_of(entries, [](Entry entry) { return entry.isKept; }))
+    SmallVector<Operation *, 1> allocations;
+    for (size_t i = 1; i < matched.size(); ++i) {
+      Access access = Access::of(matched[i]);
+      bool isKept = match.rule.matchers[i].isKept;
+      if (access)
+        entries.push_back({matched[i], access, isKept});
+      if (access.allocates && !isKept)
+        allocations.push_back(matched[i]);
+    }
+    if (entries.empty() && allocations.empty())
       return true;
     for (Operation *op : made)
       ofMade |= Access::of(op);
+    for (Operation *op : allocations)
+      if (ofMade.allocates && !takeOver(op))
+        return match.decline(
+            "'{0}' allocates memory that is used outside the match",
+            op->getName());
+    Access ofRoot = Access::of(root);
+    if (llvm::all_of(entries, [](Entry entry) { return entry.isKept; }) &&
+        !ofRoot.reads && !ofRoot.writes)
+      return true;
     // Then nothing is moved, and no two accesses are taken to agree.
-    if (entries.size() == 1 && !ofMade && !Access::of(root))
+    if (entries.size() == 1 && !ofMade && !ofRoot)
       return true;
 
     for (auto [op, access, isKept] : entries)
@@ -93,10 +131,17 @@ private:
       return false;
     if (!ofMade.mayWrite())
       return true;
+    return ofMade.writes && takeOver(writer);
+  }
+
+  /// The new ops do once what the left side says, so an op that matched in two
+  /// places will not do.
+  bool takeOver(Operation *op) {
     DriverScope *driver = DriverScope::current();
-    return ofMade.writes && writer->getBlock() == root->getBlock() &&
+    return op->getBlock() == root->getBlock() &&
+           llvm::count(matched, op) == 1 &&
            !(driver && driver->kind == DriverScope::Kind::Conversion) &&
-           absorb(writer);
+           absorb(op);
   }
 
   /// Whether `op` can go with the root, as can all that use it.
@@ -121,7 +166,9 @@ private:
     auto isClear = [&](Operation &top) {
       return !top.walk([&](Operation *other) {
                    if (other != op && !llvm::is_contained(made, other) &&
-                       !llvm::is_contained(absorbed, other) &&
+                       // The left side says nothing of their order but this.
+                       !(llvm::is_contained(absorbed, other) &&
+                         dependsOn(other, op, absorbed)) &&
                        access.conflictsWith(Access::of(other)))
                      obstacle = other;
                    return obstacle || ++distance > maxDistance
@@ -132,6 +179,15 @@ private:
     };
     // An op around the root may be a loop, so all of it counts.
     Operation *last = op->getBlock()->findAncestorOpInBlock(*root);
+    for (Operation *inner = root;
+         !access.isUnknown &&
+         inner->getParentRegion() != op->getParentRegion();) {
+      inner = inner->getParentOp();
+      if (!inner || !runsInPlace(inner))
+        return match.decline(
+            "'{0}' cannot be moved into a region that may run later",
+            op->getName());
+    }
     Operation *next = last ? op->getNextNode() : nullptr;
     while (next && next != last && isClear(*next))
       next = next->getNextNode();
@@ -141,8 +197,7 @@ private:
     if (obstacle)
       return match.decline("'{0}' cannot be moved past {1}", op->getName(),
                            describe(obstacle));
-    return access.isUnknown ||
-           match.decline("'{0}' accesses memory over {1} ops from the root",
+    return match.decline("'{0}' may access memory over {1} ops from the root",
                          op->getName(), maxDistance);
   }
 

@@ -1,6 +1,7 @@
 #include "core/rules/omitted.h"
 
 #include "core/ir/op_definition.h"
+#include "mlir/IR/AsmState.h"
 
 namespace ext {
 namespace {
@@ -10,7 +11,8 @@ namespace {
 bool isIgnored(StringRef name) {
   return llvm::is_contained({"operandSegmentSizes", "resultSegmentSizes",
                              "overflowFlags", "noWrapFlags", "fastmath",
-                             "fastmathFlags"},
+                             "fastmathFlags", "isExact", "isDisjoint",
+                             "nonNeg"},
                             name);
 }
 
@@ -18,6 +20,25 @@ DictionaryAttr propertiesOf(Operation *op) {
   auto properties =
       dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
   return properties ? properties : DictionaryAttr::get(op->getContext());
+}
+
+/// An optional attribute's default is recorded nowhere, but that the op's
+/// printer leaves it out.
+bool printsAlikeWithout(Operation *op, StringAttr name) {
+  if (op->getNumRegions() != 0)
+    return false;
+  auto print = [&] {
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    AsmState state(op);
+    op->print(stream, state);
+    return text;
+  };
+  std::string with = print();
+  Attribute removed = op->getAttr(name);
+  op->setInherentAttr(name, nullptr);
+  llvm::scope_exit restore([&] { op->setInherentAttr(name, removed); });
+  return with == print();
 }
 
 } // namespace
@@ -44,7 +65,10 @@ StringAttr OmittedAttributes::findSet(Operation *op) const {
   for (const Entry &entry : entries)
     if (Attribute found = entry.isAttribute ? op->getAttr(entry.name)
                                             : propertiesOf(op).get(entry.name);
-        found && found != entry.byDefault)
+        found && found != entry.byDefault &&
+        (entry.byDefault || !entry.isAttribute ||
+         !isDefault->get({entry.name, found},
+                         [&] { return printsAlikeWithout(op, entry.name); })))
       return entry.name;
   return {};
 }

@@ -1,7 +1,7 @@
 // The attributes of a stock op that a rule's left side does not mention.
 #pragma once
 
-#include "core/support.h"
+#include "core/runtime/memo.h"
 
 namespace ext {
 
@@ -23,6 +23,8 @@ private:
     bool isAttribute;
   };
   std::vector<Entry> entries;
+  using Defaults = Memo<std::pair<Attribute, Attribute>, bool>;
+  std::shared_ptr<Defaults> isDefault = std::make_shared<Defaults>();
 };
 
 } // namespace ext

@@ -62,6 +62,8 @@ public:
     /// Whoever asks for a constant will compute with it, not merge or remake
     /// it.
     bool inPatternOrStockFold = false;
+    /// In `canonicalize`, `sccp` or our own greedy driver.
+    bool mergesConstants = false;
   };
   static ThreadState &thread();
 

@@ -49,6 +49,9 @@ void executePass(function_ref<void()> execute, Pass &pass, Operation *root) {
   Run::ThreadState &thread = Run::thread();
   llvm::SaveAndRestore inPass(thread.pass, &pass);
   llvm::SaveAndRestore<DriverScope *> outsideDrivers(thread.driver, nullptr);
+  llvm::SaveAndRestore merging(
+      thread.mergesConstants,
+      llvm::is_contained({"canonicalize", "sccp"}, pass.getArgument()));
   // MLIR looks at the signal only if the pass is executed, so a refused pass
   // gets an empty op.
   std::vector<Region> aside(refuses(pass, root) ? root->getNumRegions() : 0);

@@ -13,9 +13,7 @@ using namespace OpTrait::impl;
 
 /// A law speaks of operands and results. Folding would drop anything else.
 bool hasOnlyValues(Operation *op) {
-  return !op->hasTrait<IsTerminator>() &&
-         llvm::all_of(op->getRegions(),
-                      [](Region &region) { return region.empty(); });
+  return !op->hasTrait<IsTerminator>() && !hasContents(op);
 }
 
 /// The folds of MLIR's traits assume this of the op and of its producer.
@@ -41,6 +39,8 @@ LogicalResult foldByLaw(Operation *op, ArrayRef<Attribute>,
   bool isTwice = op->getNumOperands() == 1;
   if (isTwice && (!producer || producer->getName() != op->getName() ||
                   !areAlike(op, producer)))
+    return failure();
+  if (!isTwice && hasOtherAttributes(op))
     return failure();
   OpFoldResult folded = fold(op);
   // In a graph region, an op can be its own producer.

@@ -10,15 +10,27 @@
 namespace ext {
 namespace {
 
-/// Attributes may mean anything, unless the op says when it can be inlined.
+/// Attributes may mean anything, unless the op says that it can be inlined.
 bool hasOnly(Operation *op, SmallVector<StringRef, 6> attributes) {
   attributes.append({"arg_attrs", "res_attrs", "no_inline"});
-  return decidesOnInlining(op) || !hasOtherAttributes(op, attributes);
+  return !hasOtherAttributes(op, attributes) || allowsInlining(op);
 }
 
-bool hasContents(Operation *op) {
-  return llvm::any_of(op->getRegions(),
-                      [](Region &region) { return !region.empty(); });
+/// Before the callee's name of a stock call, while it is hidden.
+constexpr StringLiteral hiddenPrefix = "\x01hidden ";
+
+FlatSymbolRefAttr findStockCallee(Operation *op) {
+  auto call = dyn_cast<CallOpInterface>(op);
+  return call && !DynamicOpDefinition::lookup(op)
+             ? dyn_cast_if_present<FlatSymbolRefAttr>(
+                   dyn_cast_if_present<SymbolRefAttr>(
+                       call.getCallableForCallee()))
+             : FlatSymbolRefAttr();
+}
+
+void renameCallee(Operation *call, const Twine &name) {
+  cast<CallOpInterface>(call).setCalleeFromCallable(
+      FlatSymbolRefAttr::get(StringAttr::get(call->getContext(), name)));
 }
 
 /// Whether what the function's body returns is what its calls get.
@@ -28,6 +40,8 @@ bool returnsAsDeclared(CallableOpInterface function) {
          (!body || llvm::all_of(*body, [&](Block &block) {
            Operation *last = findTerminator(block);
            return !last || !last->hasTrait<OpTrait::ReturnLike>() ||
+                  (!DynamicOpDefinition::lookup(last) &&
+                   !DynamicOpDefinition::lookup(function)) ||
                   (isPlainReturn(last) &&
                    llvm::equal(last->getOperandTypes(),
                                function.getResultTypes()));
@@ -60,22 +74,27 @@ bool isPlainReturn(Operation *terminator) {
 CallBarrier::CallBarrier(Operation *root)
     : root(root), outer(std::exchange(Run::thread().barrier, this)) {
   SymbolTableCollection tables;
-  DenseMap<Operation *, bool> isDirect;
+  DenseSet<Operation *> indirect;
+  forEachOp(root, [&](Operation *op) {
+    if (auto function = dyn_cast<CallableOpInterface>(op);
+        function && !returnsAsDeclared(function))
+      indirect.insert(op);
+  });
   auto isTransparent = [&](CallOpInterface call) {
     auto callee = dyn_cast_if_present<CallableOpInterface>(
         call.resolveCallableInTable(&tables));
     if (!callee)
       return isPlainCall(call);
-    auto [known, isNew] = isDirect.try_emplace(callee);
-    if (isNew)
-      known->second = returnsAsDeclared(callee);
-    return known->second && isPlainCall(call) &&
+    return !indirect.contains(callee) && isPlainCall(call) &&
            llvm::equal(call.getArgOperands().getTypes(),
                        callee.getArgumentTypes()) &&
            llvm::equal(call->getResultTypes(), callee.getResultTypes());
   };
   forEachOp(root, [&](Operation *op) {
-    if (!findState<CallState>(op) || isTransparent(cast<CallOpInterface>(op)))
+    FlatSymbolRefAttr stockCallee =
+        indirect.empty() ? nullptr : findStockCallee(op);
+    if ((!stockCallee && !findState<CallState>(op)) ||
+        isTransparent(cast<CallOpInterface>(op)))
       return;
     calls.insert(op);
     op->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr name) {
@@ -85,6 +104,8 @@ CallBarrier::CallBarrier(Operation *root)
           visibilities.try_emplace(symbol, was);
       return WalkResult::skip();
     });
+    if (stockCallee)
+      renameCallee(op, hiddenPrefix + stockCallee.getValue());
   });
   for (Operation *symbol : visibilities.keys())
     symbol->setAttr("sym_visibility",
@@ -94,11 +115,14 @@ CallBarrier::CallBarrier(Operation *root)
 CallBarrier::~CallBarrier() {
   Run::thread().barrier = outer;
   // By a walk, since some may have been erased.
-  if (!visibilities.empty())
+  if (!calls.empty())
     forEachOp(root, [&](Operation *op) {
       if (Attribute was = visibilities.lookup(op);
           was && isa<SymbolOpInterface>(op))
         op->setAttr("sym_visibility", was);
+      if (FlatSymbolRefAttr callee = findStockCallee(op);
+          callee && callee.getValue().starts_with(hiddenPrefix))
+        renameCallee(op, callee.getValue().drop_front(hiddenPrefix.size()));
     });
 }
 

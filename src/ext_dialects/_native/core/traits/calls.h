@@ -20,10 +20,10 @@ bool isPlainCall(Operation *call);
 bool isPlainFunction(Operation *function);
 bool isPlainReturn(Operation *terminator);
 
-/// While one is alive, MLIR's dataflow analyses carry nothing across those of
-/// our calls in `root` that are not plain, or whose types need converting. Such
-/// a call has no known callee, and the functions that it names are public, so
-/// that they have unknown callers.
+/// While one is alive, MLIR's dataflow analyses carry nothing across a call in
+/// `root` if it, its callee or a return is not plain, or their types differ.
+/// Such a call has no known callee, and the functions that it names are public,
+/// so that they have unknown callers.
 class CallBarrier {
 public:
   explicit CallBarrier(Operation *root);

@@ -119,10 +119,14 @@ Attribute foldedAttribute(Operation *op) {
                                   attribute.getName());
       }))
     return value;
+  // Nothing is merged inside a pattern. Stock code aborts on an index that is
+  // no number, so one is sealed only where the merging is known to be done.
+  const Run::ThreadState &thread = Run::thread();
   bool isNumber = fits(value, type);
-  // Nothing is merged there, and they abort on an index that is no number.
-  if (isNumber && Run::thread().inPatternOrStockFold &&
-      (!isQualified || type.isIndex()))
+  if (isNumber &&
+      (thread.inPatternOrStockFold
+           ? !isQualified || type.isIndex()
+           : !isQualified && type.isIndex() && !thread.mergesConstants))
     return value;
   bool meansValue = isBare || (isNumber && !isQualified);
   return Sealed{definition.getName(), op->getAttrDictionary(),
@@ -150,19 +154,35 @@ bool computes(Operation *op) {
          !op->hasTrait<OpTrait::IsTerminator>() && !isa<CallOpInterface>(op);
 }
 
+/// Stock code cannot be told that an index constant may not mean its value.
+bool isDoubtfulIndex(Operation *op) {
+  const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
+  bool hasOwnFold = definition.folders.size() > 1;
+  return op->getResult(0).getType().isIndex() && !hasOwnFold &&
+         hasOtherAttributes(op, {valueField(definition).attrName});
+}
+
 /// A constant may hold whatever its dialect likes, but a stock op that computes
 /// with a number needs one.
 LogicalResult verifyConstant(Operation *op) {
   if (!storedIn(op))
     return op->emitOpError("has no value");
-  if (isMisfit(op))
-    for (Operation *user : op->getUsers())
-      if (computes(user))
-        return op->emitOpError(format(
-            "is used by '{0}', so its value must have type {1} or convert to "
-            "it exactly, but is {2}",
-            user->getName(), op->getResult(0).getType(), storedIn(op)));
-  return success();
+  bool isUnfit = isMisfit(op);
+  if (!isUnfit && !isDoubtfulIndex(op))
+    return success();
+  auto user = llvm::find_if(op->getUsers(), computes);
+  if (user == op->user_end())
+    return success();
+  if (!isUnfit)
+    return op->emitOpError(format(
+        "is used by '{0}', which would take an index at its value whatever its "
+        "other "
+        "attributes are; give it a fold that returns the number it stands for",
+        (*user)->getName()));
+  return op->emitOpError(
+      format("is used by '{0}', so its value must have type {1} or convert to "
+             "it exactly, but is {2}",
+             (*user)->getName(), op->getResult(0).getType(), storedIn(op)));
 }
 
 NativeTrait constantLike("ConstantLike", [](DynamicOpDefinition &op,

@@ -179,6 +179,8 @@ void forbidInlining(DynamicOpDefinition &definition,
   definition.getState<NoInlineState>().conditions.push_back(std::move(applies));
 }
 
-bool decidesOnInlining(Operation *op) { return findState<NoInlineState>(op); }
+bool allowsInlining(Operation *op) {
+  return findState<NoInlineState>(op) && !optsOut(op);
+}
 
 } // namespace ext

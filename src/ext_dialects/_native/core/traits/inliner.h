@@ -19,7 +19,7 @@ bool hasCallConversion(Dialect *dialect);
 /// that function, or any function that holds it.
 void forbidInlining(DynamicOpDefinition &definition,
                     std::function<bool(Operation *)> applies);
-/// Whether the op has been given such a condition.
-bool decidesOnInlining(Operation *op);
+/// Whether the op has such a condition, and none applies.
+bool allowsInlining(Operation *op);
 
 } // namespace ext

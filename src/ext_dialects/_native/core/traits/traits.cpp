@@ -65,6 +65,11 @@ bool hasOtherAttributes(Operation *op, ArrayRef<StringRef> names) {
                       });
 }
 
+bool hasContents(Operation *op) {
+  return llvm::any_of(op->getRegions(),
+                      [](Region &region) { return !region.empty(); });
+}
+
 std::optional<bool> getCondition(Operation *op, const Field *field,
                                  ArrayRef<Attribute> constants) {
   if (!field)

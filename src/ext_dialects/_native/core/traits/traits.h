@@ -54,6 +54,9 @@ MutableOperandRange getOperands(Operation *op, const Field *field);
 /// is present and not its default. False of stock ops.
 bool hasOtherAttributes(Operation *op, ArrayRef<StringRef> names = {});
 
+/// Whether any of its regions has a block.
+bool hasContents(Operation *op);
+
 /// What `constants` says of the single operand `field`, if it is an integer.
 std::optional<bool> getCondition(Operation *op, const Field *field,
                                  ArrayRef<Attribute> constants);
