@@ -97,7 +97,8 @@ def _open_dialect(dialect: Any, context: ir.Context) -> _native.DialectHandle:
             if isinstance(name, str):
                 context.get_dialect_descriptor(name)
         if dialect._version is not None:
-            handle.set_version(dialect._version, getattr(dialect, "upgrade", None))
+            upgrade = getattr(dialect, "upgrade", None)
+            handle.set_version(dialect._version, upgrade, rank=len(with_dependencies(dialect)))
         if materialize := getattr(dialect, "materialize_constant", None):
             handle.set_materializer(materialize)
         handle.set_canonicalization_fn(collect_patterns(dialect._add_patterns))

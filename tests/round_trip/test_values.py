@@ -251,3 +251,21 @@ def test_members_of_two_enums_with_one_value(context):
     holder = Holder(A | B)
     for member in (*A, *B):
         holder.check_keeps(member, id)
+
+
+def test_a_union_takes_the_choice_that_the_value_is_of(context):
+    arrays = Holder(NDArray[np.float32] | NDArray[np.int64] | NDArray[np.float64] | list[int])
+    for value in (np.array([2**40 + 1]), np.array([1 / 3]), [1]):
+        arrays.check_keeps(value, repr)
+    Holder(list[float] | list[int]).check_keeps([1], repr)
+    Holder(list[np.ndarray]).check_keeps([np.array([1j])], repr)
+
+
+@pytest.mark.parametrize("text", [None, "`<` $v `>`"])
+@pytest.mark.parametrize("annotation", [int, int | str])
+def test_a_parameter_does_not_wrap_in_the_parser(context, text, annotation):
+    t = new_dialect()
+    define(t.Type, "x", text, v=annotation)
+    t.load()
+    with pytest.raises(ir.MLIRError, match=f"'v': {2**63} does not fit in i64"):
+        ir.Type.parse(f"!t.x<{2**63}>")

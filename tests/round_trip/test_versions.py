@@ -5,7 +5,7 @@ import io
 import pytest
 from format_support import define
 from mlir import ir
-from support import declare
+from support import declare, new_dialect
 
 from ext_dialects import Dialect, Result
 from ext_dialects.rewrite import replace_types_and_attributes
@@ -28,18 +28,29 @@ def release(version, *, is_new=False, upgrade=None, properties=False):
     return d
 
 
-def save(dialect, text=OLD):
+class Plain(Dialect, name="plain"):
+    pass
+
+
+class BoxAttr(Plain.Attribute, name="box"):
+    held: ir.Attribute
+
+
+def save(dialect, text=OLD, **options):
     with ir.Context():
         dialect.load()
+        Plain.load()
         buffer = io.BytesIO()
-        ir.Module.parse(text).operation.write_bytecode(buffer)
+        ir.Module.parse(text).operation.write_bytecode(buffer, **options)
         return buffer.getvalue()
 
 
 def new_release(calls, **options):
     def upgrade(root, version):
         calls.append(version)
-        replace_types_and_attributes(root, lambda old: d.Tile.get(*reversed(old.params)))
+        replace_types_and_attributes(
+            root, lambda old: d.Tile.get(*old.params[::-1]) if isinstance(old, d.Tile) else None
+        )
         for op in d.Make.walk(root):
             op.count = op.attributes["size"]
             del op.attributes["size"]
@@ -70,6 +81,82 @@ def test_the_same_version_and_text_are_not_upgraded():
         new.load()
         assert str(ir.Module.parse(save(new, text))) == str(ir.Module.parse(text))
     assert calls == []
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "#plain.box<{}>",
+        "!async.value<{}>",
+        "dense<1> : tensor<2xi8, {}>",
+        '"text" : {}',
+        "distinct[0]<{}>",
+    ],
+)
+@pytest.mark.parametrize(("old", "expected"), [(1, "!d.tile<1, 4>"), (2, "!d.tile<4, 1>")])
+def test_a_type_is_upgraded_once_wherever_it_is(place, old, expected):
+    frame = f"module attributes {{{{d.x = {place}}}}} {{{{}}}}"
+    saved = save(release(old), frame.format("!d.tile<4, 1>"))
+    with ir.Context():
+        new_release([]).load()
+        Plain.load()
+        assert str(ir.Module.parse(saved)) == str(ir.Module.parse(frame.format(expected)))
+
+
+def test_a_bytecode_format_with_no_place_for_the_version_is_refused():
+    with pytest.raises(ValueError, match="cannot record the version of 'd'"):
+        save(release(1), desired_version=0)
+
+
+@pytest.mark.parametrize("also", ["", ", !d.tile<4, 1>"])
+def test_what_an_upgrade_adds_is_not_upgraded(also):
+    def upgrade(root, version):
+        new = d.Tile.get(cols=1, rows=4)
+        replace_types_and_attributes(root, lambda old: new if old.type_name == "a.old" else None)
+
+    def user(version, dependency, **members):
+        a = type("A", (Dialect,), members, name="a", version=version, dependencies=[dependency])
+        type("Old", (a.Type,), {}, name="old")
+        return a
+
+    saved = save(user(1, release(1)), f"func.func private @f(!a.old{also})")
+    d = release(
+        2,
+        is_new=True,
+        upgrade=lambda root, _: replace_types_and_attributes(
+            root, lambda old: d.Tile.get(*reversed(old.params)) if old.params else None
+        ),
+    )
+    with ir.Context():
+        user(2, d, upgrade=staticmethod(upgrade)).load()
+        inputs = ir.Module.parse(saved).body.operations[0].type.inputs
+        assert {(tile.rows, tile.cols) for tile in inputs} == {(4, 1)}
+
+
+def test_saved_parameters_do_not_get_new_defaults():
+    def upgrade(root, version):
+        replace_types_and_attributes(root, lambda old: tile.get(*old.params, len(old.params)))
+
+    d = type("D", (Dialect,), {"upgrade": staticmethod(upgrade)}, name="d", version=2)
+    tile = define(d.Type, "tile", "`<` params `>`", rows=int, cols=int, depth=(int, 9))
+    saved = save(release(1), "func.func private @f(!d.tile<4, 1>)")
+    with ir.Context():
+        d.load()
+        assert "!d.tile<4, 1, 2>" in str(ir.Module.parse(saved))
+
+
+def test_a_dialect_with_no_version_keeps_resources_and_identities():
+    saved = save(
+        Plain,
+        """module attributes {a.a = #plain.box<dense_resource<b> : tensor<1xi32>>,
+                              a.b = #plain.box<distinct[0]<>>, a.c = distinct[0]<>} {}
+        {-# dialect_resources: {builtin: {b: "0x04000000EFBEADDE"}} #-}""",
+    )
+    with ir.Context():
+        Plain.load()
+        module = ir.Module.parse(saved).operation
+        assert "EFBEADDE" in str(module)
+        assert module.attributes["a.b"].held == module.attributes["a.c"]
 
 
 def test_the_first_version_reads_bytecode_that_has_none():
@@ -145,3 +232,22 @@ def test_a_replacement_that_fails_changes_nothing(context, answer, message):
     with pytest.raises(Exception, match=message):
         replace_types_and_attributes(module, lambda old: next(answers)(old))
     assert str(module) == before
+
+
+@pytest.mark.parametrize(
+    ("type", "answer", "message"),
+    [
+        ("memref<2xf32, #d.inner>", "[1]", "cannot take the place of"),
+        ("!d.outer<#d.inner>", "1", "after the replacement, '!d.outer' parameter 'held'"),
+    ],
+)
+def test_a_replacement_must_fit_what_holds_it(context, type, answer, message):
+    d = new_dialect("d")
+    inner = define(d.Attribute, "inner", "")
+    define(d.Type, "outer", "`<` $held `>`", held=inner)
+    d.load()
+    module = ir.Module.parse(f"func.func private @f({type})")
+    with pytest.raises(Exception, match=message):
+        replace_types_and_attributes(
+            module, lambda old: ir.Attribute.parse(answer) if isinstance(old, inner) else None
+        )

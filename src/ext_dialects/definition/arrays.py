@@ -25,7 +25,8 @@ def read_array(arguments: tuple[Any, ...]) -> tuple[Constraint, Codec]:
     if scalar not in numpy.sctypeDict.values():
         raise TypeError(f"NDArray[...] takes one dtype, but {scalar.__name__} is abstract")
     shaped = Base(ir.ShapedType, "ShapedType", (_element_type(numpy.dtype(scalar)),))
-    return Base(ir.DenseElementsAttr, "DenseElementsAttr", (shaped,)), _CODEC
+    codec = _CODEC._replace(takes=lambda value: getattr(value, "dtype", None) == scalar)
+    return Base(ir.DenseElementsAttr, "DenseElementsAttr", (shaped,)), codec
 
 
 def _element_type(dtype: Any) -> Exact:
@@ -46,11 +47,12 @@ def _keeps(given: Any, read: Any) -> bool:
     if numpy.ma.is_masked(given):
         return False
     given = numpy.asarray(given)
-    if read.dtype.kind in "fc":
+    if read.dtype.kind in "fc" or (given.dtype == read.dtype and read.dtype.kind != "O"):
         return True
-    # As Python's ints, which NumPy would compare as floats if their signs differ.
-    common = given.dtype if given.dtype == read.dtype else object
-    return bool((given.astype(common, copy=False) == read.astype(common, copy=False)).all())
+    # NumPy would compare them as floats if only one is signed and has 64 bits.
+    common = numpy.result_type(given, read)
+    exact = object if common.kind == "f" else common
+    return bool((given.astype(exact) == read.astype(exact)).all())
 
 
 _CODEC = Codec(decode=_native.read_array, keeps=_keeps, takes=lambda v: hasattr(v, "__array__"))

@@ -9,6 +9,7 @@ from typing import Any
 
 from mlir import ir
 
+from .. import _native
 from .codec import Codec
 from .constraints import AllOf, AnyOf, Base, Bits, Constraint, Enumeration, Exact, Plain
 
@@ -68,7 +69,7 @@ def read_enum(cls: type[enum.Enum]) -> tuple[Enumeration, Codec]:
         return _signed(member.value) if by_value else member.name
 
     def decode(attribute: Any) -> object:
-        value = attribute.value
+        value = _native.read_scalar(attribute)
         if value in members:
             return members[value]
         return cls(value % (1 << 64) if mask is not None and mask > 0 else value)

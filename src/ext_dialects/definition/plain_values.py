@@ -71,9 +71,12 @@ def list_codec(element: Codec, container: Callable[[Iterable[Any]], object] = li
         return [v if isinstance(v, ir.Attribute) else encode_one(v, what) for v in values]
 
     def decode(array: Any) -> object:
-        return container(map(decode_one, array) if decode_one else array)
+        items = _native.read_items(array)
+        return container(map(decode_one, items) if decode_one else items)
 
     def keeps(given: Any, read: Any) -> bool:
+        if element.is_scalar and hasattr(given, "tolist") and given.tolist() == read:
+            return True
         return all(
             keeps_one is None or isinstance(old, ir.Attribute) or keeps_one(old, new)
             for old, new in zip(given, read, strict=True)
@@ -84,7 +87,7 @@ def list_codec(element: Codec, container: Callable[[Iterable[Any]], object] = li
 
     return Codec(
         encode if encode_one else None,
-        decode,
+        decode_one if decode_one is _native.read_scalar and container is list else decode,
         keeps if keeps_one else None,
         takes,
         element.is_scalar,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import enum
 from typing import Any
 
@@ -36,11 +35,20 @@ def read_union(choices: list[_Choice]) -> tuple[c.Constraint, Codec]:
         encode_choice = codecs[index].encode
         return _native.Choice(index, encode_choice(value, what) if encode_choice else value)
 
+    # An enum's own codec is the quickest to tell its members.
+    readers = [
+        (storage_of(each) if isinstance(each, c.Enumeration) else each, codec.decode)
+        for each, codec in choices
+        if codec.decode
+    ]
+
     def decode(attribute: Any) -> object:
-        for each, codec in choices:
-            if codec.decode and _holds(each, attribute):
-                with contextlib.suppress(ValueError):
-                    return codec.decode(attribute)
+        for each, read in readers:
+            if _holds(each, attribute):
+                try:
+                    return read(attribute)
+                except ValueError:
+                    continue
         return attribute
 
     def keeps(given: Any, read: Any) -> bool:
@@ -61,8 +69,7 @@ def read_union(choices: list[_Choice]) -> tuple[c.Constraint, Codec]:
 
     if all(codec.decode is _native.read_scalar for codec in codecs):
         return constraint, Codec(None, _native.read_scalar, keeps, takes, is_scalar=True)
-    has_enums = any(codec.encode for codec in codecs)
-    return constraint, Codec(encode if has_enums else None, decode, keeps, takes)
+    return constraint, Codec(encode, decode, keeps, takes)
 
 
 def _with_shadowed_members(choices: list[_Choice]) -> list[_Choice]:
@@ -106,7 +113,9 @@ def _holds(constraint: c.Constraint, entity: Any) -> bool:
             is_typed = cls is not ir.ArrayAttr and issubclass(cls, ir.Attribute)
             return _is_a(entity, cls) and (not is_typed or _holds(children[0], entity.type))
         case c.Each((element,)):
-            return isinstance(entity, ir.ArrayAttr) and all(_holds(element, e) for e in entity)
+            return isinstance(entity, ir.ArrayAttr) and all(
+                _holds(element, each) for each in _native.read_items(entity)
+            )
         case c.AnyOf(children):
             return any(_holds(child, entity) for child in children)
         case c.AllOf(children) | c.Enumeration(_, children):

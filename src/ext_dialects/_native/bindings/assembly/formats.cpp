@@ -43,7 +43,7 @@ struct Lowering {
     style.start = readStart(from.attr("start"));
     style.isExact = read<bool>(from, "is_exact");
     style.isParameter = !format.definition;
-    style.label = ext::format("'{0}'", field.name);
+    style.label = field.name;
     if (nb::object type = from.attr("type"); !type.is_none())
       style.type = cast<Type>(build(type));
     for (nb::handle item : from.attr("cases"))

@@ -36,6 +36,7 @@ std::vector<Field> lowerFields(ContextRef &context, const Schema &schema,
       continue;
     field.attrName = StringAttr::get(unwrapContext(context),
                                      nb::cast<std::string_view>(spec.irName));
+    field.isExact = bool(spec.keeps);
     if (!spec.defaultValue || field.constraint->hasVariables)
       continue;
     auto what = [&] {
@@ -209,21 +210,23 @@ void setMaterializer(DialectHandle &self, nb::handle fn) {
   };
 }
 
-void setDialectVersion(DialectHandle &self, uint64_t version, nb::handle fn) {
-  UpgradeFn upgrade;
+void setDialectVersion(DialectHandle &self, uint64_t version, nb::handle fn,
+                       unsigned rank) {
+  self.dialect->runtime->hasVersions = true;
+  self.dialect->versioning = {version, nullptr, rank};
   if (!fn.is_none())
-    upgrade = [callback = Callback::create(
-                   self.context, fn,
-                   format("upgrade of '{0}'", self.dialect->getNamespace()))](
-                  Operation *root, uint64_t from) {
-      CallSite site(root->getLoc());
-      site.passOp = root;
-      return success(
-          callback->invoke(site, [&](nb::handle hook, CallbackFrame &frame) {
-            ran(hook(wrapOp(frame.context, root), from));
-          }));
-    };
-  setVersion(*self.dialect, version, std::move(upgrade));
+    self.dialect->versioning->upgrade =
+        [callback = Callback::create(
+             self.context, fn,
+             format("upgrade of '{0}'", self.dialect->getNamespace()))](
+            Operation *root, uint64_t from) {
+          CallSite site(root->getLoc());
+          site.passOp = root;
+          return success(callback->invoke(
+              site, [&](nb::handle hook, CallbackFrame &frame) {
+                ran(hook(wrapOp(frame.context, root), from));
+              }));
+        };
 }
 
 } // namespace
@@ -239,7 +242,8 @@ void bindDialect(nb::module_ &m) {
       .def("declare_parametric", declareParametric)
       .def("define_parametric", defineParametric, "cls"_a, "lowered"_a,
            "verifier"_a.none())
-      .def("set_version", setDialectVersion, "version"_a, "upgrade"_a.none())
+      .def("set_version", setDialectVersion, "version"_a, "upgrade"_a.none(),
+           "rank"_a)
       .def("set_materializer", setMaterializer)
       .def("set_canonicalization_fn", [](DialectHandle &self, nb::handle fn) {
         self.dialect->canonicalizationFn = makeCanonicalizationFn(

@@ -7,7 +7,7 @@ namespace {
 
 nb::handle readScalarFn;
 
-/// Null if it is no number or string.
+/// Null if it is no number or string, or array of them.
 nb::object readScalar(Attribute attr) {
   if (auto flag = dyn_cast<BoolAttr>(attr))
     return nb::bool_(flag.getValue());
@@ -18,7 +18,17 @@ nb::object readScalar(Attribute attr) {
   if (auto text = dyn_cast<StringAttr>(attr))
     return checked(
         PyUnicode_DecodeUTF8(text.data(), text.size(), "surrogateescape"));
-  return {};
+  auto array = dyn_cast<ArrayAttr>(attr);
+  if (!array)
+    return {};
+  nb::list items;
+  for (Attribute each : array) {
+    nb::object item = readScalar(each);
+    if (!item)
+      return {};
+    items.append(item);
+  }
+  return items;
 }
 
 Attribute peekAttribute(nb::handle object) {
@@ -95,12 +105,13 @@ nb::object readArray(nb::handle object) {
   return array;
 }
 
-/// The common cases, which need not be read back to be sure.
+} // namespace
+
 bool isPlainlyKept(nb::handle given, Attribute attr) {
   PyObject *raw = given.ptr();
   if (auto integer = dyn_cast<IntegerAttr>(attr)) {
     int overflow = 0;
-    return (PyLong_CheckExact(raw) || PyBool_Check(raw)) &&
+    return (isa<BoolAttr>(attr) ? PyBool_Check(raw) : PyLong_CheckExact(raw)) &&
            signedValue(integer).trySExtValue() ==
                PyLong_AsLongLongAndOverflow(raw, &overflow) &&
            !overflow;
@@ -116,8 +127,6 @@ bool isPlainlyKept(nb::handle given, Attribute attr) {
          (isa<StringAttr>(attr) && PyUnicode_CheckExact(raw) &&
           PyUnicode_IS_ASCII(raw));
 }
-
-} // namespace
 
 nb::object toPythonInt(const APInt &number, bool isSigned) {
   if (isSigned && number.isSignedIntN(64))
@@ -166,6 +175,15 @@ void bindReading(nb::module_ &m) {
     Attribute attr = peekAttribute(object);
     nb::object scalar = attr ? readScalar(attr) : nb::borrow(object);
     return scalar ? scalar : nb::object(object.attr("value"));
+  });
+  m.def("read_items", [](py::PyAttribute &array) {
+    nb::list items;
+    auto held = dyn_cast<ArrayAttr>(unwrap(array.get()));
+    if (!held)
+      refuse(format("expected an array, but got {0}", unwrap(array.get())));
+    for (Attribute each : held)
+      items.append(wrapAttr(array.getContext(), each));
+    return items;
   });
   readScalarFn = m.attr("read_scalar").ptr();
 }

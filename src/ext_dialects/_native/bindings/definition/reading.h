@@ -10,6 +10,9 @@ namespace ext {
 nb::object readAttribute(ContextRef &context, Attribute attr,
                          const FieldSpec &spec);
 
+/// The common cases in which `attr` is sure to read back as `given`.
+bool isPlainlyKept(nb::handle given, Attribute attr);
+
 /// Raises unless a field with a Python type would read `attr` back as `given`.
 void checkReadsBack(ContextRef &context, nb::handle given, Attribute attr,
                     const FieldSpec &spec, What what);

@@ -275,6 +275,8 @@ Attribute AttributeConverter::toUnion(nb::handle value,
     solutions.front() = bindings;
     if (!constraint.check(toEntity(attr), solutions))
       return 1;
+    if (isPlain && isa<ArrayAttr>(attr) && isPlainlyKept(value, attr))
+      return 4;
     bool changesKind =
         (isa<FloatAttr>(attr) && isInteger(value)) ||
         (isa<IntegerAttr>(attr) && isa<BoolAttr>(attr) != isBool(value));

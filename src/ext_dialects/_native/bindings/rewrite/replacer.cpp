@@ -1,7 +1,9 @@
 // Replaces Python-defined types and attributes wherever they occur.
 #include "bindings/runtime/python_run.h"
 #include "bindings/stock/convert.h"
+#include "core/ir/constant_value.h"
 #include "core/ir/parametric.h"
+#include "core/runtime/diagnostics.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 
 namespace ext {
@@ -13,6 +15,29 @@ bool canHold(ShapedType shaped, Type element) {
     return VectorType::isValidElementType(element);
   return isa<TensorType>(shaped) ? TensorType::isValidElementType(element)
                                  : BaseMemRefType::isValidElementType(element);
+}
+
+bool isMemorySpace(Attribute space) {
+  MLIRContext *context = space.getContext();
+  FirstError ignored(context);
+  return succeeded(UnrankedMemRefType::verify(
+      [&] { return emitError(UnknownLoc::get(context)); },
+      IndexType::get(context), space));
+}
+
+/// The same data as another type, for the attributes whose type MLIR's replacer
+/// does not see. Null if that type cannot have it.
+Attribute retype(TypedAttr attr, Type type) {
+  if (auto text = dyn_cast<StringAttr>(attr))
+    return StringAttr::get(text.getValue(), type);
+  auto elements = cast<DenseElementsAttr>(attr);
+  auto shaped = cast<ShapedType>(type);
+  if (isa<DenseStringElementsAttr>(attr))
+    return isNumeric(shaped.getElementType())
+               ? Attribute()
+               : DenseStringElementsAttr::get(shaped,
+                                              elements.getRawStringData());
+  return DenseElementsAttr::getFromRawBuffer(shaped, elements.getRawData());
 }
 
 void replaceEntities(nb::handle rootObject, nb::handle fn) {
@@ -50,20 +75,47 @@ void replaceEntities(nb::handle rootObject, nb::handle fn) {
     auto parameters = llvm::map_to_vector(
         ParametricDefinition::getParameters(old),
         [&](Attribute each) { return replacer.replace(each); });
-    return std::optional(std::pair(
-        ask(cast<decltype(old)>(definition->getUnchecked(parameters))),
-        WalkResult::skip()));
+    using Sort = decltype(old);
+    Sort inner = cast<Sort>(definition->getUnchecked(parameters)),
+         fresh = ask(inner);
+    // One that is not valid as it stands is waiting for an upgrade.
+    std::string error, ignored;
+    if (fresh == inner && inner != old && !definition->get(parameters, error) &&
+        definition->get(ParametricDefinition::getParameters(old), ignored))
+      run.run.fail("after the replacement, " + error);
+    return std::optional(std::pair(fresh, WalkResult::skip()));
   };
-  replacer.addReplacement([&](Attribute attr) { return replace(attr); });
+  auto keep = [&](auto holder, auto part) {
+    run.run.fail(format("{0} cannot take the place of what it replaces in {1}",
+                        part, holder));
+    return std::optional(std::pair(holder, WalkResult::skip()));
+  };
+  replacer.addReplacement([&](Attribute attr) {
+    Attribute fresh = attr;
+    if (auto distinct = dyn_cast<DistinctAttr>(attr)) {
+      Attribute held = replacer.replace(distinct.getReferencedAttr());
+      if (held != distinct.getReferencedAttr())
+        fresh = DistinctAttr::create(held);
+    } else if (isa<StringAttr, DenseElementsAttr>(attr)) {
+      auto typed = cast<TypedAttr>(attr);
+      Type type = replacer.replace(typed.getType());
+      if (type != typed.getType() && !(fresh = retype(typed, type)))
+        return keep(attr, type);
+    } else {
+      return replace(attr);
+    }
+    return std::optional(std::pair(fresh, WalkResult::skip()));
+  });
   replacer.addReplacement([&](Type type) {
     if (auto shaped = dyn_cast<ShapedType>(type))
       if (Type element = replacer.replace(shaped.getElementType());
-          element != shaped.getElementType() && !canHold(shaped, element)) {
-        run.run.fail(
-            format("{0} cannot take the place of the element type of {1}",
-                   element, type));
-        return std::optional(std::pair(type, WalkResult::skip()));
-      }
+          element != shaped.getElementType() && !canHold(shaped, element))
+        return keep(type, element);
+    if (auto memref = dyn_cast<BaseMemRefType>(type);
+        memref && memref.getMemorySpace())
+      if (Attribute space = replacer.replace(memref.getMemorySpace());
+          !isMemorySpace(space))
+        return keep(type, space);
     return replace(type);
   });
   // On a copy first, so that a failure changes nothing. The answers are

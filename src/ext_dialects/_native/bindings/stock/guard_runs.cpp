@@ -3,7 +3,7 @@
 #include "bindings/stock/convert.h"
 #include "bindings/stock/guards.h"
 #include "bindings/transform/interpreter.h"
-#include "core/ir/versions.h"
+#include "core/ir/dialect.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FileSystem.h"
@@ -104,13 +104,26 @@ nb::object parseFile(const Call &call) {
                                     : parse(call);
 }
 
-nb::object print(const Call &call) {
+nb::object write(const Call &call, bool isBytecode) {
   checkArguments(call);
   PythonRun run;
   run.run.printing = true;
+  Run::thread().writesBytecode = isBytecode;
   nb::object result = call.proceed();
   run.raiseOwnException();
   return result;
+}
+
+nb::object print(const Call &call) { return write(call, /*isBytecode=*/false); }
+
+nb::object writeBytecode(const Call &call) {
+  if (call.get(2, "desired_version").equal(nb::int_(0)))
+    for (PythonDialect *dialect :
+         findVersioned(toOp(call.get(0), nullptr, Named{"the op"})))
+      refuse(ext::format(
+          "version 0 of the bytecode format cannot record the version of '{0}'",
+          dialect->getNamespace()));
+  return write(call, /*isBytecode=*/true);
 }
 
 /// MLIR aborts if these settings change while a pass runs.
@@ -166,8 +179,8 @@ void guardRuns() {
   for (const char *className : {"Operation", "OpView", "Type", "Attribute"})
     guard(className, {"parse"}, parse);
 
-  guard("_OperationBase", {"__str__", "print", "get_asm", "write_bytecode"},
-        print);
+  guard("_OperationBase", {"__str__", "print", "get_asm"}, print);
+  guard("_OperationBase", {"write_bytecode"}, writeBytecode);
   guard("Value", {"__str__", "get_name", "dump"}, print);
   for (const char *className : {"OpResult", "BlockArgument", "Block"})
     guard(className, {"__str__"}, print);

@@ -81,6 +81,7 @@ public:
 
   nb::bytes writeBytecode(nb::handle module) {
     return write(module, [&](Operation *op, raw_ostream &out) {
+      Run::thread().writesBytecode = true;
       return writeBytecodeToFile(op, out, BytecodeWriterConfig(resources));
     });
   }

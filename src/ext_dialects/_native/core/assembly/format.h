@@ -77,6 +77,8 @@ struct Subject {
   bool writesDefaults = false;
   /// The printer, if this is only a trial.
   Sketch *sketch = nullptr;
+  /// By slot, where they vary. Finding one checks the op's layout all over.
+  mutable SmallVector<std::optional<Segment>, 8> segments = {};
 };
 
 /// Mirrors `ext_dialects.assembly.elements.Element`.

@@ -24,7 +24,8 @@ StringRef tokenAt(const char *text) {
   if (llvm::isAlpha(*text) || *text == '_')
     return StringRef(text, skipName(text, "$._") - text);
   for (StringRef token : {"->", "..."})
-    if (std::strncmp(text, token.data(), token.size()) == 0)
+    if (*text == token[0] &&
+        std::strncmp(text, token.data(), token.size()) == 0)
       return token;
   return llvm::isDigit(*text) ? "0" : StringRef(text, *text != 0);
 }

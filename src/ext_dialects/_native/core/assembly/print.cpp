@@ -189,9 +189,16 @@ Attribute Subject::getAttr(const Element &element) const {
 }
 
 Segment Subject::getSegment(const Element &element) const {
+  unsigned total = DynamicOpDefinition::countOf(op, element.fieldKind);
   if (!element.field)
-    return {0, DynamicOpDefinition::countOf(op, element.fieldKind)};
-  return *format.definition->getSegment(op, *element.field);
+    return {0, total};
+  if (format.definition->hasFixedLayout(element.fieldKind, total))
+    return {element.field->index, 1};
+  segments.resize(format.fields.size());
+  std::optional<Segment> &segment = segments[element.slot];
+  if (!segment)
+    segment = format.definition->getSegment(op, *element.field);
+  return *segment;
 }
 
 TypeRange Subject::getTypes(const Element &element) const {

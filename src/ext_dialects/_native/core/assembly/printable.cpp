@@ -126,15 +126,18 @@ bool canPrintOp(const Subject &subject) {
       (format.infersTypes && !hasInferredTypes(format, subject.op)) ||
       (format.mayOmit && !saysAll(subject, format.elements, isUnusual)))
     return false;
+  SmallVector<StringRef, 2> confusing;
   for (const Start &start : format.endStarts)
     for (StringRef name : namesAfter(subject.op))
-      isUnusual |= start.admits(name.data());
-  return !isUnusual || isReadBack(subject, [&](Sketch &sketch) {
-    return sketch.isRead("\n}") &&
-           llvm::all_of(namesAfter(subject.op), [&](StringRef name) {
-             return sketch.isRead(("\n" + name).str());
-           });
-  });
+      if (start.admits(name.data()))
+        confusing.push_back(name);
+  return (!isUnusual && confusing.empty()) ||
+         isReadBack(subject, [&](Sketch &sketch) {
+           return sketch.isRead("\n}") &&
+                  llvm::all_of(confusing, [&](StringRef name) {
+                    return sketch.isRead(("\n" + name).str());
+                  });
+         });
 }
 
 bool canPrintParameters(const Subject &subject, StringRef mnemonic) {

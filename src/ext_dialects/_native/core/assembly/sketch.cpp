@@ -21,7 +21,7 @@ bool Sketch::isWatched() const {
 }
 
 bool Sketch::isRead(StringRef following) const {
-  std::string all = (text + following).str();
+  llvm::SmallString<256> all{text, following};
   return llvm::all_of(tests, [&](const Test &test) {
     const char *here = all.c_str() + test.position;
     if (!test.key)

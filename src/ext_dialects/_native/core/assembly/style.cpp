@@ -1,8 +1,10 @@
 #include "core/assembly/style.h"
 
+#include "core/ir/dialect.h"
 #include "core/ir/numbers.h"
 #include "mlir/IR/BuiltinDialect.h"
-#include "llvm/Support/Error.h"
+
+#include <charconv>
 
 namespace ext {
 namespace {
@@ -121,38 +123,29 @@ Attribute parseFloats(AsmParser &parser, FloatType type) {
   return DenseArrayAttr::get(type, bytes.size() / size, bytes);
 }
 
+/// With 7 digits if that is exact, as MLIR does, which takes it far longer.
+template <typename Number>
+void printNumber(AsmPrinter &printer, Number number) {
+  for (int digits : {7, std::numeric_limits<Number>::max_digits10}) {
+    char text[32];
+    char *end = std::to_chars(text, std::end(text), number,
+                              std::chars_format::scientific, digits - 1)
+                    .ptr;
+    double read = NAN;
+    std::from_chars(text, end, read);
+    if (std::isfinite(number) && Number(read) == number) {
+      printer.getStream() << StringRef(text, end - text);
+      return;
+    }
+  }
+  printer.printFloat(APFloat(number));
+}
+
 template <typename Array> void printFloats(AsmPrinter &printer, Array array) {
   printer << '[';
   llvm::interleaveComma(array.asArrayRef(), printer,
-                        [&](auto each) { printer.printFloat(APFloat(each)); });
+                        [&](auto each) { printNumber(printer, each); });
   printer << ']';
-}
-
-/// MLIR wraps an integer into the sign bit, and lets a float overflow.
-ParseResult checkExact(const Style &style, AsmParser &parser, const char *text,
-                       Attribute attr) {
-  bool isNegative = *text == '-';
-  const char *digits = nextToken(text + isNegative);
-  if (!llvm::isDigit(*digits) || digits[1] == 'x')
-    return success();
-  StringRef number(digits, std::strspn(digits, "0123456789.eE+-"));
-  bool fits = true;
-  if (auto integer = dyn_cast<IntegerAttr>(attr)) {
-    fits = isNegative || !signedValue(integer).isNegative();
-  } else if (auto real = dyn_cast<FloatAttr>(attr)) {
-    // Anything less than the largest is in range.
-    APFloat found = real.getValue(), wide(APFloat::IEEEquad());
-    if ((!found.isFinite() || found.isLargest()) &&
-        !llvm::errorToBool(
-            wide.convertFromString(number, APFloat::rmNearestTiesToEven)
-                .takeError()))
-      fits = nearestFloat(wide, cast<FloatType>(style.type)).has_value();
-  }
-  if (fits)
-    return success();
-  return parser.emitError(SMLoc::getFromPointer(text))
-         << style.label << ": " << (isNegative ? "-" : "") << number
-         << " does not fit in " << toString(style.type);
 }
 
 ParseResult parseList(const Style &style, AsmParser &parser,
@@ -168,6 +161,7 @@ ParseResult parseList(const Style &style, AsmParser &parser,
 
 bool canStrip(const Style &style, Entity entity) {
   return style.stripped && style.stripped->canStripFn &&
+         !printsVersion(style.stripped->dialect) &&
          ParametricDefinition::lookup(entity) == style.stripped &&
          style.stripped->canStripFn(
              ParametricDefinition::getParameters(entity));
@@ -233,17 +227,13 @@ ParseResult Style::parse(AsmParser &parser, Attribute &result,
   case Kind::Implied:
     result = UnitAttr::get(parser.getContext());
     return success();
-  case Kind::Typed: {
-    const char *text = nextToken(parser);
-    return failure(
-        parsePlain(parser, result, type, optional) ||
-        (isExact && result && checkExact(*this, parser, text, result)));
-  }
   default:
-    if (isParameter && isQuotedParameter(parser))
+    if (kind == Kind::Plain && isParameter && isQuotedParameter(parser))
       return parseParameter(parser, result);
-    if (!stripped || next != '<')
-      return parsePlain(parser, result, type, optional);
+    if (const char *text = nextToken(parser); !stripped || next != '<')
+      return failure(
+          parsePlain(parser, result, type, optional) ||
+          (isExact && result && checkExact(label, parser, text, result)));
     result = dyn_cast_if_present<Attribute>(stripped->parse(parser));
     return success(bool(result));
   }

@@ -20,6 +20,7 @@ PythonDialect::PythonDialect(StringRef name, MLIRContext *context,
       runtime(Runtime::get(context)) {
   addInterfaces<PythonDialectMarker>();
   addInterface(makeInliner(*this));
+  addInterface(makeBytecodeInterface(*this));
 }
 
 PythonDialect &PythonDialect::create(StringRef name, MLIRContext *context,

@@ -3,6 +3,7 @@
 
 #include "core/ir/op_definition.h"
 #include "core/ir/parametric.h"
+#include "core/ir/versions.h"
 #include "core/runtime/memo.h"
 #include "core/runtime/runtime.h"
 
@@ -41,7 +42,7 @@ public:
   void getCanonicalizationPatterns(RewritePatternSet &patterns) const override;
 
   const bool usesProperties;
-  bool hasVersion = false;
+  std::optional<Versioning> versioning;
   const std::shared_ptr<Runtime> runtime;
   CallbackRef pythonClass;
 

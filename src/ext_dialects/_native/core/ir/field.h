@@ -27,6 +27,9 @@ struct Field {
   /// For an attribute: its name in the IR, and its value when none is given.
   StringAttr attrName;
   Attribute defaultValue;
+  /// It reads as a Python value, so a number in the text must not wrap or
+  /// overflow.
+  bool isExact = false;
   /// The position among the fields of its kind.
   unsigned index = 0;
 

@@ -1,5 +1,7 @@
 #include "core/ir/numbers.h"
 
+#include "llvm/Support/Error.h"
+
 namespace ext {
 namespace {
 
@@ -72,6 +74,35 @@ APInt signedValue(IntegerAttr attr) {
                  type.isInteger(0)
              ? bits.zext(bits.getBitWidth() + 1)
              : bits;
+}
+
+ParseResult checkExact(StringRef field, AsmParser &parser, const char *text,
+                       Attribute attr) {
+  bool isNegative = *text == '-';
+  const char *digits = text + isNegative;
+  digits += std::strspn(digits, " ");
+  if (!llvm::isDigit(*digits) || digits[1] == 'x')
+    return success();
+  StringRef number(digits, std::strspn(digits, "0123456789.eE+-"));
+  bool fits = true;
+  if (auto integer = dyn_cast<IntegerAttr>(attr)) {
+    fits =
+        isNegative || isa<BoolAttr>(attr) || !signedValue(integer).isNegative();
+  } else if (auto real = dyn_cast<FloatAttr>(attr)) {
+    // Anything less than the largest is in range.
+    APFloat found = real.getValue(), wide(APFloat::IEEEquad());
+    if ((!found.isFinite() || found.isLargest()) &&
+        !llvm::errorToBool(
+            wide.convertFromString(number, APFloat::rmNearestTiesToEven)
+                .takeError()))
+      fits = nearestFloat(wide, cast<FloatType>(real.getType())).has_value();
+  }
+  if (fits)
+    return success();
+  return parser.emitError(SMLoc::getFromPointer(text),
+                          ext::format("'{0}': {1}{2} does not fit in {3}",
+                                      field, isNegative ? "-" : "", number,
+                                      cast<TypedAttr>(attr).getType()));
 }
 
 } // namespace ext

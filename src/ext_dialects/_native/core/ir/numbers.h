@@ -20,4 +20,9 @@ std::optional<APFloat> nearestFloat(const APInt &number, FloatType type);
 /// The number in `attr`, as a signed one. Only `i1` and unsigned types are not.
 APInt signedValue(IntegerAttr attr);
 
+/// Emits an error if `attr` is not the number at `text` that it was parsed
+/// from. MLIR wraps an integer into the sign bit, and lets a float overflow.
+ParseResult checkExact(StringRef field, AsmParser &parser, const char *text,
+                       Attribute attr);
+
 } // namespace ext

@@ -1,6 +1,7 @@
 #include "core/ir/parametric.h"
 
 #include "core/ir/dialect.h"
+#include "core/ir/numbers.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/AttributeSupport.h"
 #include "mlir/IR/TypeSupport.h"
@@ -148,13 +149,17 @@ Entity ParametricDefinition::get(ArrayRef<Attribute> parameters,
 }
 
 Entity ParametricDefinition::read(SmallVector<Attribute> parameters,
+                                  std::optional<uint64_t> version,
                                   std::string &error) const {
+  if (version && !(error = acceptVersion(dialect, *version)).empty())
+    return {};
   if (!fields)
     return get(parameters, error);
-  while (parameters.size() < fields->size() &&
+  bool isOld = version && *version != dialect.versioning->current;
+  while (!isOld && parameters.size() < fields->size() &&
          (*fields)[parameters.size()].defaultValue)
     parameters.push_back((*fields)[parameters.size()].defaultValue);
-  return dialect.hasVersion && Run::thread().versionedInBytecode
+  return dialect.versioning && Run::thread().savedVersions
              ? getUnchecked(parameters)
              : get(parameters, error);
 }
@@ -162,9 +167,20 @@ Entity ParametricDefinition::read(SmallVector<Attribute> parameters,
 Entity ParametricDefinition::parse(AsmParser &parser, const char *end,
                                    bool isGeneric) const {
   SmallVector<Attribute> parameters;
+  std::optional<uint64_t> version;
   auto hasMore = [&] { return parser.getCurrentLocation().getPointer() < end; };
+  if (isGeneric && hasMore() &&
+      succeeded(parser.parseOptionalKeyword("version")) &&
+      parser.parseInteger(version.emplace()))
+    return {};
   auto parseOne = [&] {
-    return parseParameter(parser, parameters.emplace_back());
+    const char *text = parser.getCurrentLocation().getPointer();
+    size_t index = parameters.size();
+    return failure(
+        parseParameter(parser, parameters.emplace_back()) ||
+        (!version && fields && index < fields->size() &&
+         (*fields)[index].isExact &&
+         checkExact((*fields)[index].name, parser, text, parameters.back())));
   };
   if (parseFn && !isGeneric
           ? failed(parseFn(parser, end, parameters))
@@ -179,7 +195,7 @@ Entity ParametricDefinition::parse(AsmParser &parser, const char *end,
     return {};
   }
   std::string error;
-  Entity entity = read(std::move(parameters), error);
+  Entity entity = read(std::move(parameters), version, error);
   if (!entity)
     parser.emitError(parser.getNameLoc(), error);
   return entity;
@@ -187,7 +203,9 @@ Entity ParametricDefinition::parse(AsmParser &parser, const char *end,
 
 void ParametricDefinition::print(Entity entity, AsmPrinter &printer) const {
   ArrayRef<Attribute> parameters = getParameters(entity);
-  if (!printFn)
+  if (printsVersion(dialect))
+    printer << '"' << mnemonic << "\" version " << dialect.versioning->current;
+  else if (!printFn)
     printer << mnemonic;
   else if (printFn(printer, parameters, /*withName=*/true))
     return;

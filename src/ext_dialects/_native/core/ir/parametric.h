@@ -23,10 +23,11 @@ public:
   /// The entity with these parameters, or null with the reason in `error`.
   Entity get(ArrayRef<Attribute> parameters, std::string &error) const;
 
-  /// The same for parameters that were saved. Those missing at the end get
-  /// their defaults, and old bytecode is checked only after it has been
-  /// upgraded.
-  Entity read(SmallVector<Attribute> parameters, std::string &error) const;
+  /// The same for parameters that were saved, with that version if it is known.
+  /// Those of an older one stay as they are until they are upgraded. Otherwise
+  /// those missing at the end get their defaults.
+  Entity read(SmallVector<Attribute> parameters,
+              std::optional<uint64_t> version, std::string &error) const;
 
   /// Reads what follows the mnemonic, which ends at `end` if that is known. The
   /// generic form is that of a definition with no format.

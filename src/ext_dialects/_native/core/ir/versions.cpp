@@ -12,51 +12,51 @@ struct Version : DialectVersion {
   uint64_t number;
 };
 
-class Versioning final : public BytecodeDialectInterface {
+LogicalResult upgrade(PythonDialect &dialect, Operation *root, uint64_t from) {
+  const Versioning &versioning = *dialect.versioning;
+  // Giving a dialect its first version changes nothing by itself.
+  if (from == versioning.current ||
+      (!versioning.upgrade && versioning.current == 1))
+    return success();
+  if (versioning.upgrade)
+    return versioning.upgrade(root, from);
+  return emitError(root->getLoc(),
+                   format("the bytecode has version {0} of the dialect '{1}', "
+                          "which is now version {2} and has no upgrade()",
+                          from, dialect.getNamespace(), versioning.current));
+}
+
+/// MLIR parses each piece of text in bytecode by itself, so a name in one does
+/// not mean what it does in the rest of the file.
+bool needsTheFile(Attribute parameter) {
+  return parameter
+      .walk([](Attribute attr) {
+        return isa<DenseResourceElementsAttr, DistinctAttr>(attr)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+class Bytecode final : public BytecodeDialectInterface {
 public:
-  Versioning(PythonDialect *dialect, uint64_t current, UpgradeFn upgradeFn)
-      : BytecodeDialectInterface(dialect), dialect(*dialect), current(current),
-        upgradeFn(std::move(upgradeFn)) {}
+  explicit Bytecode(PythonDialect &dialect)
+      : BytecodeDialectInterface(&dialect), dialect(dialect) {}
 
   void writeVersion(DialectBytecodeWriter &writer) const override {
-    writer.writeVarInt(current);
+    if (dialect.versioning)
+      writer.writeVarInt(dialect.versioning->current);
   }
   std::unique_ptr<DialectVersion>
   readVersion(DialectBytecodeReader &reader) const override {
     auto version = std::make_unique<Version>();
     if (failed(reader.readVarInt(version->number)))
       return nullptr;
-    if (version->number <= current)
+    std::string error = acceptVersion(dialect, version->number);
+    if (error.empty())
       return version;
-    reader.emitError(
-        format("the bytecode has version {0} of the dialect '{1}', "
-               "which is newer than this one, version {2}",
-               version->number, dialect.getNamespace(), current));
+    reader.emitError(error);
     return nullptr;
-  }
-
-  /// MLIR holds what it has read in a module of its own.
-  LogicalResult
-  upgradeFromVersion(Operation *holder,
-                     const DialectVersion &version) const override {
-    if (auto *versioned = Run::thread().versionedInBytecode)
-      versioned->insert(&dialect);
-    Block &top = holder->getRegion(0).front();
-    return upgrade(llvm::hasSingleElement(top) ? &top.front() : holder,
-                   static_cast<const Version &>(version).number);
-  }
-
-  LogicalResult upgrade(Operation *root, uint64_t from) const {
-    // Giving a dialect its first version changes nothing by itself.
-    if (from == current || (!upgradeFn && current == 1))
-      return success();
-    if (upgradeFn)
-      return upgradeFn(root, from);
-    return emitError(
-        root->getLoc(),
-        format("the bytecode has version {0} of the dialect '{1}', "
-               "which is now version {2} and has no upgrade()",
-               from, dialect.getNamespace(), current));
   }
 
   LogicalResult writeType(Type type,
@@ -76,8 +76,12 @@ public:
 
 private:
   LogicalResult write(Entity entity, DialectBytecodeWriter &writer) const {
+    ArrayRef<Attribute> parameters =
+        ParametricDefinition::getParameters(entity);
+    if (!dialect.versioning && llvm::none_of(parameters, needsTheFile))
+      return failure();
     writer.writeOwnedString(ParametricDefinition::lookup(entity)->mnemonic);
-    writer.writeAttributes(ParametricDefinition::getParameters(entity));
+    writer.writeAttributes(parameters);
     return success();
   }
 
@@ -90,15 +94,18 @@ private:
     std::string error;
     ParametricDefinition *definition =
         dialect.findParametric(isType, mnemonic, &error);
-    Entity entity = definition ? definition->read(parameters, error) : Entity();
+    std::optional<uint64_t> saved;
+    if (auto version = reader.getDialectVersion(dialect.getNamespace());
+        succeeded(version))
+      saved = static_cast<const Version *>(*version)->number;
+    Entity entity =
+        definition ? definition->read(parameters, saved, error) : Entity();
     if (!entity)
       reader.emitError(error);
     return entity;
   }
 
   PythonDialect &dialect;
-  const uint64_t current;
-  const UpgradeFn upgradeFn;
 };
 
 /// Calls `visit` once with each type and attribute of ours, and an op that has
@@ -112,7 +119,14 @@ void forEachEntity(Operation *root,
       visit(entity, holder);
   };
   walker.addWalk([&](Type type) { visitOurs(type); });
-  walker.addWalk([&](Attribute attr) { visitOurs(attr); });
+  walker.addWalk([&](Attribute attr) {
+    visitOurs(attr);
+    // MLIR does not count these as parts.
+    if (auto typed = dyn_cast<TypedAttr>(attr))
+      walker.walk(typed.getType());
+    if (auto distinct = dyn_cast<DistinctAttr>(attr))
+      walker.walk(distinct.getReferencedAttr());
+  });
   forEachOp(root, [&](Operation *op) {
     holder = op;
     walker.walk(op->getAttrDictionary());
@@ -126,29 +140,6 @@ void forEachEntity(Operation *root,
   });
 }
 
-/// The Python dialects with a version that `root` uses.
-llvm::SmallSetVector<PythonDialect *, 2> findVersioned(Operation *root) {
-  llvm::SmallSetVector<Dialect *, 8> used;
-  forEachOp(root, [&](Operation *op) { used.insert(op->getDialect()); });
-  forEachEntity(root, [&](Entity entity, Operation *) {
-    used.insert(&ParametricDefinition::lookup(entity)->dialect);
-  });
-  llvm::SmallSetVector<PythonDialect *, 2> versioned;
-  for (Dialect *each : used)
-    if (PythonDialect *ours = PythonDialect::lookup(each);
-        ours && ours->hasVersion)
-      versioned.insert(ours);
-  return versioned;
-}
-
-} // namespace
-
-void setVersion(PythonDialect &dialect, uint64_t version, UpgradeFn upgrade) {
-  dialect.addInterface(
-      std::make_unique<Versioning>(&dialect, version, std::move(upgrade)));
-  dialect.hasVersion = dialect.runtime->hasVersions = true;
-}
-
 LogicalResult verifyParameters(Operation *root) {
   std::string error;
   forEachEntity(root, [&](Entity entity, Operation *op) {
@@ -160,21 +151,70 @@ LogicalResult verifyParameters(Operation *root) {
   return success(error.empty());
 }
 
+} // namespace
+
+std::unique_ptr<DialectInterface>
+makeBytecodeInterface(PythonDialect &dialect) {
+  return std::make_unique<Bytecode>(dialect);
+}
+
+bool printsVersion(const PythonDialect &dialect) {
+  return dialect.versioning && Run::thread().writesBytecode;
+}
+
+std::string acceptVersion(PythonDialect &dialect, uint64_t saved) {
+  auto refusal = [&](const std::string &reason) {
+    return format("the IR has version {0} of the dialect '{1}', {2}", saved,
+                  dialect.getNamespace(), reason);
+  };
+  if (!dialect.versioning)
+    return refusal("but this one has no version");
+  uint64_t current = dialect.versioning->current;
+  if (saved > current)
+    return refusal(
+        format("which is newer than this one, version {0}", current));
+  if (auto *versions = Run::thread().savedVersions)
+    versions->try_emplace(&dialect, saved);
+  else if (saved != current)
+    return refusal("which only Module.parse, Module.parseFile and ext-opt can "
+                   "upgrade, from bytecode");
+  return {};
+}
+
+SmallVector<PythonDialect *, 2> findVersioned(Operation *root) {
+  llvm::SmallSetVector<Dialect *, 8> used;
+  forEachOp(root, [&](Operation *op) { used.insert(op->getDialect()); });
+  forEachEntity(root, [&](Entity entity, Operation *) {
+    used.insert(&ParametricDefinition::lookup(entity)->dialect);
+  });
+  SmallVector<PythonDialect *, 2> versioned;
+  for (Dialect *each : used)
+    if (PythonDialect *ours = PythonDialect::lookup(each);
+        ours && ours->versioning)
+      versioned.push_back(ours);
+  return versioned;
+}
+
 OwningOpRef<ModuleOp>
 readAndUpgrade(bool verify, function_ref<OwningOpRef<ModuleOp>()> parse) {
-  llvm::SmallPtrSet<Dialect *, 2> recorded;
-  Run::thread().versionedInBytecode = &recorded;
+  DenseMap<PythonDialect *, uint64_t> saved;
+  Run::thread().savedVersions = &saved;
   OwningOpRef<ModuleOp> module = parse();
-  Run::thread().versionedInBytecode = nullptr;
+  Run::thread().savedVersions = nullptr;
   if (!module)
     return nullptr;
+  // All are found first, since what an upgrade adds is up to date.
   for (PythonDialect *dialect : findVersioned(*module))
-    if (!recorded.contains(dialect) &&
-        failed(static_cast<Versioning *>(
-                   dialect->getRegisteredInterface<BytecodeDialectInterface>())
-                   ->upgrade(*module, 0)))
+    saved.try_emplace(dialect, 0);
+  auto dialects = llvm::to_vector(saved.keys());
+  llvm::sort(dialects, [](PythonDialect *a, PythonDialect *b) {
+    return std::pair(a->versioning->rank, a->getNamespace()) <
+           std::pair(b->versioning->rank, b->getNamespace());
+  });
+  for (PythonDialect *dialect : dialects)
+    if (failed(upgrade(*dialect, *module, saved[dialect])))
       return nullptr;
-  if (failed(verifyParameters(*module)) ||
+  if ((!saved.empty() && failed(verifyParameters(*module))) ||
       (verify && failed(mlir::verify(*module))))
     return nullptr;
   return module;

@@ -55,8 +55,9 @@ public:
     std::shared_ptr<HaltedRegion> halted;
     /// See RewriteCounter::withoutDriver.
     std::shared_ptr<RewriteCounter> counter;
-    /// While `readAndUpgrade` reads: the dialects whose version is recorded.
-    llvm::SmallPtrSetImpl<Dialect *> *versionedInBytecode = nullptr;
+    /// While `readAndUpgrade` reads: the versions that the IR records.
+    DenseMap<class PythonDialect *, uint64_t> *savedVersions = nullptr;
+    bool writesBytecode = false;
     /// Set for the length of a pass that solves a dataflow problem.
     const CallBarrier *barrier = nullptr;
     /// Whoever asks for a constant will compute with it, not merge or remake
