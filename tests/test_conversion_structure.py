@@ -133,3 +133,21 @@ def test_a_failure_names_the_new_op():
 def test_a_full_conversion_needs_new_ops_to_be_legal():
     with pytest.raises(ir.MLIRError, match="'a_to_b' built 't.b', which the target does not call"):
         lower(lambda target: None, apply_full_conversion, declines=True)
+
+
+def test_a_failure_names_the_pattern_that_built_the_op():
+    d = new_dialect()
+    a, fine, bad = (declare(d, name, {}) for name in ("a", "fine", "bad"))
+    d.load()
+
+    def split(op, rewriter):
+        fine()
+        bad()
+        rewriter.erase_op(op)
+
+    patterns, target = RewritePatternSet(), ConversionTarget()
+    patterns.add(a, split)
+    patterns.add(fine, lambda op, rewriter: rewriter.erase_op(op))
+    target.add_illegal_op(a, fine, bad)
+    with pytest.raises(ir.MLIRError, match="'split' built 't.bad'"):
+        apply_partial_conversion(ir.Module.parse('"t.a"() : () -> ()'), target, patterns)
