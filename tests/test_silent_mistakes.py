@@ -251,3 +251,13 @@ def test_so_does_one_that_is_not_loaded_again():
         op = declare(d, "op", {"pred": Pred})
         load()
         assert op(Pred.gt).pred is Pred.gt
+
+
+def test_using_an_older_class_leaves_the_newer_its_enums():
+    d = new_dialect()
+    old, new = (declare(d, "op", {"pred": enum.Enum("Pred", "lt gt")}) for _ in range(2))
+    d.load()
+    Pred = new.__annotations__["pred"]
+    op = new(Pred.gt)
+    assert old.match(op) == op
+    assert op.pred is Pred.gt

@@ -129,7 +129,8 @@ class Description:
             reason = f"{part} differs"
         else:
             # A cell that is run again makes its enums again, and their members equal no old ones.
-            loaded.schema.use_codecs_of(self.schema)
+            if loaded.dialect and self in loaded.dialect._redefined.values():
+                loaded.schema.use_codecs_of(self.schema)
             return
         raise RuntimeError(
             f"this Context has another definition of '{self.full_name}': {reason}; call load() in "
