@@ -39,8 +39,6 @@ class Style:
     element: Style | None = None
     takes_colon: bool = False
     """MLIR would read a colon after it as the start of its type."""
-    is_exact: bool = False
-    """A number is read as a Python one, so it must not wrap or overflow."""
 
 
 def _integer(width: int) -> c.Exact:
@@ -156,12 +154,6 @@ def _qualified(style: Style) -> Style:
     )
 
 
-def _exact(style: Style) -> Style:
-    return dataclasses.replace(
-        style, is_exact=True, element=style.element and _exact(style.element)
-    )
-
-
 def is_unit(constraint: c.Constraint) -> bool:
     return isinstance(constraint, c.Exact) and constraint.cls is ir.UnitAttr
 
@@ -172,8 +164,6 @@ def attribute_style(field: Field, qualified: bool) -> Style:
         return Style(Way.SYMBOL, start=Start.of("@"))
     if qualified and style.kind is Way.DENSE_ARRAY:
         return _in_full(field.constraint)
-    if field.keeps:
-        style = _exact(style)
     return _qualified(style) if qualified else style
 
 

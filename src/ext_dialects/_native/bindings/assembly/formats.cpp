@@ -41,7 +41,7 @@ struct Lowering {
     Style style;
     style.kind = Style::Kind(read<int>(from, "kind"));
     style.start = readStart(from.attr("start"));
-    style.isExact = read<bool>(from, "is_exact");
+    style.isExact = field.isExact;
     style.isParameter = !format.definition;
     style.label = field.name;
     if (nb::object type = from.attr("type"); !type.is_none())

@@ -116,8 +116,7 @@ nb::object parseInteger(Parser &self, bool optional) {
 nb::object parseString(Parser &self) {
   std::string text;
   self.run([&](AsmParser &parser) { return parser.parseString(&text); });
-  return checked(
-      PyUnicode_DecodeUTF8(text.data(), text.size(), "surrogateescape"));
+  return toPythonString(text);
 }
 
 nb::object parseType(Parser &self, bool optional) {

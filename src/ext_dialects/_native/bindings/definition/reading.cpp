@@ -16,8 +16,7 @@ nb::object readScalar(Attribute attr) {
   if (auto real = dyn_cast<FloatAttr>(attr))
     return toPythonFloat(real.getValue());
   if (auto text = dyn_cast<StringAttr>(attr))
-    return checked(
-        PyUnicode_DecodeUTF8(text.data(), text.size(), "surrogateescape"));
+    return toPythonString(text);
   auto array = dyn_cast<ArrayAttr>(attr);
   if (!array)
     return {};
@@ -133,6 +132,11 @@ nb::object toPythonInt(const APInt &number, bool isSigned) {
     return checked(PyLong_FromLongLong(number.getSExtValue()));
   return checked(PyLong_FromString(llvm::toString(number, 16, isSigned).c_str(),
                                    nullptr, 16));
+}
+
+nb::object toPythonString(StringRef text) {
+  return checked(
+      PyUnicode_DecodeUTF8(text.data(), text.size(), "surrogateescape"));
 }
 
 nb::object toPythonFloat(APFloat number) {

@@ -35,12 +35,18 @@ unsigned widthOf(Type type) {
                         : type.getIntOrFloatBitWidth();
 }
 
+bool fitsSigned(const APInt &number, unsigned width) {
+  return number.isZero() || number.getSignificantBits() <= width;
+}
+
+bool fitsUnsigned(const APInt &number, unsigned width) {
+  return !number.isNegative() && number.getActiveBits() <= width;
+}
+
 std::optional<APInt> fitInteger(const APInt &number, Type type) {
   unsigned width = widthOf(type);
-  bool fitsSigned = number.isZero() || number.getSignificantBits() <= width;
-  bool fitsUnsigned = !number.isNegative() && number.getActiveBits() <= width;
-  if ((fitsSigned && !type.isUnsignedInteger()) ||
-      (fitsUnsigned && !type.isSignedInteger()))
+  if ((fitsSigned(number, width) && !type.isUnsignedInteger()) ||
+      (fitsUnsigned(number, width) && !type.isSignedInteger()))
     return number.sextOrTrunc(width);
   return std::nullopt;
 }

@@ -8,6 +8,10 @@ namespace ext {
 /// Of an integer, index or float type.
 unsigned widthOf(Type type);
 
+/// Whether that many bits hold the signed `number`, when they are read so.
+bool fitsSigned(const APInt &number, unsigned width);
+bool fitsUnsigned(const APInt &number, unsigned width);
+
 /// The signed `number` at the width of an integer or index type, if it fits. A
 /// signless type holds both signed and unsigned numbers.
 std::optional<APInt> fitInteger(const APInt &number, Type type);

@@ -6,12 +6,6 @@
 namespace ext {
 namespace {
 
-bool fitsSigned(const APInt &literal, unsigned width) {
-  return literal.isZero() || literal.getSignificantBits() <= width;
-}
-bool fitsUnsigned(const APInt &literal, unsigned width) {
-  return !literal.isNegative() && literal.getActiveBits() <= width;
-}
 bool isSigned(Operator op) {
   return op >= Operator::SDiv && op <= Operator::Sle;
 }
