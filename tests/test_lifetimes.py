@@ -276,8 +276,7 @@ def test_ops_built_with_no_insertion_point(context):
         module.operation.verify()
     assert body_names(module) == ["myint.neg"]
     del module, x
-    with pytest.raises(RuntimeError, match="invalidated"):
-        _ = stray.input
+    assert stray.input.owner.owner.name.value == "f"
 
 
 def test_erasing_a_used_op_is_refused(context):

@@ -149,10 +149,6 @@ def user_of(op):
             "only a pattern may",
         ),
         (lambda op, rw: run_passes(function_of(op).parent, "cse"), "from inside a pattern"),
-        (
-            lambda op, rw: ir.SymbolTable(function_of(op).parent).erase(function_of(op)),
-            "use the rewriter",
-        ),
     ],
 )
 def test_a_refused_call_leaves_the_ir_unchanged(driver, mistake, message):
@@ -281,9 +277,9 @@ def test_loops_survive_the_erasure_of_what_comes_next():
             visited.append(each.name)
             if each.name == "arith.muli":
                 rewriter.replace_op(op, each.lhs)
-        for stale in (lambda: next(uses), lambda: use.owner):
-            with pytest.raises(RuntimeError, match="has been erased"):
-                stale()
+        assert list(uses) == []
+        with pytest.raises(RuntimeError, match="invalidated"):
+            _ = use.owner
 
     visited = []
     rewrite(pattern)

@@ -1,5 +1,6 @@
 """Callbacks under multithreading, and exceptions that they raise under stock passes."""
 
+import contextvars
 import os
 import signal
 import threading
@@ -52,17 +53,81 @@ def functions(count, length=3):
     )
 
 
-def test_cse_over_pure_ops_uses_other_threads(context):
-    threads = set()
-    load(lambda kind, op: threads.add(threading.get_ident()))
+def time_on_workers(action):
+    """The processor time that other threads spend during `action`, over this thread's."""
+    total, own = time.process_time(), time.thread_time()
+    action()
+    own = time.thread_time() - own
+    return (time.process_time() - total - own) / own
+
+
+def stock_functions(count, extra=lambda index: ""):
+    ops = "".join(f"%{i + 1} = arith.muli %{i}, %{i} : i32\n" for i in range(3000))
+    return ir.Module.parse(
+        "".join(
+            f"func.func @f{i}(%0: i32) -> i32 {{ {ops} {extra(i)} return %3000 : i32 }}\n"
+            for i in range(count)
+        )
+    )
+
+
+OUR_OP = '%ours = "t.op"(%0) : (i32) -> i32\n'
+needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+
+
+@needs_two_cores
+def test_native_work_is_shared_out(context):
+    load(lambda kind, op: None)
     assert context.get_num_threads() == len(os.sched_getaffinity(0))
-    for _ in range(20):
-        module = functions(8, 5000)
-        threads.clear()
-        assert len(body_names(run_passes(module, "func.func(cse)"))) == 40000
-        if len(threads) > 1 or context.get_num_threads() == 1:
-            return
-    pytest.fail("only the calling thread ever worked")
+    module = stock_functions(16)
+    assert any(time_on_workers(lambda: run_passes(module, NESTED)) > 0.2 for _ in range(20))
+
+
+@needs_two_cores
+def test_workers_hand_their_callbacks_to_the_caller(context):
+    calls = []
+    load(lambda kind, op: calls.append((kind, threading.get_ident())))
+
+    def compile_once():
+        module = stock_functions(8, lambda index: OUR_OP)
+        share = time_on_workers(lambda: run_passes(module, "func.func(cse,canonicalize)"))
+        return share > 0.02
+
+    assert any(compile_once() for _ in range(20))
+    assert {thread for _, thread in calls} == {threading.get_ident()}
+
+
+@pytest.mark.parametrize("rare", [False, True])
+def test_callbacks_have_their_callers_locks_and_variables(context, rare):
+    lock, variable, local = threading.RLock(), contextvars.ContextVar("v"), threading.local()
+    seen = set()
+
+    def look(kind, op):
+        with lock:
+            seen.add((kind, variable.get(None), getattr(local, "value", None)))
+
+    load(look)
+    variable.set("set")
+    local.value = "mine"
+    keep = OUR_OP + "vector.print %ours : i32\n"
+    with lock:
+        module = stock_functions(6, lambda index: keep) if rare else functions(300)
+        assert "t.op" in str(run_passes(module, NESTED))
+    assert seen == {(kind, "set", "mine") for kind in HOOKS}
+
+
+@pytest.mark.parametrize("failing", ["verifier", "pattern", "fold"])
+def test_an_exception_in_work_that_was_handed_over(context, failing):
+    armed = []
+    load(lambda kind, op: kind in armed and 1 / 0)
+    for _ in range(5):
+        armed.clear()
+        module = stock_functions(4, lambda index: OUR_OP + "vector.print %ours : i32\n")
+        armed.append(failing)
+        with pytest.raises(ir.MLIRError, match="ZeroDivisionError"):
+            run_passes(module, NESTED)
+    armed.clear()
+    assert body_names(run_passes(module, NESTED)).count("t.op") == 4
 
 
 @pytest.mark.parametrize("pool", ["default", "given", "set later", "re-enabled", "off"])
@@ -168,24 +233,19 @@ def test_a_verifier_that_raises_is_not_swallowed_by_printing(context):
         str(module)
 
 
-@pytest.mark.parametrize("on_worker", [False, True])
-def test_ctrl_c_stops_an_endless_pattern(context, on_worker):
-    if on_worker and context.get_num_threads() == 1:
-        return
-    main = threading.get_ident()
+def test_ctrl_c_stops_an_endless_pattern(context):
     # A background job starts with the signal ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def spin(kind, op):
-        if kind == "pattern" and (threading.get_ident() != main) == on_worker:
+        if kind == "pattern":
             os.kill(os.getpid(), signal.SIGINT)
             while True:
                 time.sleep(0.001)
 
     load(spin)
     with pytest.raises(KeyboardInterrupt):
-        for _ in range(50):
-            run_passes(functions(2, 5000), "func.func(cse,canonicalize)")
+        run_passes(functions(2, 5000), "func.func(cse,canonicalize)")
 
 
 def test_python_threads_with_a_context_each():

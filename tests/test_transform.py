@@ -266,7 +266,7 @@ MISTAKES = {
     "a sequence of ops": lambda op, w, r, s: r.set_ops(op.outs[0], op),
     "not in the payload": lambda op, w, r, s: r.set_ops(op.outs[0], [detached()]),
     "has been set already": set_twice,
-    "has been erased": erase_after_setting,
+    "has been invalidated": erase_after_setting,
     "left an invalid op": leave_invalid,
     "with an InsertionPoint": lambda op, w, r, s: arith.constant(ir.IndexType.get(), 0),
     "cannot erase 't.step'": lambda op, w, r, s: op.erase(),
@@ -378,7 +378,7 @@ def test_an_op_without_the_interface_is_an_error(context):
     dialect.load()
     with pytest.raises(ValueError, match="'t.step'.* does not implement TransformOpInterface"):
         interpreter.apply_named_sequence(*built_script())
-    with pytest.raises(ValueError, match="'t.step'.* does not implement TransformOpInterface"):
+    with pytest.raises(ir.MLIRError, match="'t.step'.* does not implement TransformOpInterface"):
         as_pass('"t.step"(%adds) : (!op) -> ()')
 
 

@@ -6,7 +6,7 @@ import codecs
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from mlir import ir
@@ -15,6 +15,7 @@ from .._native._module import opt as native
 from .errors import AlreadyReported, ToolError
 
 NESTING_LIMIT = 500
+ALIAS_NESTING_LIMIT = 2000
 _BYTECODE_MAGIC = b"ML\xefR"
 _EXCERPT_WIDTH = 80
 
@@ -47,15 +48,18 @@ class Input(NamedTuple):
     def open(self, context: ir.Context, verify_diagnostics: str | None = None) -> native.Source:
         """Takes over the context's diagnostics, until the result is closed."""
         if self.is_text:
-            offset = native.find_nesting_beyond(self.data, NESTING_LIMIT)
-            if offset is not None:
-                self._diagnose(
-                    offset, f"error: nesting is deeper than the limit of {NESTING_LIMIT}"
-                )
-                raise AlreadyReported
+            self._check_depth(native.find_nesting_beyond, NESTING_LIMIT, "nesting")
+            self._check_depth(
+                native.find_alias_beyond, ALIAS_NESTING_LIMIT, "nesting through aliases"
+            )
         # Otherwise the stock bindings keep errors for their exceptions.
         context.emit_error_diagnostics = True
         return native.Source(context, self.data, os.fsencode(self.name), verify_diagnostics or "")
+
+    def _check_depth(self, find: Callable[[bytes, int], int | None], limit: int, what: str) -> None:
+        if (offset := find(self.data, limit)) is not None:
+            self._diagnose(offset, f"error: {what} is deeper than the limit of {limit}")
+            raise AlreadyReported
 
     def _diagnose(self, offset: int, message: str) -> None:
         line = self.data.count(b"\n", 0, offset) + 1

@@ -56,7 +56,11 @@ from .structure import (
     SingleBlockImplicitTerminator,
 )
 from .symbols import Symbol, SymbolTable, SymbolUserOpInterface
-from .type_interfaces import MemRefElementTypeInterface, VectorElementTypeInterface
+from .type_interfaces import (
+    DataLayoutTypeInterface,
+    MemRefElementTypeInterface,
+    VectorElementTypeInterface,
+)
 from .user import DynamicOpTrait, attach_verifiers
 
 __all__ = [
@@ -68,6 +72,7 @@ __all__ = [
     "Commutative",
     "ConditionallySpeculatable",
     "ConstantLike",
+    "DataLayoutTypeInterface",
     "DynamicOpTrait",
     "Elementwise",
     "ElementwiseMappable",

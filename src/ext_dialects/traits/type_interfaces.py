@@ -1,5 +1,11 @@
 """Interfaces of types."""
 
+import operator
+from typing import Any
+
+from .._native import DialectHandle
+from .._native._module import data_layout
+from ..callbacks import check_callback
 from ..definition.operation import OpDescription
 from ..definition.parametric import ParametricDescription, TypeDescription
 from ..definition.trait import Trait
@@ -24,3 +30,34 @@ class VectorElementTypeInterface(_TypeInterface):
     """The type can be the element type of a vector."""
 
     _type_interface = "VectorElementTypeInterface"
+
+
+class DataLayoutTypeInterface(_TypeInterface):
+    """The type has the methods `size_in_bits(self)` and `alignment(self)`, the latter in bytes."""
+
+    def _check_parametric(self, entity: ParametricDescription) -> None:
+        super()._check_parametric(entity)
+        for name in ("size_in_bits", "alignment"):
+            method = getattr(entity.cls, name, None)
+            if not callable(method):
+                raise entity.error(f"DataLayoutTypeInterface needs a method {name}(self)")
+            check_callback(method, f"{entity.cls.__name__}.{name}")
+
+    def _apply_parametric(self, dialect: DialectHandle, entity: ParametricDescription) -> None:
+        data_layout.set_layout(dialect, entity.cls, _layout_of)
+
+
+def _layout_of(type_: Any) -> tuple[int, int]:
+    size, alignment = _answer_of(type_, "size_in_bits"), _answer_of(type_, "alignment")
+    if alignment.bit_count() != 1:
+        raise ValueError(f"alignment of {type_} must be a power of two, but is {alignment}")
+    return size, alignment
+
+
+def _answer_of(type_: Any, method: str) -> int:
+    answer = getattr(type_, method)()
+    if isinstance(answer, bool) or not hasattr(answer, "__index__"):
+        raise TypeError(f"{method} of {type_} must return an int, but returned {answer!r}")
+    if not 0 <= answer < 2**63:
+        raise ValueError(f"{method} of {type_} must be from 0 to 2**63 - 1, but is {answer}")
+    return operator.index(answer)

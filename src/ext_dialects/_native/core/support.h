@@ -61,6 +61,14 @@ inline Operation *topLevelOp(Operation *op) {
   return op;
 }
 
+/// How many ops are around `op`.
+inline size_t depthOf(Operation *op) {
+  size_t depth = 0;
+  while ((op = op->getParentOp()))
+    ++depth;
+  return depth;
+}
+
 /// The op that defines `value`, or that holds the block that does.
 inline Operation *ownerOf(Value value) {
   if (Operation *op = value.getDefiningOp())

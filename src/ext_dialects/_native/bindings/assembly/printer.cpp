@@ -151,9 +151,10 @@ bool canCallPrintingHooks() { return !hookRun || *hookRun == Run::current(); }
 
 void callPrinter(Callback &fn, const CallbackRef &owner, const Subject &subject,
                  const Element &directive) {
-  llvm::SaveAndRestore inHook(hookRun, subject.op ? Run::current() : hookRun);
   fn.invoke(subject.op ? CallSite(subject.op) : CallSite(),
             [&](nb::handle callable, CallbackFrame &frame) {
+              llvm::SaveAndRestore inHook(hookRun, subject.op ? Run::current()
+                                                              : hookRun);
               PrintCall call(frame.context, subject, directive);
               nb::list arguments;
               arguments.append(Printer{call.serial});
@@ -166,8 +167,8 @@ void callPrinter(Callback &fn, const CallbackRef &owner, const Subject &subject,
 void callResultNames(Callback &fn, Operation *op, OpAsmSetValueNameFn set) {
   if (!canCallPrintingHooks())
     return;
-  llvm::SaveAndRestore inHook(hookRun, std::optional(Run::current()));
   fn.invoke(op, [&](nb::handle callable, CallbackFrame &frame) {
+    llvm::SaveAndRestore inHook(hookRun, std::optional(Run::current()));
     nb::object answer = callable(wrapOp(frame.context, op));
     unsigned count = 0;
     auto add = [&](nb::handle name) {

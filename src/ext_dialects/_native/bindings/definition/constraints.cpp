@@ -12,7 +12,9 @@ using Children = std::vector<ConstraintHandle>;
 
 ConstraintHandle make(Constraint constraint, const Children &children = {}) {
   constraint.hasVariables = constraint.kind == Kind::Variable;
+  constraint.hasPredicates = constraint.kind == Kind::Predicate;
   for (const ConstraintHandle &child : children) {
+    constraint.hasPredicates |= child.constraint->hasPredicates;
     constraint.children.push_back(child.constraint);
     constraint.hasVariables |= child.constraint->hasVariables;
   }

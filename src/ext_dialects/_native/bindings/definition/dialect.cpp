@@ -5,6 +5,7 @@
 #include "bindings/definition/values.h"
 #include "bindings/runtime/python_run.h"
 #include "core/ir/versions.h"
+#include "core/traits/data_layout.h"
 #include "core/traits/inliner.h"
 #include "core/traits/traits.h"
 
@@ -121,6 +122,9 @@ OpDefinitionHandle addOp(DialectHandle &self, nb::handle cls,
   PythonRun run;
   std::vector<Field> fields = lowerFields(self.context, schema, lowered);
   run.raiseOwnException();
+  for (const Field &field : fields)
+    if (field.constraint && field.constraint->hasPredicates)
+      notePythonOp(self.context, schema.name, PythonOps::ByAnyPass);
   DynamicOpDefinition &definition = DynamicOpDefinition::create(
       *self.dialect, schema.name, std::move(fields),
       inferFn.is_none() ? nullptr
@@ -128,13 +132,6 @@ OpDefinitionHandle addOp(DialectHandle &self, nb::handle cls,
   definition.pythonClass = keepClass(self.context, cls);
   registerOpName(schema.name);
   return {self.context, &definition};
-}
-
-ParametricDefinition *findParametric(DialectHandle &self, nb::handle cls) {
-  bool isType =
-      PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls.ptr()), stock.type);
-  return self.dialect->findParametric(
-      isType, StringRef(schemaOfClass(cls).name).split('.').second);
 }
 
 /// Returns whether it still needs `defineParametric`.
@@ -151,8 +148,11 @@ bool declareParametric(DialectHandle &self, nb::handle cls) {
     for (nb::handle trait : cls.attr("_description").attr("traits"))
       if (nb::object name = trait.attr("_type_interface"); !name.is_none())
         interfaces.push_back(nb::cast<std::string>(name));
+    detail::InterfaceMap models = makeTypeInterfaces(interfaces);
+    if (isType)
+      addDataLayoutInterface(models);
     definition = &self.dialect->addParametric(isType, name.split('.').second,
-                                              makeTypeInterfaces(interfaces));
+                                              std::move(models));
     registerParametricCaster(definition->typeID);
   }
   definition->pythonClass = keepClass(self.context, cls);
@@ -230,6 +230,13 @@ void setDialectVersion(DialectHandle &self, uint64_t version, nb::handle fn,
 }
 
 } // namespace
+
+ParametricDefinition *findParametric(DialectHandle &self, nb::handle cls) {
+  bool isType =
+      PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls.ptr()), stock.type);
+  return self.dialect->findParametric(
+      isType, StringRef(schemaOfClass(cls).name).split('.').second);
+}
 
 void bindDialect(nb::module_ &m) {
   m.def("get_or_create_dialect", getOrCreateDialect);

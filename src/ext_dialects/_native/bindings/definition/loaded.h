@@ -11,11 +11,21 @@ struct DialectHandle {
   PythonDialect *dialect;
 };
 
+/// The loaded type or attribute of that class, or null.
+ParametricDefinition *findParametric(DialectHandle &dialect, nb::handle cls);
+
 struct OpDefinitionHandle {
   /// The definition, which must not change under a running pass.
   DynamicOpDefinition &edit() {
     ContextState::of(context).checkIdle("change the definition of an op");
     return *definition;
+  }
+
+  /// Holds a hook of the op that passes call.
+  CallbackRef hook(nb::handle fn, std::string role,
+                   PythonOps::Asked when = PythonOps::ByAnyPass) {
+    notePythonOp(context, definition->getName(), when);
+    return Callback::create(context, fn, std::move(role));
   }
 
   ContextRef context;

@@ -37,10 +37,18 @@ nb::object match(nb::type_object cls, nb::handle subject) {
              : nb::none();
 }
 
-/// What `walk` returns.
+/// What `walk` returns. Keeping thousands of handles alive is slow, so each is
+/// made when it is asked for.
 struct Found {
-  template <typename... Args> Found(Args... args) : ops(std::move(args)...) {}
-  LazyHandles ops;
+  Found(py::PyOperationRef root, std::vector<Pinned<Operation>> ops)
+      : root(std::move(root)), ops(std::move(ops)) {}
+
+  nb::object get(size_t index) {
+    return wrapOp(root->getContext(), ops[index].address(), root.getObject());
+  }
+
+  py::PyOperationRef root;
+  std::vector<Pinned<Operation>> ops;
 };
 
 struct FoundIterator {
@@ -50,31 +58,29 @@ struct FoundIterator {
 
 PyObject *nextFound(PyObject *self) {
   FoundIterator &iterator = *nb::inst_ptr<FoundIterator>(self);
-  LazyHandles &ops = nb::inst_ptr<Found>(iterator.found)->ops;
-  while (iterator.next < ops.size() && ops.isErased(iterator.next))
+  Found &found = *nb::inst_ptr<Found>(iterator.found);
+  while (iterator.next < found.ops.size() &&
+         found.ops[iterator.next].isErased())
     ++iterator.next;
-  if (iterator.next == ops.size())
+  if (iterator.next == found.ops.size())
     return nullptr;
-  return slotResult([&] { return wrapOp(ops.get(iterator.next++)); });
+  return slotResult([&] { return found.get(iterator.next++); });
 }
 
 int traverseFound(PyObject *self, visitproc visit, void *arg) {
   Py_VISIT(Py_TYPE(self));
   if (!nb::inst_ready(self))
     return 0;
-  LazyHandles &ops = nb::inst_ptr<Found>(self)->ops;
-  Py_VISIT(ops.root.getObject().ptr());
-  for (nb::handle handle : ops.handles)
-    Py_VISIT(handle.ptr());
+  Py_VISIT(nb::inst_ptr<Found>(self)->root.getObject().ptr());
   return 0;
 }
 
 nb::object getFound(nb::handle self, nb::handle key) {
-  LazyHandles &ops = nb::cast<Found &>(self).ops;
+  Found &found = nb::cast<Found &>(self);
   // A range does Python's arithmetic on indices and slices.
-  nb::object indices = nb::handle(&PyRange_Type)(ops.size())[key];
+  nb::object indices = nb::handle(&PyRange_Type)(found.ops.size())[key];
   auto at = [&](nb::handle index) {
-    return wrapOp(ops.get(nb::cast<size_t>(index)));
+    return found.get(nb::cast<size_t>(index));
   };
   if (PyLong_Check(indices.ptr()))
     return at(indices);
@@ -89,17 +95,19 @@ nb::object walk(nb::type_object cls, nb::handle rootObject) {
   const Schema *schema = Schema::of(type);
   auto *block = peek<py::PyBlock>(rootObject, stock.block);
   auto *region = peek<py::PyRegion>(rootObject, stock.region);
+  if (block)
+    live(*block);
   py::PyOperationRef owner =
       block    ? block->getParentOperation()
       : region ? region->getParentOperation()
                : toHandle(rootObject, Named{"the root of walk"});
 
-  std::vector<Operation *> found;
+  std::vector<Pinned<Operation>> found;
   auto visitBlock = [&](Block &nested) {
     for (Operation &top : nested)
       forEachOp(&top, [&](Operation *op) {
         if (isInstance(op, type, schema))
-          found.push_back(op);
+          found.emplace_back(op);
       });
   };
   if (block)

@@ -12,8 +12,7 @@ void addVerifier(OpDefinitionHandle &self, nb::handle fn, bool afterRegions) {
   auto &verifiers =
       afterRegions ? definition.userRegionVerifiers : definition.userVerifiers;
   verifiers.push_back(
-      [callback = Callback::create(self.context, fn, "a verifier")](
-          Operation *op) -> LogicalResult {
+      [callback = self.hook(fn, "a verifier")](Operation *op) -> LogicalResult {
         auto reason = callVerifier(*callback, op, [&](ContextRef &context) {
           return wrapOp(context, op);
         });
@@ -109,7 +108,7 @@ SmallVector<OpFoldResult, 2> callFold(nb::handle fn, ContextRef &context,
 }
 
 void setFold(OpDefinitionHandle &self, nb::handle fn) {
-  auto fold = [callback = Callback::create(self.context, fn, "fold")](
+  auto fold = [callback = self.hook(fn, "fold", PythonOps::InRewrites)](
                   Operation *op, ArrayRef<Attribute> constants,
                   SmallVectorImpl<OpFoldResult> &results) {
     SmallVector<OpFoldResult, 2> folded;
@@ -152,6 +151,7 @@ DynamicOpDefinition::InferFn makeInferFn(ContextRef &context, nb::handle fn,
                                          const std::string &opName) {
   CallbackRef callback = Callback::create(
       context, fn, format("infer_return_types of '{0}'", opName));
+  notePythonOp(context, opName, PythonOps::ByAnyPass);
   return [callback, opName](const OpInputs &inputs, Location location,
                             SmallVectorImpl<Type> &types) {
     return success(callback->invoke(location, [&](nb::handle infer,

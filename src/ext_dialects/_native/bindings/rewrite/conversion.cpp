@@ -16,6 +16,7 @@ void addPythonConversion(PatternSetHandle &set, const std::string &root,
   CallbackRef callback =
       Callback::create(set.context, nb::make_tuple(fn, converter),
                        format("pattern '{0}'", name));
+  notePythonOp(set.context, root, PythonOps::InRewrites);
   addConversionPattern(
       set.patterns, root, benefit, name, native,
       [callback](Operation *op, ArrayRef<ValueRange> operands,
@@ -90,8 +91,6 @@ void applyConversion(nb::handle rootObject, nb::handle frozen,
   const FrozenRewritePatternSet &patterns =
       toPatterns(frozen, unwrapContext(context));
   PythonRun run(root);
-  // MLIR does not report the ops that it drops when it undoes a pattern.
-  run.watchNewHandles();
   py::PyMlirContext::ErrorCapture errors(context);
   LogicalResult result = conversion.apply(live(*root.get()), patterns);
   auto diagnostics = errors.take();
@@ -125,10 +124,12 @@ Conversion toConversion(ContextRef &context, nb::handle description) {
       unwrap(nb::cast<py::PyMlirContext &>(pyTarget.attr("context")).get()),
       unwrapContext(context));
   auto target = std::make_shared<ConversionTarget>(*unwrapContext(context));
-  for (nb::handle entry : pyTarget.attr("_entries"))
-    addLegality(*target, context, entry);
   Conversion conversion{
       target, {}, nb::cast<bool>(description.attr("is_full"))};
+  for (nb::handle entry : pyTarget.attr("_entries")) {
+    addLegality(*target, context, entry);
+    conversion.asksPython |= PyCallable_Check(entry.attr("condition").ptr());
+  }
   conversion.config.buildMaterializations =
       bool(nb::bool_(config.attr("build_materializations")));
   conversion.config.foldingMode = DialectConversionFoldingMode(

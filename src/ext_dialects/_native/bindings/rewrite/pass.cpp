@@ -5,7 +5,7 @@
 #include "bindings/rewrite/drivers.h"
 #include "bindings/runtime/python_run.h"
 #include "bindings/stock/guards.h"
-#include "mlir-c/Bindings/Python/Interop.h"
+#include "core/runtime/thread_pool.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace ext {
@@ -35,8 +35,16 @@ PassSpec::Body toBody(ContextRef &context, nb::handle plan,
   FrozenRewritePatternSet patterns =
       toPatterns(plan[0], unwrapContext(context));
   if (nb::hasattr(plan[1], "target"))
-    return [patterns, conversion = toConversion(context, plan[1])](
-               Operation *op) { return conversion.apply(op, patterns); };
+    return
+        [patterns, conversion = toConversion(context, plan[1])](Operation *op) {
+          LogicalResult result = failure();
+          auto convert = [&] { result = conversion.apply(op, patterns); };
+          if (conversion.asksPython)
+            onCallingThread(convert);
+          else
+            Runtime::get(op->getContext())->pythonOps.rewriteIn(op, convert);
+          return result;
+        };
   return [patterns, config = toConfig(plan[1])](Operation *op) {
     applyGreedily(op, patterns, config, {});
     return success();
@@ -63,12 +71,11 @@ void registerPythonPass(nb::handle pass) {
   PassSpec spec = specOf(pass);
   spec.instantiate = [name = spec.name](MLIRContext *context) {
     CallbackRef callback;
-    {
-      Gil gil;
+    withPython([&] {
       ContextRef ref = py::PyMlirContext::forContext(wrap(context));
       callback = Callback::create(ref, passes[name.c_str()],
                                   format("pass '{0}'", name));
-    }
+    });
     return instantiate(*callback, name);
   };
   registerPassSpec(spec);
@@ -86,10 +93,11 @@ nb::object addStockPass(const Call &call, nb::handle fn) {
                 py::PyOperationRef handle = toHandle(op, Named{"the op"});
                 CallbackRef callback =
                     Callback::create(handle->getContext(), fn, "a Python pass");
-                if (callback->invoke(siteOfPass(live(*handle.get())),
-                                     [&](nb::handle, CallbackFrame &) {
-                                       ran(fn(op, pass));
-                                     }))
+                CallSite site = siteOfPass(live(*handle.get()));
+                site.keepsDefaults = true;
+                if (callback->invoke(site, [&](nb::handle, CallbackFrame &) {
+                      ran(fn(op, pass));
+                    }))
                   return;
                 pass.attr("signal_pass_failure")();
                 if (PythonRun *run = PythonRun::current())
@@ -98,11 +106,7 @@ nb::object addStockPass(const Call &call, nb::handle fn) {
               fn);
   if (nb::hasattr(fn, "__name__"))
     safe.attr("__name__") = fn.attr("__name__");
-  SmallVector<PyObject *> args(call.all());
-  *llvm::find(args, fn.ptr()) = safe.ptr();
-  return Call{call.function, args.data(), call.numPositional(), call.keywords,
-              call.original}
-      .proceed();
+  return call.proceedWith(fn, safe);
 }
 
 nb::object addToManager(const Call &call) {
@@ -113,17 +117,16 @@ nb::object addToManager(const Call &call) {
   if (call.all().size() != 2)
     raise(PyExc_TypeError,
           "a Pass takes its options when it is made, not in add()");
-  auto *manager = static_cast<PassManager *>(
-      mlirPythonCapsuleToPassManager(call.get(0).attr("_CAPIPtr").ptr()).ptr);
+  PassManager &manager = toPassManager(call.get(0));
   ContextRef context =
-      py::PyMlirContext::forContext(wrap(manager->getContext()));
+      py::PyMlirContext::forContext(wrap(manager.getContext()));
   ContextState::of(context).activate();
   PassSpec spec = specOf(pass);
   spec.instantiate =
       [name = spec.name, callback = Callback::create(
                              context, pass, format("pass '{0}'", spec.name))](
           MLIRContext *) { return instantiate(*callback, name); };
-  addPass(*manager, spec, nb::cast<std::string>(pass.attr("anchor")));
+  addPass(manager, spec, nb::cast<std::string>(pass.attr("anchor")));
   return nb::none();
 }
 

@@ -26,6 +26,7 @@ void addPythonPattern(PatternSetHandle &self, const std::string &root,
                       const std::string &name) {
   CallbackRef callback =
       Callback::create(self.context, fn, format("pattern '{0}'", name));
+  notePythonOp(self.context, root, PythonOps::InRewrites);
   addPattern(self.patterns, root, benefit, name,
              [callback](Operation *op, PatternRewriter &rewriter) {
                return applyPattern(
@@ -73,8 +74,6 @@ applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
   CallSite site(op);
   site.rewriter = &checkedRewriter;
   callback.invoke(site, [&](nb::handle fn, CallbackFrame &frame) {
-    if (driver->kind != DriverScope::Kind::Conversion)
-      driver->beginPattern(rewriter);
     nb::object pyRewriter = takeRewriter();
     RewriterHandle &handle = *nb::inst_ptr<RewriterHandle>(pyRewriter);
     handle.frame = &frame;
@@ -85,7 +84,6 @@ applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
       if (std::string problem = checkedRewriter.checkResult(); !problem.empty())
         refuse("the pattern " + problem);
   });
-  driver->endPattern();
   return success(checkedRewriter.hasMatched());
 }
 

@@ -152,8 +152,7 @@ void replaceUsesWithIf(RewriterHandle &self, nb::handle from, nb::handle to,
     // The uses are being iterated over, so the predicate may only read.
     CallSite site(use.getOwner());
     CallbackFrame readOnly(ContextState::of(call.frame.context), site);
-    return bool(
-        nb::bool_(ran(predicate(py::PyOpOperand(MlirOpOperand{&use})))));
+    return bool(nb::bool_(ran(predicate(wrapUse(use)))));
   });
 }
 

@@ -124,13 +124,17 @@ public:
       : context(context), name(std::move(name)) {}
 
   Rule readRule(nb::handle program) {
-    return {name,
-            nb::cast<unsigned>(program.attr("benefit")),
-            nb::cast<unsigned>(program.attr("num_slots")),
-            readAll(program.attr("matchers"), &Reader::readMatcher),
-            readAll(program.attr("conditions"), &Reader::readCondition),
-            readAll(program.attr("makers"), &Reader::readMaker),
-            readExprs(program.attr("replacement"))};
+    Rule rule{name,
+              nb::cast<unsigned>(program.attr("benefit")),
+              nb::cast<unsigned>(program.attr("num_slots")),
+              readAll(program.attr("matchers"), &Reader::readMatcher),
+              readAll(program.attr("conditions"), &Reader::readCondition),
+              readAll(program.attr("makers"), &Reader::readMaker),
+              readExprs(program.attr("replacement"))};
+    if (callsPython)
+      notePythonOp(context, rule.matchers.front().name->getStringRef(),
+                   PythonOps::InRewrites);
+    return rule;
   }
 
 private:
@@ -191,6 +195,7 @@ private:
   }
 
   void readCall(Expr &call, nb::handle payload) {
+    callsPython = true;
     call.call = [callback = Callback::create(context, payload.attr("function"),
                                              format("rule '{0}'", name)),
                  isCondition = nb::cast<bool>(payload.attr("is_condition")),
@@ -262,6 +267,7 @@ private:
 
   ContextRef context;
   std::string name;
+  bool callsPython = false;
 };
 
 Submodule submodule("rules", [](nb::module_ &m) {

@@ -28,8 +28,7 @@ void failRun(const std::string &where) {
   }
   run->fail("Python raised an exception " + where,
             std::shared_ptr<void>(exception.release().ptr(), [](void *object) {
-              Gil gil;
-              Py_DECREF(static_cast<PyObject *>(object));
+              withPython([&] { Py_DECREF(static_cast<PyObject *>(object)); });
             }));
 }
 
@@ -40,13 +39,20 @@ void failRun(const std::string &where) {
     pause();
 }
 
-template <typename Acquire> auto takeGil(Acquire acquire) {
-  try {
-    return acquire();
-  } catch (abi::__forced_unwind &) {
-    sleepForever();
+class Gil {
+public:
+  Gil() {
+    try {
+      state = PyGILState_Ensure();
+    } catch (abi::__forced_unwind &) {
+      sleepForever();
+    }
   }
-}
+  ~Gil() { PyGILState_Release(state); }
+
+private:
+  PyGILState_STATE state;
+};
 
 /// Python's recursion limit knows nothing of MLIR's frames between callbacks.
 void checkStack() {
@@ -63,29 +69,6 @@ void checkStack() {
   if (static_cast<char *>(__builtin_frame_address(0)) < floor)
     raise(PyExc_RecursionError, "callbacks are nested too deeply");
 }
-
-thread_local PyGILState_STATE workerState;
-
-const InterpreterHooks interpreterHooks = {
-    [](function_ref<void()> body) {
-      PyThreadState *state = PyEval_SaveThread();
-      body();
-      takeGil([&] { PyEval_RestoreThread(state); });
-    },
-    [] {
-      workerState = takeGil(PyGILState_Ensure);
-      return PyThread_get_thread_ident();
-    },
-    [] { PyGILState_Release(workerState); },
-    [](Run &, const std::atomic<unsigned long> &worker) {
-      PyGILState_STATE state = takeGil(PyGILState_Ensure);
-      llvm::scope_exit release([&] { PyGILState_Release(state); });
-      if (PyErr_CheckSignals() == 0)
-        return;
-      failRun("");
-      if (unsigned long id = worker)
-        PyThreadState_SetAsyncExc(id, PyExc_KeyboardInterrupt);
-    }};
 
 nb::object locationObject(ContextRef &context, Location location) {
   PythonRun *run = PythonRun::current();
@@ -115,21 +98,30 @@ CallbackFrame *frameAround(Operation *op) {
 
 } // namespace
 
-Gil::Gil() {
-  awaitTurnForPython();
-  state = takeGil(PyGILState_Ensure);
+void withPython(function_ref<void()> body) {
+  onCallingThread([&] {
+    Gil gil;
+    catchUpWithErasures();
+    body();
+  });
 }
 
 CallbackFrame::CallbackFrame(ContextState &state, const CallSite &site)
     : context(state.getRef()), site(site), outer(innermost), state(state) {
-  nb::object location = locationObject(
-      context, site.location ? site.location : UnknownLoc::get(state.context));
-  if (site.rewriter)
-    insertionPoint = takeInsertionPoint(*this);
   auto &stack = py::PyThreadContextEntry::getStack();
   stackSize = stack.size();
-  stack.emplace_back(py::PyThreadContextEntry::FrameKind::Location,
-                     context.getObject(), insertionPoint, std::move(location));
+  if (!site.keepsDefaults || stack.empty() ||
+      stack.back().getContext() != context.get() ||
+      !stack.back().getLocation()) {
+    nb::object location =
+        locationObject(context, site.location ? site.location
+                                              : UnknownLoc::get(state.context));
+    if (site.rewriter)
+      insertionPoint = takeInsertionPoint(*this);
+    stack.emplace_back(py::PyThreadContextEntry::FrameKind::Location,
+                       context.getObject(), insertionPoint,
+                       std::move(location));
+  }
   innermost = this;
   ++state.busy;
 }
@@ -142,8 +134,6 @@ CallbackFrame::~CallbackFrame() {
     returnInsertionPoint(*this);
   --state.busy;
   innermost = outer;
-  if (PythonRun *run = PythonRun::current())
-    run->watchKeptHandles(wrapped);
 }
 
 CallbackRef Callback::create(ContextRef &context, nb::handle object,
@@ -157,11 +147,11 @@ CallbackRef Callback::create(ContextRef &context, nb::handle object,
 }
 
 Callback::~Callback() {
-  if (!object)
-    return;
-  Gil gil;
-  state->callbacks.erase(this);
-  release();
+  if (object)
+    withPython([&] {
+      state->callbacks.erase(this);
+      release();
+    });
 }
 
 nb::object Callback::release() {
@@ -179,10 +169,14 @@ nb::handle Callback::get() const {
 
 bool Callback::invoke(const CallSite &site,
                       function_ref<void(nb::handle, CallbackFrame &)> body) {
-  if (Run::currentHasFailed())
-    return false;
-  Gil gil;
-  // The wait for the GIL may have been long.
+  bool returned = false;
+  withPython([&] { returned = invokeHere(site, body); });
+  return returned;
+}
+
+bool Callback::invokeHere(
+    const CallSite &site,
+    function_ref<void(nb::handle, CallbackFrame &)> body) {
   if (Run::currentHasFailed())
     return false;
   // The callback may erase the op.
@@ -291,7 +285,6 @@ callVerifier(Callback &verifier, CallSite site,
 }
 
 void bindCallbacks(nb::module_ &m) {
-  setInterpreterHooks(interpreterHooks);
   m.attr("VerifyError") = verifyErrorClass();
 }
 

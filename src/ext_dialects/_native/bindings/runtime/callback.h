@@ -8,15 +8,9 @@ namespace ext {
 
 struct Schema;
 
-/// Holds the GIL, on any thread.
-class Gil {
-public:
-  Gil();
-  ~Gil() { PyGILState_Release(state); }
-
-private:
-  PyGILState_STATE state;
-};
+/// Calls `body` with the GIL, on the thread that began the run. It must not
+/// throw.
+void withPython(function_ref<void()> body);
 
 /// Where a callback is called.
 struct CallSite {
@@ -35,6 +29,8 @@ struct CallSite {
   bool mayRemove = true;
   /// An emitted error is its answer, and does not fail the run.
   bool isVerifier = false;
+  /// The caller's Location and InsertionPoint stay current, if it has any.
+  bool keepsDefaults = false;
 };
 
 /// A callback under way on this thread.
@@ -51,8 +47,6 @@ public:
   CallbackFrame *const outer;
   /// The default InsertionPoint of a pattern; see `refresh`.
   nb::object insertionPoint;
-  /// The ops that were given handles.
-  SmallVector<Operation *, 8> wrapped;
   bool emittedError = false;
 
 private:
@@ -74,7 +68,7 @@ public:
   nb::handle get() const;
   PyObject *peek() const { return object; }
 
-  /// Calls `body` with the object, from any thread, holding the GIL and with
+  /// Calls `body` with the object, through `withPython` and with
   /// the context, the location and the insertion point set. An exception fails
   /// the current run and gives false, as does a run that had already failed.
   bool invoke(const CallSite &site,
@@ -87,6 +81,8 @@ private:
   friend ContextState;
   Callback() = default;
   nb::object release();
+  bool invokeHere(const CallSite &site,
+                  function_ref<void(nb::handle, CallbackFrame &)> body);
 
   PyObject *object = nullptr;
   ContextState *state = nullptr;

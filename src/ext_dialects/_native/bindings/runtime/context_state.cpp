@@ -1,9 +1,8 @@
 #include "bindings/runtime/context_state.h"
 
 #include "bindings/runtime/callback.h"
-#include "bindings/stock/guards.h"
-#include "bindings/stock/handles.h"
-#include "core/runtime/stock_folds.h"
+#include "bindings/stock/ownership.h"
+#include "core/compat/stock_folds.h"
 #include "core/runtime/thread_pool.h"
 
 namespace ext {
@@ -94,6 +93,11 @@ void ContextState::releaseCallbacks() {
   std::vector<nb::object> objects;
   for (Callback *callback : std::exchange(callbacks, {}))
     objects.push_back(callback->release());
+}
+
+void notePythonOp(ContextRef &context, StringRef name, PythonOps::Asked when) {
+  MLIRContext *raw = unwrapContext(context);
+  Runtime::get(raw)->pythonOps.add(StringAttr::get(raw, name), when);
 }
 
 void bindContexts(nb::module_ &) {

@@ -12,6 +12,11 @@ public:
   static ContextState &of(ContextRef &context);
   static ContextState *find(MLIRContext *context);
   static SmallVector<ContextState *> all();
+  /// Whether the context has been activated.
+  static bool isActive(MLIRContext *context) {
+    ContextState *state = find(context);
+    return state && state->runtime;
+  }
 
   ContextRef getRef() const { return {wrapper, nb::borrow(object)}; }
 
@@ -41,5 +46,8 @@ private:
   bool loadedAllDialects = false;
   size_t numGuardedOps = 0;
 };
+
+/// See PythonOps.
+void notePythonOp(ContextRef &context, StringRef name, PythonOps::Asked when);
 
 } // namespace ext

@@ -11,6 +11,7 @@ void moveTo(py::PyInsertionPoint &point, ContextRef context,
   Block *block = place.getBlock();
   reconstruct(point.getBlock(), handleFor(context, block->getParentOp()),
               wrap(block));
+  pin(point.getBlock());
   point.getRefOperation().reset();
   if (place.getPoint() != block->end())
     point.getRefOperation().emplace(handleFor(context, &*place.getPoint()));
@@ -74,6 +75,8 @@ void refresh(py::PyInsertionPoint &point) {
   if (CallbackFrame::current() ||
       place.getBlock() != unwrap(point.getBlock().get()))
     moveTo(point, point.getBlock().getParentOperation()->getContext(), place);
+  else if (point.getRefOperation())
+    live(point.getBlock());
 }
 
 void insertAt(py::PyInsertionPoint &point, Operation *op) {

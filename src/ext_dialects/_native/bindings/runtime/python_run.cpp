@@ -1,72 +1,41 @@
 #include "bindings/runtime/python_run.h"
 
-#include "bindings/stock/handles.h"
+#include "bindings/stock/arguments.h"
+#include "bindings/stock/ownership.h"
 #include "core/traits/preflight.h"
 
 namespace ext {
-namespace {
 
-unsigned numRewritingRuns = 0;
-
-} // namespace
-
-PythonRun::PythonRun(py::PyOperationRef &handle) : PythonRun() {
+PythonRun::PythonRun(py::PyOperationRef &handle)
+    : PythonRun(live(*handle.get()), contextOf(handle)) {
   Operation *op = live(*handle.get());
   if (rewriterFor(op, "run passes or patterns on"))
     raise(PyExc_RuntimeError,
           format("cannot run passes or patterns on {0} from inside a pattern "
                  "that is rewriting the same IR",
                  describe(op)));
-  // The verifier raises, and says what is wrong.
-  if (ContextState::find(op->getContext()) && !hasSoundStructure(op))
-    handle.getObject().attr("verify")();
+  if (ContextState::isActive(op->getContext())) {
+    // The verifier raises, and says what is wrong.
+    if (!hasSoundStructure(op))
+      handle.getObject().attr("verify")();
+    // Inside a callback, a driver may hold ops aside.
+    if (!CallbackFrame::current())
+      checkSelfContained(handle->getContext(), op);
+  }
   root = op;
   state = &ContextState::of(handle->getContext());
   if (activatesContexts)
     state->activate();
   state->prepareForPasses();
   ++state->busy;
-  ++numRewritingRuns;
 }
 
 PythonRun::~PythonRun() {
   if (state) {
     Run::thread().halted.reset();
     --state->busy;
-    if (--numRewritingRuns == 0)
-      forgetMovedBlocks();
   }
-  invalidateErased(std::move(watched));
-}
-
-void PythonRun::invalidateErased(Fingerprints ops) const {
-  if (ops.empty())
-    return;
-  if (root)
-    forEachOp(root, [&](Operation *op) {
-      if (auto it = ops.find(op);
-          it != ops.end() && it->second == fingerprint(op))
-        ops.erase(it);
-    });
-  for (Operation *op : ops.keys())
-    if (!isOwnedByHandle(op))
-      invalidateHandles(op);
-}
-
-void PythonRun::watchHandles() {
-  watching = true;
-  if (root && hasHandles())
-    forEachOp(root, [&](Operation *op) {
-      if (op != root && hasHandles(op))
-        watched[op] = fingerprint(op);
-    });
-}
-
-void PythonRun::watchKeptHandles(ArrayRef<Operation *> ops) {
-  if (watching)
-    for (Operation *op : ops)
-      if (hasHandles(op) && (!root || root->isProperAncestor(op)))
-        watched[op] = fingerprint(op);
+  catchUpWithErasures();
 }
 
 void PythonRun::raiseOwnException() {

@@ -1,4 +1,4 @@
-// Python's end of a Run: raises its failure, and minds handles across it.
+// Python's end of a Run: raises its failure.
 #pragma once
 
 #include "bindings/runtime/callback.h"
@@ -8,7 +8,11 @@ namespace ext {
 class PythonRun {
 public:
   /// A run that does not change existing IR.
-  PythonRun() { run.owner = this; }
+  explicit PythonRun(Operation *subject = nullptr,
+                     MLIRContext *context = nullptr)
+      : run(subject, context) {
+    run.owner = this;
+  }
   /// A run that rewrites what is in `root`.
   explicit PythonRun(py::PyOperationRef &root);
   ~PythonRun();
@@ -17,16 +21,6 @@ public:
     Run *run = Run::current();
     return run ? static_cast<PythonRun *>(run->owner) : nullptr;
   }
-
-  /// Stock passes erase ops without telling anyone. This notes the ops that
-  /// have handles; those that are gone when the run ends are invalidated.
-  void watchHandles();
-  /// The same for only the handles that callbacks make.
-  void watchNewHandles() { watching = true; }
-  void stopWatching() { watched.clear(); }
-  void watchKeptHandles(ArrayRef<Operation *> ops);
-  /// Invalidates the watched ops that are gone already.
-  void invalidateErased() const { invalidateErased(watched); }
 
   Operation *getRoot() const { return root; }
 
@@ -48,19 +42,8 @@ public:
   Run run;
 
 private:
-  using Fingerprints = DenseMap<Operation *, llvm::hash_code>;
-  void invalidateErased(Fingerprints ops) const;
-
-  /// Tells an op from a later one at the same address.
-  static llvm::hash_code fingerprint(Operation *op) {
-    return llvm::hash_combine(op->getName(), op->getNumResults(),
-                              op->getNumRegions());
-  }
-
   ContextState *state = nullptr;
   Operation *root = nullptr;
-  bool watching = false;
-  Fingerprints watched;
 };
 
 } // namespace ext

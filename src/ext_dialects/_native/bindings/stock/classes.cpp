@@ -1,7 +1,7 @@
 #include "bindings/stock/classes.h"
 
 #include "bindings/stock/guards.h"
-#include "bindings/stock/handles.h"
+#include "bindings/stock/ownership.h"
 
 namespace ext {
 
@@ -38,9 +38,14 @@ void bindStock(nb::module_ &m) {
                              stock.blockArgument, find("IntegerAttr")})
     enablePooling(type);
   trackHandles();
+  trackModules();
+  addHandleClasses();
   guardReads();
+  guardLists();
   guardIterators();
+  guardWalks();
   guardMutations();
+  guardSymbolTables();
   guardRuns();
 
   m.def("dialect_names", [](py::PyDialectRegistry &registry) {

@@ -41,6 +41,52 @@ nb::object instantiate(PyTypeObject *type, Args &&...args) {
   return instance;
 }
 
+template <typename T> PyTypeObject *classOf() {
+  return reinterpret_cast<PyTypeObject *>(nb::type<T>().ptr());
+}
+
+/// Calls `hook` before each constructed instance of a stock class is destroyed.
+template <typename T, void (*hook)(T &)>
+void beforeDealloc(PyTypeObject *type) {
+  static destructor original = type->tp_dealloc;
+  type->tp_dealloc = [](PyObject *object) {
+    if (nb::inst_ready(object))
+      hook(*nb::inst_ptr<T>(object));
+    original(object);
+  };
+}
+
+/// What we keep for each instance of a stock class that has no room for it.
+template <typename T, typename State> class Annex {
+public:
+  static void install() { beforeDealloc<T, drop>(classOf<T>()); }
+
+  /// Null for an instance that was made before this module was imported.
+  static State *find(nb::handle object) {
+    auto it = states.find(peek<T>(object, type()));
+    return it == states.end() ? nullptr : &it->second;
+  }
+  static void set(nb::handle object, State state) {
+    states.try_emplace(nb::inst_ptr<T>(object), std::move(state));
+  }
+
+private:
+  static PyTypeObject *type() {
+    static PyTypeObject *type = classOf<T>();
+    return type;
+  }
+  static void drop(T &object) {
+    auto it = states.find(&object);
+    if (it == states.end())
+      return;
+    // Releasing a handle may destroy more of these.
+    State released = std::move(it->second);
+    states.erase(it);
+  }
+
+  static inline auto &states = *new DenseMap<T *, State>;
+};
+
 /// Stock classes cannot be assigned to.
 template <typename T, typename... Args>
 void reconstruct(T &object, Args &&...args) {
@@ -56,10 +102,12 @@ inline MLIRContext *unwrapContext(ContextRef &context) {
 /// Defines `name(object)`, which gives a private member. An explicit
 /// instantiation may name one.
 #define EXT_PRIVATE_MEMBER(name, Class, Type, member)                          \
-  Type &name(Class &);                                                         \
-  template <auto pointer> struct name##Access {                                \
-    friend Type &name(Class &object) { return object.*pointer; }               \
+  Type Class::*name##Member(Class *);                                          \
+  template <typename, auto> struct name##Access;                               \
+  template <auto pointer> struct name##Access<Class, pointer> {                \
+    friend Type Class::*name##Member(Class *) { return pointer; }              \
   };                                                                           \
-  template struct name##Access<&Class::member>;
+  template struct name##Access<Class, &Class::member>;                         \
+  Type &name(Class &object) { return object.*name##Member(&object); }
 
 } // namespace ext

@@ -1,12 +1,14 @@
 #include "bindings/stock/convert.h"
 
 #include "bindings/runtime/callback.h"
+#include "bindings/stock/ownership.h"
 #include "core/ir/dialect.h"
+#include "mlir-c/Bindings/Python/Interop.h"
 
 namespace ext {
 namespace {
 
-PyTypeObject *classOf(const CallbackRef &pythonClass) {
+PyTypeObject *classIn(const CallbackRef &pythonClass) {
   return reinterpret_cast<PyTypeObject *>(pythonClass->get().ptr());
 }
 
@@ -44,7 +46,7 @@ nb::object wrapOp(py::PyOperationRef handle) {
   Operation *op = live(*handle.get());
   PyTypeObject *type = stock.opView;
   if (DynamicOpDefinition *definition = DynamicOpDefinition::lookup(op)) {
-    type = classOf(definition->pythonClass);
+    type = classIn(definition->pythonClass);
   } else if (op->isRegistered()) {
     auto known =
         py::PyGlobals::get().lookupOperationClass(op->getName().getStringRef());
@@ -63,22 +65,26 @@ nb::object wrapValue(py::PyOperationRef owner, Value value) {
                                         wrap(value))
           : instantiate<py::PyBlockArgument>(stock.blockArgument,
                                              std::move(owner), wrap(value));
+  if (!isa<OpResult>(value))
+    pin(*nb::inst_ptr<py::PyValue>(object));
   Type type = value.getType();
   auto caster = py::PyGlobals::get().lookupValueCaster(
       wrap(type.getTypeID()), wrap(&type.getDialect()));
   return caster ? (*caster)(object) : object;
 }
 
-nb::object wrapValue(ContextRef &context, Value value, nb::handle keepAlive) {
+Operation *parentOfHandle(Value value) {
   if (!value)
-    raise(PyExc_RuntimeError,
-          "this operand has been erased, and its handle invalidated");
-  Operation *owner = ownerOf(value);
+    raiseErased("operand");
+  if (Operation *owner = ownerOf(value))
+    return owner;
   // A conversion takes a block out of its op before it replaces the arguments.
-  if (!owner)
-    owner = DriverScope::current() ? DriverScope::current()->root
-                                   : topLevelOp(*value.user_begin());
-  return wrapValue(handleFor(context, owner, keepAlive), value);
+  return DriverScope::current() ? DriverScope::current()->root
+                                : topLevelOp(*value.user_begin());
+}
+
+nb::object wrapValue(ContextRef &context, Value value, nb::handle keepAlive) {
+  return wrapValue(handleFor(context, parentOfHandle(value), keepAlive), value);
 }
 
 nb::list wrapValues(ContextRef &context, ValueRange values,
@@ -90,13 +96,15 @@ nb::list wrapValues(ContextRef &context, ValueRange values,
 }
 
 nb::object wrapBlock(ContextRef &context, Block *block) {
-  return instantiate<py::PyBlock>(
+  nb::object object = instantiate<py::PyBlock>(
       stock.block, handleFor(context, block->getParentOp()), wrap(block));
+  pin(*nb::inst_ptr<py::PyBlock>(object));
+  return object;
 }
 
 nb::object wrapType(ContextRef &context, Type type) {
   if (ParametricDefinition *definition = ParametricDefinition::lookup(type))
-    return instantiate<py::PyType>(classOf(definition->pythonClass), context,
+    return instantiate<py::PyType>(classIn(definition->pythonClass), context,
                                    wrap(type));
   return py::PyType(context, wrap(type)).maybeDownCast();
 }
@@ -105,7 +113,7 @@ nb::object wrapAttr(ContextRef &context, Attribute attr) {
   if (!attr)
     return nb::none();
   if (ParametricDefinition *definition = ParametricDefinition::lookup(attr))
-    return instantiate<py::PyAttribute>(classOf(definition->pythonClass),
+    return instantiate<py::PyAttribute>(classIn(definition->pythonClass),
                                         context, wrap(attr));
   if (PyTypeObject *type = commonClassOf(attr))
     return instantiate<py::PyAttribute>(type, context, wrap(attr));
@@ -139,9 +147,7 @@ void checkContext(What what, MLIRContext *found, MLIRContext *expected) {
 
 py::PyOperationRef toHandle(nb::handle object, What what) {
   if (auto *module = peek<py::PyModule>(object, stock.module))
-    return py::PyOperation::forOperation(module->getContext(),
-                                         mlirModuleGetOperation(module->get()),
-                                         nb::borrow(object));
+    return newHandle(module->getContext(), live(*module), object);
   py::PyOperation *handle = peekOperation(object);
   if (!handle)
     raiseWrongType(what, "an op", object);
@@ -208,6 +214,13 @@ Block *toBlock(nb::handle object, MLIRContext *context, What what) {
   return live(*block);
 }
 
+Block *toPlacedBlock(nb::handle object, MLIRContext *context, What what) {
+  Block *block = toBlock(object, context, what);
+  if (!block->getParentOp())
+    refuse("the conversion has replaced this block");
+  return block;
+}
+
 Region *toRegion(nb::handle object, MLIRContext *context, What what) {
   auto *region = peek<py::PyRegion>(object, stock.region);
   if (!region)
@@ -244,6 +257,14 @@ Entity peekEntity(nb::handle object, MLIRContext *context, What what) {
   return peek<py::PyType>(object, stock.type)
              ? Entity(toType(object, context, what))
              : Entity();
+}
+
+PassManager &toPassManager(nb::handle object) {
+  void *manager =
+      mlirPythonCapsuleToPassManager(object.attr("_CAPIPtr").ptr()).ptr;
+  if (!manager)
+    throw nb::python_error();
+  return *static_cast<PassManager *>(manager);
 }
 
 void forEachItem(nb::handle object, What what, StringRef expected,

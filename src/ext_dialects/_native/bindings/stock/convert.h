@@ -4,6 +4,10 @@
 #include "bindings/stock/handles.h"
 #include "core/ir/constraint.h"
 
+namespace mlir {
+class PassManager;
+}
+
 namespace ext {
 
 /// An op as an instance of its own class; a plain OpView if it is unregistered.
@@ -12,12 +16,15 @@ inline nb::object wrapOp(ContextRef &context, Operation *op,
                          nb::handle keepAlive = {}) {
   return wrapOp(handleFor(context, op, keepAlive));
 }
+/// The op that a handle on `value` holds.
+Operation *parentOfHandle(Value value);
 nb::object wrapValue(py::PyOperationRef owner, Value value);
 nb::object wrapValue(ContextRef &context, Value value,
                      nb::handle keepAlive = {});
 nb::list wrapValues(ContextRef &context, ValueRange values,
                     nb::handle keepAlive = {});
 nb::object wrapBlock(ContextRef &context, Block *block);
+nb::object wrapUse(OpOperand &use);
 nb::object wrapType(ContextRef &context, Type type);
 /// None for a null attribute.
 nb::object wrapAttr(ContextRef &context, Attribute attr);
@@ -51,6 +58,8 @@ Value toValue(nb::handle object, MLIRContext *context, What what);
 void appendValues(nb::handle object, MLIRContext *context, What what,
                   SmallVectorImpl<Value> &values);
 Block *toBlock(nb::handle object, MLIRContext *context, What what);
+/// Also refuses one that a conversion has taken out of its op.
+Block *toPlacedBlock(nb::handle object, MLIRContext *context, What what);
 Region *toRegion(nb::handle object, MLIRContext *context, What what);
 Type toType(nb::handle object, MLIRContext *context, What what);
 /// From a type or an iterable of them.
@@ -58,6 +67,8 @@ void appendTypes(nb::handle object, MLIRContext *context, What what,
                  SmallVectorImpl<Type> &types);
 /// From a type or an attribute; null for anything else.
 Entity peekEntity(nb::handle object, MLIRContext *context, What what);
+
+PassManager &toPassManager(nb::handle object);
 
 /// Calls `visit` on each item of an iterable other than a string.
 void forEachItem(nb::handle object, What what, StringRef expected,

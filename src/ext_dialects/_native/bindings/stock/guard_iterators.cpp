@@ -1,117 +1,203 @@
-// Stock iterators and uses, which point into an op that they hold no handle on.
+// Stock iterators and uses, which point to IR that they hold no handle on.
 #include "bindings/stock/convert.h"
+#include "bindings/stock/cursor.h"
 #include "bindings/stock/guards.h"
+#include "bindings/stock/lists.h"
 
 namespace ext {
-
-EXT_PRIVATE_MEMBER(parentOfIterator, py::PyOperationIterator,
-                   py::PyOperationRef, parentOperation)
-EXT_PRIVATE_MEMBER(nextOp, py::PyOperationIterator, MlirOperation, next)
-EXT_PRIVATE_MEMBER(nextUse, py::PyOpOperandIterator, MlirOpOperand, opOperand)
-
 namespace {
 
-/// Handles on the ops that a stock object last gave, and points into.
-struct Anchors {
-  nb::object last, target;
-};
-auto &anchors = *new DenseMap<void *, Anchors>;
+class OpLoop {
+public:
+  using Stock = py::PyOperationIterator;
+  OpLoop(py::PyOperationRef parent, Block *block)
+      : parent(std::move(parent)), ops(block->getOperations()) {}
 
-template <typename T> void dropAnchors(T &object) {
-  auto it = anchors.find(&object);
-  if (it == anchors.end())
-    return;
-  // Releasing a handle may destroy more of these.
-  Anchors released = std::move(it->second);
-  anchors.erase(it);
-}
-
-template <typename T> void anchorClass() {
-  beforeDealloc<T, dropAnchors<T>>(
-      reinterpret_cast<PyTypeObject *>(nb::type<T>().ptr()));
-}
-
-bool isErased(nb::handle handle) {
-  return handle && !isValid(*peekOperation(handle));
-}
-
-void anchorUse(nb::handle holder, MlirOpOperand use) {
-  if (!use.ptr)
-    return;
-  Operation *owner = static_cast<OpOperand *>(use.ptr)->getOwner();
-  ContextRef context = py::PyMlirContext::forContext(wrap(owner->getContext()));
-  nb::object handle = handleFor(context, owner).releaseObject();
-  Anchors released =
-      std::exchange(anchors[nb::inst_ptr<void>(holder)], {{}, handle});
-}
-
-nb::object stepOps(const Call &call) {
-  auto &iterator = nb::cast<py::PyOperationIterator &>(call.get(0));
-  Anchors before = anchors.lookup(&iterator);
-  if (isErased(before.target)) {
-    if (isErased(before.last))
-      raise(PyExc_RuntimeError, "the ops that this loop was at have been "
-                                "erased; loop over a list of them instead");
-    nextOp(iterator) = wrap(live(*peekOperation(before.last))->getNextNode());
+  nb::object step() {
+    Operation *op = ops.step();
+    if (!op)
+      return {};
+    py::PyOperationRef handle =
+        newHandle(parent->getContext(), op, keepAliveWithin(*parent.get()));
+    return op->isRegistered() ? wrapOp(handle) : handle->createOpView();
   }
-  nb::object op = tracked(call.proceed());
-  if (!op)
-    return op;
-  py::PyOperation &handle = *peekOperation(op);
-  inheritKeepAlive(handle, *parentOfIterator(iterator).get());
-  Operation *next = unwrap(nextOp(iterator));
-  nb::object target = next
-                          ? handleFor(handle.getContext(), next).releaseObject()
-                          : nb::object();
-  anchors[&iterator] = {handle.getRef().releaseObject(), std::move(target)};
-  return op;
-}
 
-nb::object stepUses(const Call &call) {
-  auto &iterator = nb::cast<py::PyOpOperandIterator &>(call.get(0));
-  nb::object owner = anchors.lookup(&iterator).target;
-  if (nextUse(iterator).ptr && isErased(owner))
-    raise(PyExc_RuntimeError, "the next user of this value has been erased; "
-                              "loop over a list of the users instead");
-  nb::object use = call.proceed();
-  if (!use)
-    return use;
-  anchors[nb::inst_ptr<void>(use)] = {{}, owner};
-  anchorUse(call.get(0), nextUse(iterator));
-  return use;
-}
+private:
+  py::PyOperationRef parent;
+  Cursor<Operation> ops;
+};
 
-nb::object listUses(const Call &call) {
-  checkArguments(call);
+class BlockLoop {
+public:
+  using Stock = py::PyBlockIterator;
+  BlockLoop(py::PyOperationRef parent, Region *region)
+      : parent(std::move(parent)), blocks(region->getBlocks()) {}
+
+  nb::object step() {
+    Block *block = blocks.step();
+    if (!block)
+      return {};
+    nb::object object =
+        instantiate<py::PyBlock>(stock.block, parent, wrap(block));
+    pinHandles(object);
+    return object;
+  }
+
+private:
+  py::PyOperationRef parent;
+  Cursor<Block> blocks;
+};
+
+/// An operand. Those of an op move when it gains or loses some.
+class Use {
+public:
+  Use(OpOperand *use = nullptr)
+      : use(use), owner(use ? use->getOwner() : nullptr),
+        numOperands(use ? owner.address()->getNumOperands() : 0) {}
+
+  explicit operator bool() const { return use; }
+
+  /// Null if it is gone.
+  OpOperand *get() const {
+    Operation *op = owner.get();
+    if (!op || op->getNumOperands() != numOperands)
+      return nullptr;
+    MutableArrayRef<OpOperand> operands = op->getOpOperands();
+    return operands.begin() <= use && use < operands.end() ? use : nullptr;
+  }
+
+  MLIRContext *check() const {
+    if (owner.isErased())
+      raiseErased("operation");
+    if (!get())
+      raise(PyExc_RuntimeError,
+            format("{0} has gained or lost operands since this one was read",
+                   describe(owner.get())));
+    return owner.get()->getContext();
+  }
+
+private:
+  OpOperand *use;
+  Pinned<Operation> owner;
+  unsigned numOperands;
+};
+using Uses = Annex<py::PyOpOperand, Use>;
+
+/// Looks one use ahead, as a Cursor does.
+class UseLoop {
+public:
+  using Stock = py::PyOpOperandIterator;
+  explicit UseLoop(py::PyValue &value)
+      : value(value), next(first(live(value))) {}
+
+  nb::object step() {
+    if (!next)
+      return {};
+    Value used = live(value);
+    auto stillUses = [&](Use &use) {
+      return use.get() && use.get()->get() == used;
+    };
+    allHaveLeft &= !stillUses(last);
+    if (!stillUses(next)) {
+      if (!stillUses(last) && !allHaveLeft)
+        raiseLostPlace("uses");
+      next = allHaveLeft ? first(used) : after(*last.get());
+    }
+    OpOperand *use = next.get();
+    last = std::exchange(next, use ? after(*use) : nullptr);
+    return use ? wrapUse(*use) : nb::object();
+  }
+
+private:
+  static OpOperand *first(Value value) {
+    return value.use_empty() ? nullptr : &*value.use_begin();
+  }
+  static OpOperand *after(OpOperand &use) {
+    return static_cast<OpOperand *>(use.getNextOperandUsingThisValue());
+  }
+
+  py::PyValue value;
+  Use last, next;
+  /// Whether none of the uses so far is one of the value any more.
+  bool allHaveLeft = true;
+};
+
+/// On the heap, since a step runs Python, which may begin other loops.
+template <typename Loop>
+using Loops = Annex<typename Loop::Stock, std::unique_ptr<Loop>>;
+
+/// Calls a stock function that makes an iterator, and gives that its state.
+template <typename Loop, typename... Args>
+nb::object begin(const Call &call, Args &&...args) {
   nb::object iterator = call.proceed();
   if (iterator)
-    anchorUse(iterator,
-              nextUse(*nb::inst_ptr<py::PyOpOperandIterator>(iterator)));
+    Loops<Loop>::set(iterator, std::make_unique<Loop>(args...));
   return iterator;
 }
 
-nb::object readUse(const Call &call) {
-  if (nb::object owner =
-          anchors.lookup(&nb::cast<py::PyOpOperand &>(call.get(0))).target)
-    live(*peekOperation(owner));
-  return tracked(call.proceed());
+template <typename Loop> void guardLoop(const char *className) {
+  Loops<Loop>::install();
+  intercept(className, {"__next__"}, [](const Call &call) {
+    auto *loop = Loops<Loop>::find(call.get(0));
+    if (!loop)
+      return call.proceed();
+    nb::object item = (*loop)->step();
+    if (!item)
+      PyErr_SetNone(PyExc_StopIteration);
+    return item;
+  });
+  // The stock one returns a copy, so a loop does not use an iterator up.
+  intercept(className, {"__iter__"}, [](const Call &call) {
+    auto *loop = Loops<Loop>::find(call.get(0));
+    return loop ? begin<Loop>(call, **loop) : call.proceed();
+  });
 }
 
-nb::object returnSelf(const Call &call) { return nb::borrow(call.get(0)); }
+template <typename T> T &self(const Call &call) {
+  return nb::cast<T &>(call.get(0));
+}
 
 } // namespace
 
+nb::object wrapUse(OpOperand &use) {
+  static PyTypeObject *type = classOf<py::PyOpOperand>();
+  nb::object object = instantiate<py::PyOpOperand>(type, MlirOpOperand{&use});
+  Uses::set(object, &use);
+  return object;
+}
+
 void guardIterators() {
-  anchorClass<py::PyOperationIterator>();
-  anchorClass<py::PyOpOperandIterator>();
-  anchorClass<py::PyOpOperand>();
-  guard("OperationIterator", {"__next__"}, stepOps);
-  guard("OpOperandIterator", {"__next__"}, stepUses);
-  guard("Value", {"uses"}, listUses);
-  guard("OpOperand", {"owner", "operand_number"}, readUse);
-  // The stock ones return a copy, which would have no anchors.
-  for (const char *className : {"OperationIterator", "OpOperandIterator"})
-    guard(className, {"__iter__"}, returnSelf);
+  guardLoop<OpLoop>("OperationIterator");
+  guard("OperationList", {"__iter__"}, [](const Call &call) {
+    auto &list = self<py::PyOperationList>(call);
+    return begin<OpLoop>(call, holderOf(list), unwrap(blockOf(list)));
+  });
+  guard("Block", {"__iter__"}, [](const Call &call) {
+    auto &block = self<py::PyBlock>(call);
+    return begin<OpLoop>(call, block.getParentOperation(), live(block));
+  });
+
+  guardLoop<BlockLoop>("BlockIterator");
+  guard("BlockList", {"__iter__"}, [](const Call &call) {
+    auto &list = self<py::PyBlockList>(call);
+    return begin<BlockLoop>(call, holderOf(list), unwrap(regionOf(list)));
+  });
+  guard("Region", {"__iter__"}, [](const Call &call) {
+    auto &region = self<py::PyRegion>(call);
+    return begin<BlockLoop>(call, region.getParentOperation(), live(region));
+  });
+
+  guardLoop<UseLoop>("OpOperandIterator");
+  guard("Value", {"uses"}, [](const Call &call) {
+    return begin<UseLoop>(call, self<py::PyValue>(call));
+  });
+
+  Uses::install();
+  addHandleClass(classOf<py::PyOpOperand>(),
+                 {[](nb::handle object, Arguments &) {
+                   Use *use = Uses::find(object);
+                   return use ? use->check() : nullptr;
+                 }});
 }
 
 } // namespace ext

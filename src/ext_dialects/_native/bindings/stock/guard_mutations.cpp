@@ -6,15 +6,10 @@
 #include "bindings/runtime/python_run.h"
 #include "bindings/stock/convert.h"
 #include "bindings/stock/guards.h"
+#include "bindings/stock/lists.h"
+#include "bindings/stock/ownership.h"
 
 namespace ext {
-
-EXT_PRIVATE_MEMBER(ownerOfAttributes, py::PyOpAttributeMap, py::PyOperationRef,
-                   operation)
-EXT_PRIVATE_MEMBER(ownerOfSuccessors, py::PyOpSuccessors, py::PyOperationRef,
-                   operation)
-EXT_PRIVATE_MEMBER(ownerOfBlocks, py::PyBlockList, py::PyOperationRef,
-                   operation)
 
 namespace {
 
@@ -22,38 +17,53 @@ Operation *selfOp(const Call &call) {
   return toOp(call.get(0), nullptr, Named{"self"});
 }
 Block *selfBlock(const Call &call) {
-  return toBlock(call.get(0), nullptr, Named{"self"});
+  return toPlacedBlock(call.get(0), nullptr, Named{"self"});
 }
 Value selfValue(const Call &call) {
   return toValue(call.get(0), nullptr, Named{"self"});
 }
 
-/// Runs a stock builder; `created` finds the new op in its result.
-nb::object build(const Call &call,
-                 function_ref<nb::handle(nb::handle)> created) {
-  py::PyInsertionPoint *point = checkArguments(call);
-  bool staysDetached = call.get(-1, "ip").is(Py_False);
-  if (!point && !staysDetached &&
-      (point = py::PyThreadContextEntry::getDefaultInsertionPoint()))
+/// What is built with no location takes the current one.
+void joinDefaultLocation(Arguments &found) {
+  if (found.hasLocation)
+    return;
+  if (py::PyMlirContext *context =
+          py::PyThreadContextEntry::getDefaultContext())
+    found.join(unwrap(context->get()), "current Location");
+}
+
+/// Runs a stock function that makes or inserts an op. `ip` is the position of
+/// that argument, and `made` the op if it is not the result.
+nb::object build(const Call &call, size_t ip, bool needsLocation,
+                 nb::handle made = {}) {
+  Arguments found = call.found;
+  py::PyInsertionPoint *point = found.insertionPoint;
+  bool staysDetached = llvm::is_contained(call.all(), Py_False) &&
+                       call.get(ip, "ip").is(Py_False);
+  bool takesDefault =
+      !point && !staysDetached &&
+      (point = py::PyThreadContextEntry::getDefaultInsertionPoint());
+  if (takesDefault) {
     refresh(*point);
+    found.join(contextOf(point->getBlock().getParentOperation()),
+               "current InsertionPoint");
+  } else if (needsLocation) {
+    joinDefaultLocation(found);
+  }
   if (point && CallbackFrame::current())
     rewriterFor(unwrap(point->getBlock().get())->getParentOp(),
                 "insert an op in");
 
   // Inferring result types may call Python.
-  PythonRun run;
+  std::optional<PythonRun> run;
+  if (ContextState::isActive(found.context))
+    run.emplace();
   nb::object result = call.proceed();
-  run.raiseOwnException();
-  if (result) {
-    py::PyOperation &handle = *peekOperation(created(result));
-    track(handle);
-    announceInserted(live(handle));
-  }
+  if (run)
+    run->raiseOwnException();
+  if (result && CallbackFrame::current())
+    announceInserted(live(*peekOperation(made ? made : result)));
   return result;
-}
-
-nb::object buildAndReturn(const Call &call) {
-  return build(call, [](nb::handle result) { return result; });
 }
 
 nb::object initOpView(const Call &call) {
@@ -62,20 +72,22 @@ nb::object initOpView(const Call &call) {
     return nb::steal(trace(self.ptr(), call.args + 1, call.numPositional() - 1,
                            call.keywords));
   if (py::PyOperation *handle =
-          call.all().size() == 2 ? peekOperation(call.args[1]) : nullptr) {
-    track(*handle);
+          call.all().size() == 2 ? peekOperation(call.args[1]) : nullptr)
     return initWithOwnClass(self, *handle) ? nb::none() : call.proceed();
-  }
-  return build(call, [&](nb::handle) { return self; });
+  Call checked = call;
+  checked.checkArguments(/*from=*/1);
+  return build(checked, 11, /*needsLocation=*/true, self);
 }
 
 nb::object insertOp(const Call &call) {
   nb::handle op = call.get(1, "operation");
-  py::PyInsertionPoint *point = checkArguments(call);
-  if (point && toOp(op, nullptr, Named{"the op"})
+  py::PyOperationRef handle = toHandle(op, Named{"the op"});
+  py::PyInsertionPoint *point = call.found.insertionPoint;
+  if (point && live(*handle.get())
                    ->isAncestor(unwrap(point->getBlock().get())->getParentOp()))
     refuse("cannot insert an op inside itself");
-  return build(call, [&](nb::handle) { return op; });
+  adoptIfOrphan(*handle.get());
+  return build(call, -1, /*needsLocation=*/false, op);
 }
 
 nb::object moveOp(const Call &call, Operation *op, Block *block,
@@ -117,23 +129,16 @@ nb::object appendOp(const Call &call) {
 }
 
 nb::object eraseOp(const Call &call) {
-  Operation *op = selfOp(call);
-  if (CheckedRewriter *rewriter = rewriterFor(op, "erase")) {
-    rewriter->eraseOp(op);
-    peekOperation(call.get(0))->setInvalid();
-    return nb::none();
-  }
-  SmallVector<Operation *> erased;
-  forEachOp(op, [&](Operation *nested) {
-    for (Operation *user : nested->getUsers())
-      if (!op->isProperAncestor(user))
-        refuse(format("cannot erase {0}: {1} still uses it", describe(op),
-                      describe(user)));
-    erased.push_back(nested);
-  });
-  nb::object result = call.proceed();
-  llvm::for_each(erased, invalidateHandles);
-  return result;
+  py::PyOperationRef handle = toHandle(call.get(0), Named{"self"});
+  eraseChecked(*handle.get(), [&] { handle->erase(); });
+  return nb::none();
+}
+
+/// For the rewriter of `mlir.rewrite`, which only its own driver knows.
+nb::object eraseWithStockRewriter(const Call &call) {
+  py::PyOperationRef handle = toHandle(call.get(1, "op"), Named{"the op"});
+  checkErasable(handle->getContext(), live(*handle.get()));
+  return call.proceed();
 }
 
 nb::object detachOp(const Call &call) {
@@ -144,7 +149,6 @@ nb::object detachOp(const Call &call) {
 }
 
 nb::object modify(const Call &call, Operation *op) {
-  checkArguments(call);
   nb::object result;
   modifyInPlace(op, [&] {
     // The driver's listener may call Python, which needs the error out of the
@@ -155,13 +159,12 @@ nb::object modify(const Call &call, Operation *op) {
   return result;
 }
 
-template <typename List, py::PyOperationRef &(*owner)(List &)>
-Operation *ownerOfSelf(const Call &call) {
-  return live(*owner(nb::cast<List &>(call.get(0))).get());
+template <typename List> Operation *ownerOfSelf(const Call &call) {
+  return live(*holderOf(nb::cast<List &>(call.get(0))).get());
 }
 
 nb::object setAttribute(const Call &call) {
-  Operation *op = ownerOfSelf<py::PyOpAttributeMap, ownerOfAttributes>(call);
+  Operation *op = ownerOfSelf<py::PyOpAttributeMap>(call);
   if (!CallbackFrame::current())
     return call.proceed();
   nb::object error;
@@ -201,7 +204,7 @@ nb::object replaceUses(const Call &call) {
   CheckedRewriter *rewriter =
       rewriterFor(ownerOf(from), "replace the uses of a value of");
   if (!rewriter)
-    return call.proceed();
+    return from == to ? nb::none() : call.proceed();
   llvm::SmallPtrSet<Operation *, 4> kept;
   if (nb::handle exceptions = call.get(2, "exceptions"); !exceptions.is_none())
     kept = toOps(exceptions, context, Named{"the exceptions"});
@@ -215,7 +218,8 @@ nb::object replaceUses(const Call &call) {
 }
 
 nb::object createBlock(const Call &call, Operation *owner) {
-  checkArguments(call);
+  if (Arguments found = call.found; found.hasType)
+    joinDefaultLocation(found);
   CheckedRewriter *rewriter = rewriterFor(owner, "add a block to");
   nb::object result = call.proceed();
   if (result && rewriter)
@@ -228,6 +232,9 @@ nb::object appendBlockTo(const Call &call) {
   Operation *owner = block->getParentOp();
   Region *region =
       toRegion(call.get(1, "region"), owner->getContext(), Named{"the region"});
+  if (block->findAncestorOpInBlock(*region->getParentOp()))
+    refuse(format("cannot move a block of {0}: the destination is inside it",
+                  describe(owner)));
   CheckedRewriter *rewriter = rewriterFor(owner, "move a block of");
   if (!rewriter &&
       !(rewriter = rewriterFor(region->getParentOp(), "add a block to")))
@@ -247,24 +254,33 @@ nb::object eraseArgument(const Call &call) {
   if (!argument.use_empty())
     refuse(format("cannot erase block argument {0}: {1} still uses it", index,
                   describe(*argument.user_begin())));
-  noteArgumentErased(argument);
   return modify(call, block->getParentOp());
-}
-
-nb::object changeSymbolTable(const Call &call) {
-  if (CallbackFrame::current())
-    raise(PyExc_RuntimeError, "a SymbolTable cannot insert or erase ops from "
-                              "inside a pattern or hook; use the rewriter");
-  return call.proceed();
 }
 
 } // namespace
 
+void eraseChecked(py::PyOperation &handle, function_ref<void()> erase) {
+  Operation *op = live(handle);
+  if (CheckedRewriter *rewriter = rewriterFor(op, "erase")) {
+    rewriter->eraseOp(op);
+    // A conversion destroys it only when it ends.
+    return handle.setInvalid();
+  }
+  checkErasable(handle.getContext(), op);
+  op->dropAllReferences();
+  erase();
+}
+
 void guardMutations() {
-  guard("OpView", {"__init__"}, initOpView);
-  guard("OpView", {"build_generic"}, buildAndReturn);
-  guard("Operation", {"create"}, buildAndReturn);
-  guard("_OperationBase", {"clone"}, buildAndReturn);
+  intercept("OpView", {"__init__"}, initOpView);
+  Guard create = [](const Call &call) {
+    return build(call, 7, /*needsLocation=*/true);
+  };
+  guard("OpView", {"build_generic"}, create);
+  guard("Operation", {"create"}, create);
+  guard("_OperationBase", {"clone"}, [](const Call &call) {
+    return build(call, 1, /*needsLocation=*/false);
+  });
   guard("InsertionPoint", {"insert"}, insertOp);
 
   guard("Block", {"append"}, appendOp);
@@ -272,7 +288,8 @@ void guardMutations() {
   guard("_OperationBase", {"move_after"}, moveNextTo<true>);
   guard("_OperationBase", {"erase"}, eraseOp);
   guard("_OperationBase", {"detach_from_parent"}, detachOp);
-  guard("SymbolTable", {"insert", "erase", "__delitem__"}, changeSymbolTable);
+  guard(nb::module_::import_("mlir.rewrite").attr("PatternRewriter"),
+        {"erase_op"}, eraseWithStockRewriter);
 
   Guard modifySelf = [](const Call &call) {
     return modify(call, selfOp(call));
@@ -286,12 +303,10 @@ void guardMutations() {
               call, toOp(call.get(0, "symbol"), nullptr, Named{"the symbol"}));
         });
   guard("OpOperandList", {"__setitem__"}, [](const Call &call) {
-    return setItem(call,
-                   checkedOwner(nb::cast<py::PyOpOperandList &>(call.get(0))));
+    return setItem(call, ownerOfSelf<py::PyOpOperandList>(call));
   });
   guard("OpSuccessors", {"__setitem__"}, [](const Call &call) {
-    return setItem(call,
-                   ownerOfSelf<py::PyOpSuccessors, ownerOfSuccessors>(call));
+    return setItem(call, ownerOfSelf<py::PyOpSuccessors>(call));
   });
   guard("Value", {"set_type"}, setType);
   guard("BlockArgument", {"set_type"}, setType);
@@ -307,7 +322,7 @@ void guardMutations() {
     return createBlock(call, selfBlock(call)->getParentOp());
   });
   guard("BlockList", {"append"}, [](const Call &call) {
-    return createBlock(call, ownerOfSelf<py::PyBlockList, ownerOfBlocks>(call));
+    return createBlock(call, ownerOfSelf<py::PyBlockList>(call));
   });
   guard("Block", {"append_to"}, appendBlockTo);
   guard("Block", {"add_argument"}, [](const Call &call) {

@@ -1,83 +1,58 @@
 // Stock functions that read through a handle, or hand out a new one.
-#include "bindings/runtime/insertion.h"
 #include "bindings/stock/convert.h"
 #include "bindings/stock/guards.h"
 
 namespace ext {
-
-using OperandSlice = ::mlir::Sliceable<py::PyOpOperandList, py::PyValue>;
-EXT_PRIVATE_MEMBER(ownerOfOperands, py::PyOpOperandList, py::PyOperationRef,
-                   operation)
-EXT_PRIVATE_MEMBER(parentOfList, py::PyOperationList, py::PyOperationRef,
-                   parentOperation)
-EXT_PRIVATE_MEMBER(ownerOfArguments, py::PyBlockArgumentList,
-                   py::PyOperationRef, operation)
-EXT_PRIVATE_MEMBER(blockOfArguments, py::PyBlockArgumentList, MlirBlock, block)
-EXT_PRIVATE_MEMBER(sliceStart, OperandSlice, intptr_t, startIndex)
-EXT_PRIVATE_MEMBER(sliceStep, OperandSlice, intptr_t, step)
-
 namespace {
 
-void checkArgument(nb::handle object, py::PyInsertionPoint *&insertionPoint,
-                   unsigned depth) {
-  PyObject *raw = object.ptr();
-  if (PyList_CheckExact(raw) || PyTuple_CheckExact(raw)) {
-    // A builder's operands are a list of groups.
-    for (Py_ssize_t i = 0; depth < 2 && i < PySequence_Fast_GET_SIZE(raw); ++i)
-      checkArgument(PySequence_Fast_GET_ITEM(raw, i), insertionPoint,
-                    depth + 1);
-  } else if (!nb::inst_check(object)) {
-    return;
-  } else if (auto *value = peek<py::PyValue>(object, stock.value)) {
-    live(*value);
-  } else if (py::PyOperation *handle = peekOperation(object)) {
-    live(*handle);
-  } else if (auto *block = peek<py::PyBlock>(object, stock.block)) {
-    live(*block);
-  } else if (auto *region = peek<py::PyRegion>(object, stock.region)) {
-    live(*region);
-  } else if (auto *point =
-                 peek<py::PyInsertionPoint>(object, stock.insertionPoint)) {
-    refresh(*(insertionPoint = point));
+/// Guards all that a class defines itself, but for what reads no IR.
+void guardClass(nb::handle cls) {
+  static constexpr StringRef harmless[] = {
+      "__eq__",   "__hash__", "__new__", "__class_getitem__", "__enter__",
+      "__exit__", "context",  "current", "_clear_mlir_module"};
+  nb::handle function = irModule().attr("Module").attr("parse").type(),
+             method = irModule().attr("Module").attr("dump").type();
+  for (nb::handle item : cls.attr("__dict__").attr("items")()) {
+    const char *name = nb::borrow<nb::str>(item[0]).c_str();
+    nb::handle type = nb::getattr(item[1], "fget", item[1]).type();
+    if ((type.is(function) || type.is(method)) &&
+        !llvm::is_contained(harmless, name))
+      guard(cls, {name});
   }
 }
 
-void trackIn(nb::handle object) {
-  if (py::PyOperation *handle = peekOperation(object)) {
-    track(*handle);
-  } else if (auto *value = peek<py::PyValue>(object, stock.value)) {
-    track(*value->getParentOperation().get());
-  } else if (auto *block = peek<py::PyBlock>(object, stock.block)) {
-    track(*block->getParentOperation().get());
-  } else if (auto *point =
-                 peek<py::PyInsertionPoint>(object, stock.insertionPoint)) {
-    track(*point->getBlock().getParentOperation().get());
-    if (auto &before = point->getRefOperation())
-      track(*before->get());
-  }
+/// The stock hash is of the op's contents, so a key would be lost when its op
+/// changes. Neither this nor `==` reads the op, which may have been erased.
+nb::object hashOp(const Call &call) {
+  py::PyOperation *handle =
+      call.all().size() == 1 ? peekOperation(call.args[0]) : nullptr;
+  return handle ? nb::int_(size_t(llvm::hash_value(addressOf(*handle))))
+                : call.proceed();
 }
 
-nb::object read(const Call &call) {
-  checkArguments(call);
-  return tracked(call.proceed());
+nb::object compareOps(const Call &call) {
+  py::PyOperation *self = peekOperation(call.get(0)),
+                  *other = peekOperation(call.get(1));
+  return self && other ? nb::bool_(addressOf(*self) == addressOf(*other))
+                       : call.proceed();
 }
 
-nb::object handOut(const Call &call) { return tracked(call.proceed()); }
-
-nb::object handOutChild(const Call &call) {
-  nb::object child = handOut(call);
-  if (child)
-    inheritKeepAlive(
-        *peekOperation(child),
-        *parentOfList(*nb::inst_ptr<py::PyOperationList>(call.get(0))).get());
-  return child;
+/// The stock bindings abort if a handle that they take for attached is not.
+template <size_t position> nb::object needsParent(const Call &call) {
+  for (PyObject *argument : call.all().drop_front(position).take_front())
+    if (py::PyOperation *handle = peekOperation(argument);
+        handle && handle->isAttached() && !live(*handle)->getParentOp())
+      refuse(format("{0} is not in a block", describe(live(*handle))));
+  return call.proceed();
 }
 
-void checkBlock(py::PyBlockArgumentList &list) {
-  py::PyBlock block(ownerOfArguments(list), blockOfArguments(list));
-  if (live(block)->getNumArguments() < list.size())
-    raise(PyExc_RuntimeError,
-          "the block has fewer arguments than when this list was made");
+nb::object compareOrder(const Call &call) {
+  Operation *op = toOp(call.get(0), nullptr, Named{"self"}),
+            *other = toOp(call.get(1, "other"), nullptr, Named{"the other op"});
+  if (!op->getBlock() || op->getBlock() != other->getBlock())
+    refuse(format("{0} and {1} are not in the same block", describe(op),
+                  describe(other)));
+  return call.proceed();
 }
 
 /// The stock bindings abort on an integer of more than 64 bits.
@@ -92,103 +67,52 @@ nb::object readInteger(const Call &call) {
   return checked(PyLong_FromString(digits.c_str(), nullptr, 16));
 }
 
-/// Null if `index` is out of range. The stock bindings abort on an operand that
-/// has no owner, as happens in a conversion.
-nb::object getOperand(py::PyOpOperandList &list, Py_ssize_t index) {
-  Operation *op = checkedOwner(list);
-  index += index < 0 ? list.size() : 0;
-  if (index < 0 || index >= list.size())
-    return {};
-  py::PyOperation &handle = *ownerOfOperands(list).get();
-  return wrapValue(handle.getContext(),
-                   op->getOperand(sliceStart(list) + index * sliceStep(list)),
-                   keepAliveOf(handle));
-}
-
-/// Indexing goes through raw slots, which let C++ exceptions escape.
-template <typename List> void guardIndexing() {
-  auto *type = reinterpret_cast<PyTypeObject *>(nb::type<List>().ptr());
-  static ssizeargfunc item = type->tp_as_sequence->sq_item;
-  static binaryfunc subscript = type->tp_as_mapping->mp_subscript;
-  type->tp_as_sequence->sq_item = [](PyObject *list, Py_ssize_t index) {
-    return slotResult([&] {
-      if constexpr (std::is_same_v<List, py::PyOpOperandList>)
-        if (nb::object operand = getOperand(*nb::inst_ptr<List>(list), index))
-          return operand;
-      if constexpr (std::is_same_v<List, py::PyBlockArgumentList>)
-        checkBlock(*nb::inst_ptr<List>(list));
-      return tracked(nb::steal(item(list, index)));
-    });
-  };
-  type->tp_as_mapping->mp_subscript = [](PyObject *list, PyObject *key) {
-    if (!PyIndex_Check(key))
-      return slotResult([&] { return nb::steal(subscript(list, key)); });
-    Py_ssize_t index = PyNumber_AsSsize_t(key, PyExc_IndexError);
-    return index == -1 && PyErr_Occurred()
-               ? nullptr
-               : Py_TYPE(list)->tp_as_sequence->sq_item(list, index);
-  };
+/// A container is kept in one context, and points to its parts.
+nb::object makeContainer(const Call &call) {
+  nb::object result = call.proceed();
+  Arguments found = call.found;
+  if (result)
+    found.add(result);
+  return result;
 }
 
 } // namespace
 
-py::PyInsertionPoint *checkArguments(const Call &call) {
-  py::PyInsertionPoint *insertionPoint = nullptr;
-  for (PyObject *argument : call.all())
-    checkArgument(argument, insertionPoint, 0);
-  return insertionPoint;
-}
-
-Operation *checkedOwner(py::PyOpOperandList &list) {
-  Operation *op = live(*ownerOfOperands(list).get());
-  intptr_t last = sliceStart(list) + (list.size() - 1) * sliceStep(list);
-  if (list.size() != 0 &&
-      std::max(sliceStart(list), last) >= op->getNumOperands())
-    raise(PyExc_RuntimeError,
-          format("{0} has fewer operands than when this list was made",
-                 describe(op)));
-  return op;
-}
-
-nb::object tracked(nb::object result) {
-  if (result)
-    trackIn(result);
-  return result;
-}
-
 void guardReads() {
-  guard("Value", {"type", "owner", "location", "maybe_downcast", "_CAPIPtr"},
-        read);
-  guard("OpResult", {"owner", "result_number", "maybe_downcast"}, read);
-  guard("BlockArgument", {"owner", "arg_number", "maybe_downcast"}, read);
-  guard("Block",
-        {"owner", "region", "arguments", "operations", "__iter__", "successors",
-         "predecessors"},
-        read);
-  guard("Region", {"blocks", "owner"}, read);
-  guard("InsertionPoint",
-        {"at_block_begin", "at_block_terminator", "after", "block",
-         "ref_operation"},
-        read);
-  guard("InsertionPoint", {"__init__"}, [](const Call &call) {
-    nb::object result = read(call);
-    trackIn(call.get(0));
-    return result;
-  });
-  guard("_OperationBase", {"parent"}, handOut);
-  guard("Operation", {"block", "_CAPICreate"}, handOut);
-  guard("Module", {"operation", "body"}, handOut);
-  guard("OperationList", {"__getitem__"}, handOutChild);
-  guard("BlockArgumentList", {"types"}, [](const Call &call) {
-    checkBlock(nb::cast<py::PyBlockArgumentList &>(call.get(0)));
+  // An op checks its own handle, and so does all that holds nothing else.
+  for (const char *name :
+       {"Module", "Value", "OpResult", "BlockArgument", "Block", "BlockList",
+        "InsertionPoint", "OperationList", "OpOperandList", "OpResultList",
+        "BlockArgumentList", "OpSuccessors", "BlockSuccessors",
+        "BlockPredecessors", "OpOperand", "SymbolTable"})
+    guardClass(irModule().attr(name));
+  nb::module_ rewrite = nb::module_::import_("mlir.rewrite");
+  for (const char *name : {"PatternRewriter", "PDLResultList"})
+    guardClass(rewrite.attr(name));
+  guard("Module", {"__hash__"});
+  guard("InferShapedTypeOpInterface", {"inferReturnTypeComponents"});
+
+  intercept("_OperationBase", {"__hash__"}, hashOp);
+  intercept("_OperationBase", {"__eq__"}, compareOps);
+  guard("_OperationBase", {"is_before_in_block"}, compareOrder);
+  guard("Block", {"region"}, [](const Call &call) {
+    toPlacedBlock(call.get(0), nullptr, Named{"self"});
     return call.proceed();
   });
-  guard("IntegerAttr", {"value", "__int__"}, readInteger);
-  guardIndexing<py::PyOpOperandList>();
-  guardIndexing<py::PyOpResultList>();
-  guardIndexing<py::PyBlockArgumentList>();
-  guardIndexing<py::PyOpSuccessors>();
-  guardIndexing<py::PyRegionList>();
+  guard("Operation", {"block"}, needsParent<0>);
+  guard("InsertionPoint", {"after"}, needsParent<0>);
+  guard("InsertionPoint", {"__init__"}, [](const Call &call) {
+    nb::object result = needsParent<1>(call);
+    pinHandles(call.get(0));
+    return result;
+  });
+
+  intercept("IntegerAttr", {"value", "__int__"}, readInteger);
+  for (const char *name : {"ArrayAttr", "DictAttr", "FunctionType",
+                           "RankedTensorType", "MemRefType"})
+    guard(name, {"get"}, makeContainer);
+  guard("TupleType", {"get_tuple"}, makeContainer);
+  guard("Location", {"fused", "name", "callsite"}, makeContainer);
 }
 
 } // namespace ext

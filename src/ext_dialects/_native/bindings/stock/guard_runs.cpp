@@ -2,10 +2,10 @@
 #include "bindings/runtime/python_run.h"
 #include "bindings/stock/convert.h"
 #include "bindings/stock/guards.h"
-#include "bindings/transform/interpreter.h"
 #include "core/ir/dialect.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -21,49 +21,59 @@ nb::object rewriteUnder(const Call &call, nb::handle rootObject,
   py::PyOperationRef root = toHandle(rootObject, Named{"the op to run on"});
   PythonRun run(root);
   run.run.serial = serial;
-  run.watchHandles();
   nb::object result = call.proceed();
   run.raiseAsMLIRError();
   return result;
+}
+
+/// The outermost op around what `object` is a handle on; null if it is none.
+Operation *outermostAround(nb::handle object) {
+  py::PyOperation *handle = peekOperation(object);
+  if (auto *value = peek<py::PyValue>(object, stock.value))
+    handle = value->getParentOperation().get();
+  if (auto *block = peek<py::PyBlock>(object, stock.block))
+    handle = block->getParentOperation().get();
+  return handle && isValid(*handle) ? topLevelOp(live(*handle)) : nullptr;
 }
 
 nb::object verify(const Call &call) {
-  PythonRun run;
+  py::PyOperation *handle = peekOperation(call.get(0));
+  PythonRun run(handle ? live(*handle) : nullptr, call.found.context);
   nb::object result = call.proceed();
   run.raiseAsMLIRError();
   return result;
 }
 
-nb::object parseWith(function_ref<nb::object()> read) {
-  PythonRun run;
-  run.watchHandles();
-  nb::object result = tracked(read());
-  // A failed parse destroys the ops that verifiers have seen.
-  if (result)
-    run.stopWatching();
+/// The one that a parse is given, or else the current one.
+MLIRContext *contextToParseIn(const Call &call) {
+  py::PyMlirContext *context = py::PyThreadContextEntry::getDefaultContext();
+  for (PyObject *argument : call.all())
+    if (auto *given = peek<py::PyMlirContext>(argument, stock.context))
+      context = given;
+  return context ? unwrap(context->get()) : nullptr;
+}
+
+nb::object parseWith(MLIRContext *context, function_ref<nb::object()> read) {
+  PythonRun run(nullptr, context);
+  nb::object result = read();
   run.raiseAsMLIRError();
   return result;
 }
 
 nb::object parse(const Call &call) {
-  return parseWith([&] { return call.proceed(); });
+  return parseWith(contextToParseIn(call), [&] { return call.proceed(); });
 }
 
 /// The state of the context that a module is being read into, if it has
 /// dialects with a version. The stock reader would verify old IR before it is
 /// upgraded.
 ContextState *withVersions(const Call &call) {
-  nb::handle given = call.get(1, "context");
-  auto *context = given.is_none()
-                      ? py::PyThreadContextEntry::getDefaultContext()
-                      : peek<py::PyMlirContext>(given, stock.context);
-  ContextState *state =
-      context ? ContextState::find(unwrap(context->get())) : nullptr;
+  ContextState *state = ContextState::find(contextToParseIn(call));
   return state && state->hasVersions() ? state : nullptr;
 }
 
 nb::object parseUpgrading(ContextState &state, llvm::MemoryBufferRef source) {
-  return parseWith([&] {
+  return parseWith(state.context, [&] {
     return nb::steal(slotResult([&] {
       py::PyMlirContext::ErrorCapture errors(state.getRef());
       OwningOpRef<ModuleOp> module = readAndUpgrade(/*verify=*/true, [&] {
@@ -105,8 +115,7 @@ nb::object parseFile(const Call &call) {
 }
 
 nb::object write(const Call &call, bool isBytecode) {
-  checkArguments(call);
-  PythonRun run;
+  PythonRun run(outermostAround(call.get(0)), call.found.context);
   run.run.printing = true;
   Run::thread().writesBytecode = isBytecode;
   nb::object result = call.proceed();
@@ -146,8 +155,11 @@ void guardRuns() {
       nb::module_::import_("mlir.passmanager").attr("PassManager");
   guard(passManager, {"run"}, [](const Call &call) {
     nb::handle root = call.get(1, "operation");
-    checkScriptsOfPipeline(call.get(0),
-                           toOp(root, nullptr, Named{"the op to run on"}));
+    // Stock passes mostly put up with that, but would not see our patterns.
+    if (MLIRContext *own = toPassManager(call.get(0)).getContext();
+        ContextState::isActive(own) ||
+        ContextState::isActive(call.found.context))
+      toOp(root, own, Named{"the op to run on"});
     return rewriteUnder(call, root,
                         printingManagers.contains(call.get(0).ptr()));
   });

@@ -6,6 +6,7 @@ namespace {
 struct Entry {
   vectorcallfunc original;
   Guard guard;
+  bool checksHandles;
 };
 DenseMap<PyObject *, Entry> &entries = *new DenseMap<PyObject *, Entry>;
 
@@ -13,11 +14,19 @@ PyObject *dispatch(PyObject *function, PyObject *const *args, size_t flags,
                    PyObject *keywords) {
   Entry entry = entries.lookup(function);
   return slotResult([&] {
-    return entry.guard({function, args, flags, keywords, entry.original});
+    Call call{function, args, flags, keywords, entry.original};
+    if (!entry.checksHandles)
+      return entry.guard(call);
+    catchUpWithErasures();
+    call.checkArguments();
+    nb::object result = entry.guard ? entry.guard(call) : call.proceed();
+    if (result)
+      pinHandles(result);
+    return result;
   });
 }
 
-void install(nb::object function, Guard guard) {
+void install(nb::object function, Guard guard, bool checksHandles = true) {
   PyObject *raw = function.release().ptr();
   if (!PyVectorcall_Function(raw))
     raise(PyExc_ImportError,
@@ -25,11 +34,27 @@ void install(nb::object function, Guard guard) {
                  nb::repr(raw).c_str()));
   auto &slot = *reinterpret_cast<vectorcallfunc *>(
       reinterpret_cast<char *>(raw) + Py_TYPE(raw)->tp_vectorcall_offset);
-  if (entries.try_emplace(raw, Entry{slot, guard}).second)
-    slot = dispatch;
+  vectorcallfunc original = slot == dispatch ? entries[raw].original : slot;
+  entries[raw] = {original, guard, checksHandles};
+  slot = dispatch;
+}
+
+nb::object functionOf(nb::handle owner, const char *name) {
+  nb::object member = owner.attr("__dict__")[name];
+  for (const char *inner : {"fget", "__func__"})
+    member = nb::getattr(member, inner, member);
+  return member;
 }
 
 } // namespace
+
+nb::object Call::proceedWith(nb::handle argument,
+                             nb::handle replacement) const {
+  SmallVector<PyObject *> changed(all());
+  *llvm::find(changed, argument.ptr()) = replacement.ptr();
+  return nb::steal(
+      original(function, changed.data(), numPositional(), keywords));
+}
 
 nb::handle Call::get(size_t position, const char *name) const {
   if (position < numPositional())
@@ -41,19 +66,19 @@ nb::handle Call::get(size_t position, const char *name) const {
   return Py_None;
 }
 
-void guard(nb::handle owner, std::initializer_list<const char *> names,
-           Guard guard) {
-  for (const char *name : names) {
-    nb::object member = owner.attr("__dict__")[name];
-    for (const char *inner : {"fget", "__func__"})
-      member = nb::getattr(member, inner, member);
-    install(member, guard);
-  }
+void guard(nb::handle owner, Names names, Guard guard) {
+  for (const char *name : names)
+    install(functionOf(owner, name), guard);
 }
 
-void guard(const char *className, std::initializer_list<const char *> names,
-           Guard check) {
+void guard(const char *className, Names names, Guard check) {
   guard(irModule().attr(className), names, check);
+}
+
+void intercept(const char *className, Names names, Guard guard) {
+  for (const char *name : names)
+    install(functionOf(irModule().attr(className), name), guard,
+            /*checksHandles=*/false);
 }
 
 void guardSetter(const char *className, const char *name, Guard guard) {

@@ -5,7 +5,7 @@
 // call outside a callback behaves as it did.
 #pragma once
 
-#include "bindings/stock/classes.h"
+#include "bindings/stock/arguments.h"
 
 namespace ext {
 
@@ -16,11 +16,21 @@ struct Call {
   size_t flags;
   PyObject *keywords;
   vectorcallfunc original;
+  /// What checking the arguments found.
+  Arguments found = {};
+
+  void checkArguments(size_t from = 0) {
+    for (PyObject *argument : all().drop_front(from))
+      found.add(argument);
+  }
 
   /// Calls the stock function. Null, with the error set, if that raises.
   nb::object proceed() const {
     return nb::steal(original(function, args, flags, keywords));
   }
+
+  /// The same with `replacement` in place of `argument`.
+  nb::object proceedWith(nb::handle argument, nb::handle replacement) const;
 
   size_t numPositional() const {
     // nanobind uses the two top bits.
@@ -37,38 +47,28 @@ struct Call {
 
 /// Returns the call's result; null if the error is set.
 using Guard = nb::object (*)(const Call &);
+using Names = std::initializer_list<const char *>;
 
-/// Guards those functions, methods or properties of a class or module. The
-/// function objects stay the same, so references taken earlier are guarded too.
-void guard(nb::handle owner, std::initializer_list<const char *> names,
-           Guard guard);
+/// Guards those functions, methods or properties of a class or module. Each
+/// call's arguments are checked before `guard` has it, and the handle that it
+/// returns is pinned. The function objects stay the same, so references taken
+/// earlier are guarded too. A later guard takes the place of an earlier one.
+void guard(nb::handle owner, Names names, Guard guard = nullptr);
 /// The same for a class of `mlir.ir`.
-void guard(const char *className, std::initializer_list<const char *> names,
-           Guard guard);
+void guard(const char *className, Names names, Guard guard = nullptr);
 void guardSetter(const char *className, const char *name, Guard guard);
-
-/// Calls `hook` before each constructed instance of a stock class is destroyed.
-template <typename T, void (*hook)(T &)>
-void beforeDealloc(PyTypeObject *type) {
-  static destructor original = type->tp_dealloc;
-  type->tp_dealloc = [](PyObject *object) {
-    if (nb::inst_ready(object))
-      hook(*nb::inst_ptr<T>(object));
-    original(object);
-  };
-}
-
-/// Raises if an argument, or an item of one, has been erased. Returns the
-/// InsertionPoint among them, if any.
-py::PyInsertionPoint *checkArguments(const Call &call);
-/// The op of a list of operands. Raises if it has lost some of them since.
-Operation *checkedOwner(py::PyOpOperandList &list);
-/// Tracks the op handles in a result, and returns it.
-nb::object tracked(nb::object result);
+/// The same, but leaves the arguments and the result to `guard`.
+void intercept(const char *className, Names names, Guard guard);
 
 void guardReads();
+void guardLists();
 void guardIterators();
+void guardWalks();
 void guardMutations();
+void guardSymbolTables();
 void guardRuns();
+
+/// Erases `op` as its `erase` method does; `erase` is the unchecked way.
+void eraseChecked(py::PyOperation &op, function_ref<void()> erase);
 
 } // namespace ext

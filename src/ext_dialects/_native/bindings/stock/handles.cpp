@@ -1,8 +1,10 @@
 #include "bindings/stock/handles.h"
 
-#include "bindings/runtime/callback.h"
-#include "bindings/stock/guards.h"
-#include "core/rewrite/driver_scope.h"
+#include "bindings/stock/ownership.h"
+#include "core/compat/interpose.h"
+
+#include <atomic>
+#include <mutex>
 
 namespace ext {
 
@@ -14,40 +16,84 @@ EXT_PRIVATE_MEMBER(parentKeepAlive, py::PyOperation, nb::object,
 
 namespace {
 
-/// The handles on one op: mostly one, but stock calls can make any number.
-class HandleSet {
+/// The handles on one op, and the blocks and arguments that were reached
+/// through them. There is mostly one of each, which needs no allocation.
+class Record {
 public:
+  explicit Record(Operation *op) : pin(op) {}
+
+  bool isErased() const { return pin.isErased(); }
+  /// Null if there is none left.
   py::PyOperation *front() const { return first; }
-  bool empty() const { return !first; }
 
   void insert(py::PyOperation *handle) {
     if (!first)
       first = handle;
-    if (first == handle)
-      return;
-    if (!others)
-      others = std::make_unique<Others>();
-    others->insert(handle);
+    else if (first != handle)
+      getRest().handles.insert(handle);
   }
 
   void erase(py::PyOperation *handle) {
     if (handle == first)
-      handle = first = others ? *others->begin() : nullptr;
-    if (others && others->erase(handle) && others->empty())
-      others.reset();
+      first = rest && !rest->handles.empty() ? rest->handles.pop_back_val()
+                                             : nullptr;
+    else if (rest)
+      rest->handles.remove(handle);
   }
 
-  void forEach(function_ref<void(py::PyOperation *)> visit) const {
-    visit(first);
-    if (others)
-      llvm::for_each(*others, visit);
+  void forEach(function_ref<void(py::PyOperation &)> visit) const {
+    visit(*first);
+    if (rest)
+      rest->handles.forEach(visit);
+  }
+
+  template <typename Part> void pinPart(Part part, const void *address) {
+    if (!firstPart)
+      firstPart = Pin(part);
+    else if (!firstPart.isOn(address))
+      getRest().parts.try_emplace(address, part);
   }
 
 private:
-  using Others = llvm::SmallPtrSet<py::PyOperation *, 4>;
+  /// A set from which any item, and the last, can be taken in constant time.
+  class Handles {
+  public:
+    bool empty() const { return items.empty(); }
+    void insert(py::PyOperation *handle) {
+      if (positions.try_emplace(handle, items.size()).second)
+        items.push_back(handle);
+    }
+    void remove(py::PyOperation *handle) {
+      auto it = positions.find(handle);
+      if (it == positions.end())
+        return;
+      unsigned position = it->second;
+      positions[items[position] = items.back()] = position;
+      positions.erase(handle);
+      items.pop_back();
+    }
+    py::PyOperation *pop_back_val() {
+      positions.erase(items.back());
+      return items.pop_back_val();
+    }
+    void forEach(function_ref<void(py::PyOperation &)> visit) const {
+      llvm::for_each(llvm::make_pointee_range(items), visit);
+    }
+
+  private:
+    SmallVector<py::PyOperation *, 2> items;
+    llvm::SmallDenseMap<py::PyOperation *, unsigned, 4> positions;
+  };
+
+  struct Rest {
+    Handles handles;
+    llvm::SmallDenseMap<const void *, Pin, 4> parts;
+  };
+  Rest &getRest() { return *(rest ? rest : rest = std::make_unique<Rest>()); }
+
+  Pin pin, firstPart;
   py::PyOperation *first = nullptr;
-  /// Null rather than empty.
-  std::unique_ptr<Others> others;
+  std::unique_ptr<Rest> rest;
 };
 
 /// LLVM's hash collides on ops that are evenly spaced in memory. This one
@@ -59,285 +105,207 @@ struct OpKey : llvm::DenseMapInfo<Operation *> {
   }
 };
 
-/// All of it is guarded by the GIL, and outlives static destructors.
-struct Tables {
-  DenseMap<Operation *, HandleSet, OpKey> handles;
-  /// Detached ops that lost their owner while other ops still used them.
-  llvm::SetVector<Operation *> orphans;
-  size_t nextOrphanSweep = 64;
-  llvm::SmallPtrSet<LazyHandles *, 4> lazy;
-  /// The addresses of blocks and arguments that a rewriter erased or moved.
-  DenseSet<void *> erased, moved;
+/// Guarded by the GIL. It outlives static destructors.
+auto &records = *new DenseMap<Operation *, Record, OpKey>;
+
+/// Ops that were destroyed by threads that may not read `records`.
+struct Backlog {
+  std::mutex mutex;
+  std::vector<Operation *> ops;
 };
-Tables &tables = *new Tables;
+Backlog &backlog = *new Backlog;
+std::atomic<bool> hasBacklog = false;
 
-Operation *pointerOf(py::PyOperation &handle) {
-  return unwrap(rawOperation(handle));
+Record &recordOf(py::PyOperation &handle) {
+  Operation *op = addressOf(handle);
+  Record &record = records.try_emplace(op, op).first->second;
+  record.insert(&handle);
+  return record;
 }
 
-/// Call before `root`, which is in no block, is destroyed.
-void prepareToDestroy(Operation *root) {
-  root->dropAllReferences();
-  // Any use that is left is by an op elsewhere, on which MLIR would abort.
-  auto cutOff = [](auto &&definition) {
-    for (Operation *user : definition.getUsers())
-      invalidateHandles(user);
-    definition.dropAllUses();
-  };
-  forEachOp(root, [&](Operation *op) {
-    invalidateHandles(op);
-    cutOff(*op);
-    for (Region &region : op->getRegions())
-      for (Block &block : region) {
-        cutOff(block);
-        llvm::for_each(block.getArguments(), cutOff);
-      }
-  });
+void invalidateHandles(Operation *op) {
+  if (auto it = records.find(op); it != records.end() && it->second.isErased())
+    it->second.forEach([](py::PyOperation &handle) { handle.setInvalid(); });
 }
 
-/// Destroys the orphans that `select` picks, users first.
-void sweepOrphans(function_ref<bool(Operation *)> select) {
-  auto orphans = tables.orphans.takeVector();
-  for (Operation *&op : llvm::reverse(orphans)) {
-    if (!op->getBlock() && !select(op))
-      continue;
-    if (!op->getBlock()) {
-      prepareToDestroy(op);
-      op->destroy();
-    }
-    op = nullptr;
-  }
-  for (Operation *op : orphans)
-    if (op)
-      tables.orphans.insert(op);
-  tables.nextOrphanSweep = 2 * tables.orphans.size() + 64;
+void onOpErased(Operation *op) {
+  if (PyGILState_Check())
+    return invalidateHandles(op);
+  std::lock_guard lock(backlog.mutex);
+  backlog.ops.push_back(op);
+  hasBacklog.store(true, std::memory_order_release);
+}
+
+/// nanobind's `inst_mark_ready`, the last step in making a handle on an op.
+constexpr char markReadySymbol[] =
+    "_ZN8nanobind6detail17nb_inst_set_stateEP7_objectbb";
+void (*stockMarkReady)(PyObject *, bool, bool);
+
+void markReadyAndTrack(PyObject *object, bool ready, bool destruct) {
+  stockMarkReady(object, ready, destruct);
+  if (ready && Py_TYPE(object) == stock.operation)
+    track(*nb::inst_ptr<py::PyOperation>(object));
 }
 
 void beforeHandleDies(py::PyOperation &handle) {
-  Operation *op = pointerOf(handle);
-  if (auto it = tables.handles.find(op); it != tables.handles.end()) {
+  Operation *op = addressOf(handle);
+  if (auto it = records.find(op); it != records.end()) {
     it->second.erase(&handle);
-    if (it->second.empty())
-      tables.handles.erase(it);
+    if (!it->second.front())
+      records.erase(it);
   }
   if (!validFlag(handle) || handle.isAttached())
     return;
-  // The handle owns the op, and is about to destroy it.
-  if (op->getBlock())
-    return handle.setInvalid();
-  if (op->use_empty())
-    return prepareToDestroy(op);
   handle.setInvalid();
-  ContextState::of(handle.getContext());
-  if (tables.orphans.size() >= tables.nextOrphanSweep)
-    sweepOrphans([&](Operation *orphan) {
-      return orphan->getContext() == op->getContext() && orphan->use_empty();
-    });
-  tables.orphans.insert(op);
+  disown(handle.getContext(), op);
 }
 
-void beforeModuleDies(py::PyModule &module) {
-  if (!mlirModuleIsNull(module.get()))
-    prepareToDestroy(unwrap(module.get()));
-}
-
-void noteBlock(Block *block, DenseSet<void *> &into, DenseSet<void *> &from) {
-  auto note = [&](void *address) {
-    into.insert(address);
-    from.erase(address);
-  };
-  note(block);
-  for (BlockArgument argument : block->getArguments())
-    note(argument.getAsOpaquePointer());
-}
-
-[[noreturn]] void raiseErased(StringRef what) {
-  raise(PyExc_RuntimeError,
-        format("this {0} has been erased, and its handle invalidated", what));
-}
-
-/// Raises unless the block or argument at `address` is alive. Does not read it.
-void checkAlive(py::PyOperationRef &parent, void *address, StringRef what) {
-  if (!validFlag(*parent.get())) {
-    if (!tables.moved.contains(address))
-      raiseErased(what);
+/// Keeps `parent` on the op around a block or an argument, which may move.
+template <typename Part>
+void follow(py::PyOperationRef &parent, Part part, const void *address,
+            Block *block) {
+  Operation *owner = block->getParentOp();
+  if (!owner || owner == addressOf(*parent.get()))
     return;
-  }
-  if (!tables.erased.contains(address))
-    return;
-  // The address may have been used again since. A successor's handle has the
-  // branch as its parent.
-  Operation *op = pointerOf(*parent.get());
-  if (llvm::is_contained(op->getSuccessors(), address))
-    return void(tables.erased.erase(address));
-  for (Region &region : op->getRegions())
-    for (Block &block : region)
-      if (&block == address ||
-          llvm::is_contained(block.getArguments(),
-                             Value::getFromOpaquePointer(address))) {
-        tables.erased.erase(address);
-        return;
-      }
-  raiseErased(what);
+  py::PyOperationRef handle =
+      handleFor(parent->getContext(), owner, parentKeepAlive(*parent.get()));
+  recordOf(*handle.get()).pinPart(part, address);
+  reconstruct(parent, std::move(handle));
 }
 
-void rebind(py::PyOperationRef &parent, Operation *owner) {
-  if (owner && (pointerOf(*parent.get()) != owner || !validFlag(*parent.get())))
-    reconstruct(parent, handleFor(parent->getContext(), owner));
+/// A conversion takes a block out of its op before it replaces the arguments.
+template <typename Part>
+void checkPart(py::PyOperationRef &parent, Part part, const void *address,
+               Block *block, StringRef what) {
+  follow(parent, part, address, block);
+  if (!validFlag(*parent.get()) && block->getParentOp())
+    raiseErased(what);
+}
+
+/// Raises unless it is safe to read the block or value at `address`.
+void checkReadable(py::PyOperationRef &parent, const void *address,
+                   StringRef what) {
+  Pin::State state = Pin::stateOf(address);
+  if (state == Pin::Erased ||
+      (state == Pin::Unpinned && !validFlag(*parent.get())))
+    raiseErased(what);
 }
 
 } // namespace
 
 void track(py::PyOperation &handle) {
-  if (!validFlag(handle))
-    return;
-  Operation *op = pointerOf(handle);
-  tables.handles[op].insert(&handle);
-  if (!tables.orphans.empty() && tables.orphans.remove(op) && !op->getBlock() &&
-      handle.isAttached())
-    handle.setDetached();
-  if (CallbackFrame *frame = CallbackFrame::current())
-    frame->wrapped.push_back(op);
+  if (addressOf(handle) && recordOf(handle).isErased())
+    handle.setInvalid();
+}
+
+py::PyOperationRef newHandle(ContextRef &context, Operation *op,
+                             nb::handle keepAlive) {
+  nb::object object =
+      instantiate<py::PyOperation>(stock.operation, context, wrap(op));
+  auto *handle = nb::inst_ptr<py::PyOperation>(object);
+  ownObject(*handle) = object;
+  parentKeepAlive(*handle) = nb::borrow(keepAlive);
+  track(*handle);
+  return {handle, std::move(object)};
 }
 
 py::PyOperationRef handleFor(ContextRef &context, Operation *op,
                              nb::handle keepAlive) {
-  if (auto it = tables.handles.find(op); it != tables.handles.end()) {
-    py::PyOperation *known = it->second.front();
-    // A handle left over from an op at the same address is as good as new.
-    if (validFlag(*known) && known->getContext().get() == context.get()) {
-      if (CallbackFrame *frame = CallbackFrame::current())
-        frame->wrapped.push_back(op);
-      return known->getRef();
-    }
-  }
-  nb::object object =
-      instantiate<py::PyOperation>(stock.operation, context, wrap(op));
-  py::PyOperationRef handle(nb::inst_ptr<py::PyOperation>(object), object);
-  ownObject(*handle.get()) = object;
-  parentKeepAlive(*handle.get()) = nb::borrow(keepAlive);
-  track(*handle.get());
-  return handle;
+  auto it = records.find(op);
+  return it != records.end() && validFlag(*it->second.front())
+             ? it->second.front()->getRef()
+             : newHandle(context, op, keepAlive);
 }
 
 py::PyOperationRef adopt(ContextRef &context, Operation *op) {
-  py::PyOperationRef handle =
-      py::PyOperation::createDetached(context, wrap(op));
-  track(*handle.get());
+  py::PyOperationRef handle = newHandle(context, op);
+  handle->setDetached();
   return handle;
+}
+
+void pin(py::PyValue &handle) {
+  auto argument = dyn_cast<BlockArgument>(unwrap(handle.get()));
+  if (argument)
+    recordOf(*handle.getParentOperation().get())
+        .pinPart(argument, argument.getAsOpaquePointer());
+}
+
+void pin(py::PyBlock &handle) {
+  Block *block = unwrap(handle.get());
+  // The stock handle on a successor holds the branch.
+  follow(handle.getParentOperation(), block, block, block);
+  recordOf(*handle.getParentOperation().get()).pinPart(block, block);
 }
 
 nb::handle keepAliveOf(py::PyOperation &handle) {
   return parentKeepAlive(handle);
 }
 
-void inheritKeepAlive(py::PyOperation &child, py::PyOperation &parent) {
-  if (!parentKeepAlive(child))
-    parentKeepAlive(child) = parent.isAttached()
-                                 ? parentKeepAlive(parent)
-                                 : parent.getRef().releaseObject();
+nb::handle keepAliveWithin(py::PyOperation &parent) {
+  return parent.isAttached() ? parentKeepAlive(parent) : ownObject(parent);
 }
 
-LazyHandles::LazyHandles(py::PyOperationRef root, std::vector<Operation *> ops)
-    : root(std::move(root)), ops(std::move(ops)) {
-  tables.lazy.insert(this);
+void keepAlive(py::PyOperation &handle, nb::handle object) {
+  parentKeepAlive(handle) = nb::borrow(object);
 }
 
-LazyHandles::~LazyHandles() { tables.lazy.erase(this); }
-
-py::PyOperationRef LazyHandles::get(size_t index) {
-  if (handles.empty())
-    return handleFor(root->getContext(), ops[index], root.getObject());
-  return nb::inst_ptr<py::PyOperation>(handles[index])->getRef();
-}
-
-bool LazyHandles::isErased(size_t index) const {
-  return !handles.empty() &&
-         !validFlag(*nb::inst_ptr<py::PyOperation>(handles[index]));
-}
-
-void LazyHandles::makeAll() {
-  while (!tables.lazy.empty()) {
-    LazyHandles &list = **tables.lazy.begin();
-    tables.lazy.erase(&list);
-    std::vector<nb::object> handles;
-    for (size_t index = 0; index < list.size(); ++index)
-      handles.push_back(list.get(index).releaseObject());
-    list.handles = std::move(handles);
-  }
-}
-
-bool hasHandles() {
-  LazyHandles::makeAll();
-  return !tables.handles.empty();
-}
-
-bool hasHandles(Operation *op) { return tables.handles.contains(op); }
-
-bool isOwnedByHandle(Operation *op) {
-  auto it = tables.handles.find(op);
-  bool isOwned = false;
-  if (it != tables.handles.end())
-    it->second.forEach([&](py::PyOperation *handle) {
-      isOwned |= validFlag(*handle) && !handle->isAttached();
+void forEachHandle(Operation *op, function_ref<void(py::PyOperation &)> visit) {
+  if (auto it = records.find(op); it != records.end())
+    it->second.forEach([&](py::PyOperation &handle) {
+      if (validFlag(handle))
+        visit(handle);
     });
-  return isOwned;
 }
 
-void invalidateHandles(Operation *op) {
-  LazyHandles::makeAll();
-  auto it = tables.handles.find(op);
-  if (it == tables.handles.end())
+void catchUpWithErasures() {
+  if (!hasBacklog.load(std::memory_order_acquire))
     return;
-  it->second.forEach([](py::PyOperation *handle) { handle->setInvalid(); });
-  tables.handles.erase(it);
+  std::lock_guard lock(backlog.mutex);
+  llvm::for_each(std::exchange(backlog.ops, {}), invalidateHandles);
+  hasBacklog = false;
 }
 
-void noteArgumentErased(BlockArgument argument) {
-  tables.erased.insert(argument.getAsOpaquePointer());
-  tables.moved.erase(argument.getAsOpaquePointer());
-}
-
-void forgetMovedBlocks() { tables.moved.clear(); }
-
-void destroyOrphans(MLIRContext *context) {
-  sweepOrphans([&](Operation *op) { return op->getContext() == context; });
+Operation *addressOf(py::PyOperation &handle) {
+  return unwrap(rawOperation(handle));
 }
 
 bool isValid(py::PyOperation &handle) { return validFlag(handle); }
 
+void raiseErased(StringRef what) {
+  // In the words of the stock bindings, which check ops themselves.
+  raise(PyExc_RuntimeError, format("the {0} has been invalidated", what));
+}
+
 Operation *live(py::PyOperation &handle) {
   if (!validFlag(handle))
-    raiseErased("op");
-  return pointerOf(handle);
+    raiseErased("operation");
+  return addressOf(handle);
 }
 
 Value live(py::PyValue &handle) {
   py::PyOperationRef &parent = handle.getParentOperation();
   Value value = unwrap(handle.get());
-  // Results are laid out just before their op, so this does not read the value.
-  auto address = uintptr_t(value.getAsOpaquePointer()),
-       op = uintptr_t(pointerOf(*parent.get()));
-  if (validFlag(*parent.get()) &&
-      op - address == sizeof(detail::InlineOpResult))
+  bool isValid = validFlag(*parent.get());
+  if (isValid && isa<OpResult>(value))
     return value;
-  if (!validFlag(*parent.get()) ||
-      tables.erased.contains(value.getAsOpaquePointer())) {
-    bool isResult =
-        validFlag(*parent.get()) &&
-        llvm::is_contained(pointerOf(*parent.get())->getResults(), value);
-    if (!isResult)
-      checkAlive(parent, value.getAsOpaquePointer(), "value");
-  }
-  rebind(parent, ownerOf(value));
+  checkReadable(parent, value.getAsOpaquePointer(), "value");
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument)
+    raiseErased("value");
+  checkPart(parent, argument, value.getAsOpaquePointer(), argument.getOwner(),
+            "value");
   return value;
 }
 
-Block *live(py::PyBlock &handle) {
-  Block *block = unwrap(handle.get());
-  checkAlive(handle.getParentOperation(), block, "block");
-  rebind(handle.getParentOperation(), block->getParentOp());
+Block *live(py::PyOperationRef &parent, MlirBlock handle) {
+  Block *block = unwrap(handle);
+  checkReadable(parent, block, "block");
+  checkPart(parent, block, block, block, "block");
   return block;
+}
+
+Block *live(py::PyBlock &handle) {
+  return live(handle.getParentOperation(), handle.get());
 }
 
 Region *live(py::PyRegion &region) {
@@ -346,23 +314,15 @@ Region *live(py::PyRegion &region) {
 }
 
 void trackHandles() {
+  auto *bindings = reinterpret_cast<void *>(&py::PyOperation::forOperation);
+  stockMarkReady = reinterpret_cast<decltype(stockMarkReady)>(
+      resolveImport(bindings, markReadySymbol));
+  if (!watchErasures(onOpErased) || !stockMarkReady ||
+      !interpose(bindings, markReadySymbol,
+                 reinterpret_cast<void *>(markReadyAndTrack)))
+    raise(PyExc_ImportError, "this build of MLIR does not let handles on "
+                             "erased IR be detected");
   beforeDealloc<py::PyOperation, beforeHandleDies>(stock.operation);
-  beforeDealloc<py::PyModule, beforeModuleDies>(stock.module);
-
-  // A worker that has not needed Python lacks the GIL. What it erases is found
-  // when the run ends.
-  handleHooks.opErased = [](Operation *op) {
-    if (PyGILState_Check())
-      invalidateHandles(op);
-  };
-  handleHooks.blockErased = [](Block *block) {
-    if (PyGILState_Check())
-      noteBlock(block, tables.erased, tables.moved);
-  };
-  handleHooks.blockMoved = [](Block *block) {
-    if (PyGILState_Check())
-      noteBlock(block, tables.moved, tables.erased);
-  };
 }
 
 } // namespace ext

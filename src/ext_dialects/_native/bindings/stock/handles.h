@@ -1,67 +1,59 @@
 // Keeps Python's handles on ops, values and blocks from dangling.
 //
-// A stock handle is a bare pointer. We track the handles that we make or see,
-// and invalidate them when their op is erased, so that using one raises.
+// A stock handle is a bare pointer. Each handle on an op pins it from the
+// moment that it is made, and is invalidated when the op is destroyed. A handle
+// on a block or an argument holds one on the op around it, and is pinned
+// through that.
 #pragma once
 
 #include "bindings/stock/classes.h"
+#include "core/compat/pin.h"
 
 namespace ext {
 
 void trackHandles();
 
-/// A tracked handle on `op`. A new one keeps `keepAlive` alive.
+/// A new handle on `op`, which keeps `keepAlive` alive.
+py::PyOperationRef newHandle(ContextRef &context, Operation *op,
+                             nb::handle keepAlive = {});
+/// The same, unless the op has a handle already.
 py::PyOperationRef handleFor(ContextRef &context, Operation *op,
                              nb::handle keepAlive = {});
-/// A tracked handle that owns `op` until it is inserted somewhere.
+/// A handle that owns `op` until it is inserted somewhere.
 py::PyOperationRef adopt(ContextRef &context, Operation *op);
+
+/// For a handle that was made before this module was imported.
 void track(py::PyOperation &handle);
+/// Call on each new handle. Keeps its address from being reused for as long as
+/// the op that it holds has a handle.
+void pin(py::PyValue &value);
+void pin(py::PyBlock &block);
 
 /// What keeps the IR around the handle's op alive, if anything.
 nb::handle keepAliveOf(py::PyOperation &handle);
+/// What a handle on an op inside that of `parent` should keep alive.
+nb::handle keepAliveWithin(py::PyOperation &parent);
+void keepAlive(py::PyOperation &handle, nb::handle object);
 
-/// Makes `child`, which is inside the op of `parent`, keep that IR alive too.
-void inheritKeepAlive(py::PyOperation &child, py::PyOperation &parent);
+/// Calls `visit` on the valid handles on `op`.
+void forEachHandle(Operation *op, function_ref<void(py::PyOperation &)> visit);
 
-/// Handles on many ops. Keeping thousands alive is slow, so each is made when
-/// it is asked for; but all are made before any op anywhere is erased.
-class LazyHandles {
-public:
-  LazyHandles(py::PyOperationRef root, std::vector<Operation *> ops);
-  ~LazyHandles();
-  LazyHandles(const LazyHandles &) = delete;
+/// Invalidates the handles on ops that were destroyed without the GIL. Call
+/// between such work and the next Python code.
+void catchUpWithErasures();
 
-  size_t size() const { return ops.size(); }
-  bool isErased(size_t index) const;
-  py::PyOperationRef get(size_t index);
-  static void makeAll();
-
-  py::PyOperationRef root;
-  std::vector<nb::object> handles;
-
-private:
-  std::vector<Operation *> ops;
-};
-
-bool hasHandles();
-bool hasHandles(Operation *op);
-/// Whether a handle owns `op`, which need not be alive.
-bool isOwnedByHandle(Operation *op);
-/// Does not read `op`, which may be gone.
-void invalidateHandles(Operation *op);
-
-void noteArgumentErased(BlockArgument argument);
-/// Call when no driver is running any more.
-void forgetMovedBlocks();
-/// Destroys the detached ops that were kept only for their users.
-void destroyOrphans(MLIRContext *context);
-
+/// What the handle points to, or did. It must not be read.
+Operation *addressOf(py::PyOperation &handle);
 bool isValid(py::PyOperation &handle);
+
+[[noreturn]] void raiseErased(StringRef what);
 
 // What a handle points to. Each raises if that has been erased.
 Operation *live(py::PyOperation &handle);
 Value live(py::PyValue &value);
 Block *live(py::PyBlock &block);
 Region *live(py::PyRegion &region);
+/// For whatever else holds a block with the op around it.
+Block *live(py::PyOperationRef &parent, MlirBlock block);
 
 } // namespace ext

@@ -43,8 +43,7 @@ public:
   ~Source() { close(); }
 
   nb::object parse(bool verify) {
-    PythonRun run;
-    run.watchHandles();
+    PythonRun run(nullptr, context);
     auto read = [&](bool verifies) {
       return parseSourceFile<ModuleOp>(
           manager, ParserConfig(context, verifies, &resources));
@@ -55,9 +54,8 @@ public:
             : read(verify);
     nb::object result = nb::none();
     if (module) {
-      result = tracked(
-          py::PyModule::forModule(wrap(module.release())).releaseObject());
-      run.stopWatching();
+      result = py::PyModule::forModule(wrap(module.release())).releaseObject();
+      pinHandles(result);
     }
     run.raiseAsMLIRError();
     return result;
@@ -99,7 +97,7 @@ private:
     Operation *op = toOp(module, context, Named{"the module"});
     std::string text;
     llvm::raw_string_ostream out(text);
-    PythonRun run;
+    PythonRun run(op, context);
     run.run.printing = true;
     LogicalResult result = fn(op, out);
     run.raiseAsMLIRError();
@@ -163,6 +161,9 @@ Submodule submodule("opt", [](nb::module_ &m) {
   });
   m.def("find_nesting_beyond", [](const nb::bytes &text, size_t limit) {
     return findNestingBeyond(view(text), limit);
+  });
+  m.def("find_alias_beyond", [](const nb::bytes &text, size_t limit) {
+    return findAliasBeyond(view(text), limit);
   });
 });
 

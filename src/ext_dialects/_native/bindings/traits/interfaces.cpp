@@ -41,8 +41,7 @@ MemoryEffects::EffectInstance toEffect(Operation *op, nb::handle item) {
 }
 
 void addEffects(OpDefinitionHandle &self, nb::handle fn) {
-  addComputedEffects(self.edit(), [callback = Callback::create(self.context, fn,
-                                                               "get_effects")](
+  addComputedEffects(self.edit(), [callback = self.hook(fn, "get_effects")](
                                       Operation *op, Effects &effects) {
     // With no answer, the op must stay where it is.
     if (!callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
@@ -54,23 +53,22 @@ void addEffects(OpDefinitionHandle &self, nb::handle fn) {
 }
 
 void setSpeculation(OpDefinitionHandle &self, nb::handle fn) {
-  setSpeculatability(self.edit(), [callback = Callback::create(
-                                       self.context, fn,
-                                       "get_speculatability")](Operation *op) {
-    auto answer = Speculation::NotSpeculatable;
-    callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-      answer = Speculation::Speculatability(
-          nb::cast<int>(fn(wrapOp(frame.context, op))));
-    });
-    return answer;
-  });
+  setSpeculatability(
+      self.edit(),
+      [callback = self.hook(fn, "get_speculatability")](Operation *op) {
+        auto answer = Speculation::NotSpeculatable;
+        callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
+          answer = Speculation::Speculatability(
+              nb::cast<int>(fn(wrapOp(frame.context, op))));
+        });
+        return answer;
+      });
 }
 
 void forbidInliningWhen(OpDefinitionHandle &self, nb::handle fn) {
   forbidInlining(
       self.edit(),
-      [callback = Callback::create(
-           self.context, fn, "the condition of NoInline")](Operation *op) {
+      [callback = self.hook(fn, "the condition of NoInline")](Operation *op) {
         bool applies = true;
         callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
           applies = bool(nb::bool_(ran(fn(wrapOp(frame.context, op)))));
@@ -99,11 +97,8 @@ int speculatabilityOf(nb::handle object) {
 nb::list opOperandsOf(nb::handle object) {
   nb::list operands;
   for (OpOperand &operand :
-       toOp(object, nullptr, Named{"the op"})->getOpOperands()) {
-    nb::object item = nb::cast(py::PyOpOperand(MlirOpOperand{&operand}));
-    nb::detail::keep_alive(item.ptr(), object.ptr());
-    operands.append(item);
-  }
+       toOp(object, nullptr, Named{"the op"})->getOpOperands())
+    operands.append(wrapUse(operand));
   return operands;
 }
 

@@ -32,7 +32,6 @@ nb::object applyNamedSequence(const Call &call) {
   // A script may replace its payload root, and reach the ops around it.
   py::PyOperationRef root = handleFor(payload->getContext(), top);
   PythonRun run(root);
-  run.watchHandles();
   nb::object result = call.proceed();
   raiseFailure(run);
   return result;
@@ -44,20 +43,12 @@ nb::object mergeSymbols(const Call &call) {
   toOp(call.get(1, "other"), unwrapContext(target->getContext()),
        Named{"the other op"});
   PythonRun run(target);
-  run.watchHandles();
   nb::object result = call.proceed();
   raiseFailure(run);
   return result;
 }
 
 } // namespace
-
-void checkScriptsOfPipeline(nb::handle passManager, Operation *root) {
-  if (root->getContext()->getLoadedDialect("transform") &&
-      StringRef(nb::str(passManager).c_str()).contains("transform-interpreter"))
-    if (std::string problem = checkScript(root); !problem.empty())
-      refuse(problem);
-}
 
 void guardInterpreter() {
   nb::object interpreter =
@@ -70,11 +61,6 @@ Operation *payloadScope(transform::TransformState &state) {
   PythonRun *run = PythonRun::current();
   return run && run->getRoot() && !Run::thread().pass ? run->getRoot()
                                                       : state.getTopLevel();
-}
-
-void invalidateErasedHandles() {
-  if (PythonRun *run = PythonRun::current())
-    run->invalidateErased();
 }
 
 } // namespace ext

@@ -191,11 +191,9 @@ DiagnosedSilenceableFailure apply(Callback &callback, Operation *op,
   std::pair<int, std::string> answer;
   // The outer frame makes the script read-only; the inner opens the payload.
   bool returned = callback.invoke(op, [&](nb::handle fn, CallbackFrame &outer) {
-    invalidateErasedHandles();
     CallSite site(op);
     site.rewriter = &rewriter;
     CallbackFrame frame(ContextState::of(outer.context), site);
-    driver.beginPattern(stockRewriter);
 
     Application call{op, state, frame};
     call.results.resize(op->getNumResults());
@@ -212,7 +210,6 @@ DiagnosedSilenceableFailure apply(Callback &callback, Operation *op,
       refuse("the transform " + problem);
     commitResults(call, rewriter, answer.first == Success, results);
   });
-  driver.endPattern();
 
   if (!returned)
     return DiagnosedSilenceableFailure::definiteFailure();
@@ -252,7 +249,6 @@ void setPopulatePatterns(OpDefinitionHandle &self, nb::handle populateFn) {
           Operation *op, RewritePatternSet &patterns,
           transform::TransformState *state) {
         callback->invoke(op, [&](nb::handle fn, CallbackFrame &outer) {
-          invalidateErasedHandles();
           nb::object view = wrapOp(outer.context, op), set;
           if (state) {
             // The payload is read-only too.

@@ -81,7 +81,7 @@ struct Constraint {
   TypeID typeID;
   uintptr_t variable = 0;
   std::function<bool(Entity)> predicate;
-  bool hasVariables = false;
+  bool hasVariables = false, hasPredicates = false;
 
   /// Keeps the solutions in which `entity` satisfies this, binding variables
   /// as needed. Returns false if there is none; `solutions` is never emptied.

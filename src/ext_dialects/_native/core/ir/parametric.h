@@ -7,6 +7,12 @@ namespace ext {
 
 class PythonDialect;
 
+struct TypeLayout {
+  uint64_t sizeInBits;
+  /// In bytes.
+  uint64_t alignment;
+};
+
 /// Unlike MLIR's DynamicTypeDefinition and DynamicAttrDefinition, this shows
 /// its parameters to walkers and replacers, and can have interfaces.
 class ParametricDefinition {
@@ -56,6 +62,8 @@ public:
   std::function<bool(AsmPrinter &, ArrayRef<Attribute>, bool withName)> printFn;
   /// Whether they can be printed without the name.
   std::function<bool(ArrayRef<Attribute>)> canStripFn;
+  /// Of a type that declares one. Nothing if that failed the run.
+  std::function<std::optional<TypeLayout>(Type)> layoutFn;
   SmallVector<TypeID, 0> traits;
   CallbackRef pythonClass;
 

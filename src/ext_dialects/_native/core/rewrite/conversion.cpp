@@ -38,21 +38,6 @@ private:
   ConversionFn fn;
 };
 
-/// MLIR reports changes only once it has stopped being able to undo them.
-struct CommitListener final : RewriterBase::Listener {
-  void notifyOperationErased(Operation *op) override {
-    handleHooks.opErased(op);
-  }
-  void notifyBlockErased(Block *block) override {
-    handleHooks.blockErased(block);
-  }
-  void notifyBlockInserted(Block *block, Region *previous,
-                           Region::iterator) override {
-    if (previous)
-      handleHooks.blockMoved(block);
-  }
-};
-
 /// A copy of an op, for when MLIR fails too late to undo its changes.
 class Backup {
 public:
@@ -68,16 +53,9 @@ public:
     if (root->getPropertiesStorage())
       root->copyProperties(copy->getPropertiesStorage());
     root->dropAllReferences();
-    forEachOp(root, [&](Operation *op) {
-      if (op != root)
-        handleHooks.opErased(op);
-    });
     for (auto [region, saved] :
-         llvm::zip(root->getRegions(), copy->getRegions())) {
-      for (Block &block : region)
-        handleHooks.blockErased(&block);
+         llvm::zip(root->getRegions(), copy->getRegions()))
       region.takeBody(saved);
-    }
     root->setOperands(copy->getOperands());
     for (auto [index, successor] : llvm::enumerate(copy->getSuccessors()))
       root->setSuccessor(successor, index);
@@ -165,9 +143,6 @@ LogicalResult Conversion::apply(Operation *root,
                                 const FrozenRewritePatternSet &patterns) const {
   Backup backup(root);
   ConversionTarget runTarget = *target;
-  CommitListener listener;
-  ConversionConfig runConfig = config;
-  runConfig.listener = &listener;
   DriverScope scope(DriverScope::Kind::Conversion, root);
   scope.conversionTarget = &runTarget;
 
@@ -176,8 +151,8 @@ LogicalResult Conversion::apply(Operation *root,
   FrozenRewritePatternSet watched =
       leftovers.watch(patterns, root->getContext());
   LogicalResult result =
-      isFull ? applyFullConversion(root, runTarget, watched, runConfig)
-             : applyPartialConversion(root, runTarget, watched, runConfig);
+      isFull ? applyFullConversion(root, runTarget, watched, config)
+             : applyPartialConversion(root, runTarget, watched, config);
   if (succeeded(result) && !Run::currentHasFailed() &&
       (!scope.hasConvertedBlocks || succeeded(checkBranches(root))))
     return success();

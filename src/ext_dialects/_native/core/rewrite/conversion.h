@@ -32,6 +32,8 @@ struct Conversion {
   std::shared_ptr<const ConversionTarget> target;
   ConversionConfig config;
   bool isFull = false;
+  /// Whether Python decides what is legal.
+  bool asksPython = false;
 
   /// Needs a current Run. On failure the IR is as it was, and the reason is in
   /// the run or in an error diagnostic.

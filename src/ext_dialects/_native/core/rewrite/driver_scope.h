@@ -10,15 +10,6 @@ class TypeConverter;
 
 namespace ext {
 
-/// Told of IR that is about to be freed, or that has changed parent, so that
-/// the bindings can keep Python's handles from dangling.
-struct HandleHooks {
-  void (*opErased)(Operation *);
-  void (*blockErased)(Block *);
-  void (*blockMoved)(Block *);
-};
-extern HandleHooks handleHooks;
-
 /// Holds a region's blocks aside, and puts them back when destroyed.
 ///
 /// The greedy driver cannot be told to stop, and would go on to fold whatever a
@@ -46,16 +37,8 @@ public:
   static DriverScope *current() { return Run::thread().driver; }
   static void runIteration(Region &region, function_ref<void()> execute);
 
-  /// Until `endPattern`, passes what `rewriter` erases on to `handleHooks`. The
-  /// thread must hold the GIL from then until the scope ends.
-  void beginPattern(RewriterBase &rewriter);
-  void endPattern();
-  /// Goes on doing so for what the greedy driver erases by itself. MLIR swaps
-  /// the rewriter's listener around each pattern, so call it between two.
-  void keepObserving();
-
   /// Tells the driver that `root`, which lives on, is leaving the IR.
-  void notifyDetached(Operation *root);
+  static void notifyDetached(RewriterBase &rewriter, Operation *root);
 
   /// Keeps the driver, which was trying `root`, from doing anything more.
   void halt(RewriterBase &rewriter, OperationName root);
@@ -64,8 +47,6 @@ public:
   Operation *const root;
   Region *const region;
   RewriteCounter counter;
-  /// The ops being reported as erased are only detached.
-  bool isDetaching = false;
 
   // Only in a conversion.
   ConversionTarget *conversionTarget = nullptr;
@@ -78,13 +59,7 @@ public:
   std::vector<std::shared_ptr<const TypeConverter>> converters;
 
 private:
-  struct Observer;
-  void stopObserving();
-
   DriverScope *outer;
-  std::unique_ptr<Observer> observer;
-  RewriterBase *observed = nullptr;
-  bool observesDriver = false;
 };
 
 } // namespace ext

@@ -23,19 +23,12 @@ public:
   void notifyOperationReplaced(Operation *op, ValueRange values) override {
     notify(fns.replaced, op, values);
   }
-  void notifyOperationErased(Operation *op) override {
-    notify(fns.erased, op);
-    // A halt reports every op as erased, to empty the worklist.
-    DriverScope *scope = DriverScope::current();
-    if (!Run::currentHasFailed() && !(scope && scope->isDetaching))
-      handleHooks.opErased(op);
-  }
+  void notifyOperationErased(Operation *op) override { notify(fns.erased, op); }
   void notifyBlockInserted(Block *block, Region *, Region::iterator) override {
     notify(fns.blockInserted, block);
   }
   void notifyBlockErased(Block *block) override {
     notify(fns.blockErased, block);
-    handleHooks.blockErased(block);
   }
   void notifyPatternEnd(const Pattern &pattern, LogicalResult status) override {
     if (failed(status))

@@ -1,11 +1,11 @@
 #include "core/rewrite/pattern.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <chrono>
 
 namespace ext {
 namespace {
-
-thread_local std::string lastReason;
 
 class FunctionPattern final : public DynamicPattern {
 public:
@@ -35,7 +35,8 @@ struct FailingPattern final : RewritePattern {
 } // namespace
 
 void PatternProfile::noteReason(std::string reason) {
-  lastReason = std::move(reason);
+  if (std::string *wanted = Run::thread().matchFailure)
+    *wanted = std::move(reason);
 }
 
 DynamicPattern::DynamicPattern(StringRef root, unsigned benefit, StringRef name,
@@ -76,7 +77,8 @@ LogicalResult DynamicPattern::applyAndRecord(Operation *op,
   using Clock = std::chrono::steady_clock;
   std::string root = op->getName().getStringRef().str();
   Location location = op->getLoc();
-  lastReason.clear();
+  std::string reason;
+  llvm::SaveAndRestore recording(Run::thread().matchFailure, &reason);
   Clock::time_point start = Clock::now();
   LogicalResult result = apply(op, rewriter);
   std::chrono::duration<double> elapsed = Clock::now() - start;
@@ -89,7 +91,7 @@ LogicalResult DynamicPattern::applyAndRecord(Operation *op,
   if (profile.tracing)
     profile.trace.push_back(
         {getDebugName().str(), root, format("{0}", location),
-         succeeded(result) ? "" : lastReason, succeeded(result)});
+         succeeded(result) ? "" : reason, succeeded(result)});
   return result;
 }
 

@@ -20,6 +20,8 @@ void CheckedRewriter::announce(Operation *root) {
   changed = true;
   if (root == &root->getBlock()->back())
     touchedBlocks.insert(root->getBlock());
+  if (root->getNumRegions())
+    sunk.insert(root);
   OpBuilder::Listener *listener = rewriter.getListener();
   forEachOp(root, [&](Operation *op) {
     created.insert(op);
@@ -62,6 +64,16 @@ void CheckedRewriter::noteRetyped(Value from, Value to) {
     modified.insert_range(from.getUsers());
 }
 
+/// Those ops of a block are about to go into a block of `to`.
+void CheckedRewriter::noteMove(Block::iterator begin, Block::iterator end,
+                               Operation *to) {
+  if (begin == end || depthOf(to) < depthOf(&*begin))
+    return;
+  for (Operation &op : llvm::make_range(begin, end))
+    if (op.getNumRegions())
+      sunk.insert(&op);
+}
+
 /// `op` is about to leave its place.
 void CheckedRewriter::leave(Operation *op) {
   changed = true;
@@ -86,6 +98,7 @@ void CheckedRewriter::forget(Operation *root) {
       matched = nullptr;
     created.erase(op);
     modified.erase(op);
+    sunk.erase(op);
     for (Region &region : op->getRegions())
       for (Block &block : region)
         touchedBlocks.erase(&block);
@@ -153,7 +166,7 @@ void CheckedRewriter::prepareToDetach(Operation *root) {
         format("{0} still uses it; use move_before or move_after to move it",
                describe(*root->user_begin())));
   forget(root);
-  driver.notifyDetached(root);
+  DriverScope::notifyDetached(rewriter, root);
 }
 
 void CheckedRewriter::replaceUses(ValueRange olds, ValueRange news,
@@ -210,6 +223,8 @@ void CheckedRewriter::moveOp(Operation *op, Block *block,
   if (before == block->end())
     touchedBlocks.insert(block);
   modified.insert(op);
+  noteMove(op->getIterator(), std::next(op->getIterator()),
+           block->getParentOp());
   rewriter.moveOpBefore(op, block, before);
 }
 
@@ -267,6 +282,7 @@ void CheckedRewriter::moveBlock(Block *block, Region *region,
   changed = true;
   touchedBlocks.insert(block);
   modified.insert_range(ArrayRef{owner, target});
+  noteMove(block->begin(), block->end(), target);
   rewriter.moveBlockBefore(block, region, before);
 }
 
@@ -314,6 +330,7 @@ void CheckedRewriter::inlineBlock(Block *source, Block *target,
     anchor = atEnd ? nullptr : &*before;
     anchorBlock = target;
   }
+  noteMove(source->begin(), source->end(), target->getParentOp());
   // MLIR moves the rewriter's own insertion point if it is in the source.
   rewriter.clearInsertionPoint();
   rewriter.inlineBlockBefore(source, target, before, arguments);

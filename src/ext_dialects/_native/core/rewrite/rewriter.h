@@ -93,6 +93,7 @@ private:
     return op ? op : driver.root;
   }
   void noteRetyped(Value from, Value to);
+  void noteMove(Block::iterator begin, Block::iterator end, Operation *to);
   void leave(Operation *op);
   void forget(Operation *op);
   void eraseTree(Operation *op);
@@ -110,6 +111,8 @@ private:
   /// What `checkResult` must look at.
   llvm::SmallPtrSet<Operation *, 8> created, modified;
   llvm::SmallPtrSet<Block *, 4> touchedBlocks;
+  /// The ops with regions that are new, or deeper than they were.
+  llvm::SmallPtrSet<Operation *, 2> sunk;
 };
 
 } // namespace ext

@@ -143,9 +143,30 @@ bool mustBeValid(Operation *op) {
          (!DynamicOpDefinition::lookup(op) || op->getNumSuccessors());
 }
 
+/// MLIR walks, prints and destroys ops by recursion.
+constexpr size_t nestingLimit = 2'000;
+
+bool isNestedTooDeeply(Operation *root) {
+  SmallVector<std::pair<Operation *, size_t>> pending{{root, depthOf(root)}};
+  while (!pending.empty()) {
+    auto [op, depth] = pending.pop_back_val();
+    if (depth > nestingLimit)
+      return true;
+    for (Region &region : op->getRegions())
+      for (Operation &nested : region.getOps())
+        if (nested.getNumRegions())
+          pending.emplace_back(&nested, depth + 1);
+  }
+  return false;
+}
+
 } // namespace
 
 std::string CheckedRewriter::checkResult() {
+  if (llvm::any_of(sunk, isNestedTooDeeply))
+    return format("nested ops more than {0} deep; it may be matching what it "
+                  "has just wrapped",
+                  nestingLimit);
   for (Block *block : touchedBlocks)
     if (!isConverting() && lacksTerminator(block))
       return format("left a block of {0} without a terminator",
@@ -172,12 +193,12 @@ std::string CheckedRewriter::checkResult() {
   FirstError error(top->getContext());
   for (Operation *op : suspects)
     if (failed(op->getName().verifyInvariants(op)))
-      return "left an invalid op: " + error.text;
+      return "left an invalid op: " + error.text();
   // Region verifiers assume that the ops inside are valid.
   for (Operation *op : suspects)
     if ((op->getNumRegions() == 0 || created.contains(op)) &&
         failed(op->getName().verifyRegionInvariants(op)))
-      return "left an invalid op: " + error.text;
+      return "left an invalid op: " + error.text();
   return {};
 }
 

@@ -75,11 +75,11 @@ private:
     root->getBlock()->getOperations().insert(
         std::next(root->getIterator(), goesLast), op);
     match.ops.push_back(op);
-    error.clear();
+    capture.text().clear();
     OperationName name = op->getName();
     return (succeeded(name.verifyInvariants(op)) &&
             succeeded(name.verifyRegionInvariants(op))) ||
-           match.decline("the replacement is invalid: {0}", error);
+           match.decline("the replacement is invalid: {0}", capture.text());
   }
 
   /// A number takes the first of `types` that makes an acceptable attribute.
@@ -146,7 +146,7 @@ private:
     if (llvm::is_contained(parts.resultSizes, Parts::toInfer) &&
         !(definition ? inferOwn(parts) : inferStock(*maker.name, parts)))
       return match.decline("cannot infer the result types of '{0}': {1}",
-                           *maker.name, error);
+                           *maker.name, capture.text());
     if (maker.hasResultSizes)
       addSizes(parts, "resultSegmentSizes", parts.resultSizes);
     Operation *op = create(*maker.name, parts.types, parts);
@@ -257,9 +257,9 @@ private:
 
   bool inferOwn(Parts &parts) {
     SmallVector<Type, 4> inferred;
-    error = definition->inferResults(inputsOf(parts), location, parts.solutions,
-                                     inferred);
-    if (!error.empty())
+    capture.text() = definition->inferResults(inputsOf(parts), location,
+                                              parts.solutions, inferred);
+    if (!capture.text().empty())
       return false;
     ArrayRef<const Field *> fields = definition->getFields(FieldKind::Result);
     size_t numSingle = llvm::count_if(fields, [](const Field *field) {
@@ -285,7 +285,7 @@ private:
 
   bool inferStock(OperationName name, Parts &parts) {
     auto *inference = name.getInterface<InferTypeOpInterface>();
-    error = "it has no inference";
+    capture.text() = "it has no inference";
     if (!inference)
       return false;
     // Inference casts its inputs unchecked. The verifier of a stand-in, whose
@@ -293,12 +293,12 @@ private:
     Type none = NoneType::get(context);
     Operation *probe = create(name, none, parts);
     llvm::scope_exit destroy([&] { probe->destroy(); });
-    error.clear();
+    capture.text().clear();
     if (failed(name.verifyInvariants(probe)))
       for (StringRef about : {"op operand", "attribute '", " operands, but"})
-        if (StringRef(error).contains(about))
+        if (StringRef(capture.text()).contains(about))
           return false;
-    error.clear();
+    capture.text().clear();
     return succeeded(inference->inferReturnTypes(
         context, location, parts.operands, probe->getRawDictionaryAttrs(),
         probe->getPropertiesStorage(), {}, parts.types));
@@ -312,7 +312,6 @@ private:
   /// Of the op being made; null if that is a stock op.
   DynamicOpDefinition *definition = nullptr;
   FirstError capture;
-  std::string &error = capture.text;
 };
 
 /// Whether the new ops and `values` can take the place of the root.

@@ -1,29 +1,35 @@
 // Trying something that may emit errors.
 #pragma once
 
-#include "core/support.h"
-
-#include <thread>
+#include "core/runtime/thread_pool.h"
 
 namespace ext {
 
 /// While alive, swallows the errors that this thread emits and keeps the first.
-struct FirstError {
+class FirstError {
+public:
   explicit FirstError(MLIRContext *context)
-      : handler(context, [this, thread = std::this_thread::get_id()](
-                             Diagnostic &diagnostic) {
+      : handler(context, [this, thread = workingFor()](Diagnostic &diagnostic) {
           // Handlers belong to the context, which other threads are using.
-          if (std::this_thread::get_id() != thread ||
+          if (workingFor() != thread ||
               diagnostic.getSeverity() != DiagnosticSeverity::Error)
             return failure();
-          if (text.empty())
-            text = diagnostic.str();
+          if (!first && message.empty())
+            first.emplace(std::move(diagnostic));
           return success();
         }) {}
 
-  std::string text;
+  /// Empty if there was none. Clear it to keep the next.
+  std::string &text() {
+    // Not in the handler: printing may wait for Python, and MLIR holds a lock.
+    if (first)
+      message = std::exchange(first, std::nullopt)->str();
+    return message;
+  }
 
 private:
+  std::optional<Diagnostic> first;
+  std::string message;
   ScopedDiagnosticHandler handler;
 };
 

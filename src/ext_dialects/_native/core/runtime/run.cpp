@@ -9,7 +9,8 @@ Run::ThreadState &Run::thread() {
   return state;
 }
 
-Run::Run() : outer(std::exchange(thread(), {this})) {}
+Run::Run(Operation *subject, MLIRContext *context)
+    : context(context), outer(std::exchange(thread(), {this, subject})) {}
 
 Run::~Run() { thread() = std::move(outer); }
 

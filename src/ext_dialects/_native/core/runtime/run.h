@@ -20,8 +20,9 @@ class RewriteCounter;
 /// everything after it is skipped. Whoever began the run then raises it.
 class Run {
 public:
-  /// Becomes the current run of this thread until destroyed.
-  Run();
+  /// Becomes the current run of this thread until destroyed. `subject` is the
+  /// op that it works on, if that exists yet.
+  Run(Operation *subject, MLIRContext *context);
   ~Run();
   Run(const Run &) = delete;
 
@@ -39,6 +40,8 @@ public:
   /// The Python exception behind the failure, if there is one.
   void *getCause() const { return cause.get(); }
 
+  /// Null if it is not known, which keeps MLIR from using other threads.
+  MLIRContext *const context;
   /// Keeps MLIR from using other threads.
   bool serial = false;
   /// The run only prints, which makes MLIR verify first.
@@ -49,6 +52,10 @@ public:
   /// What a thread is in the middle of.
   struct ThreadState {
     Run *run = nullptr;
+    /// The op of the innermost pass, or else of the run.
+    Operation *subject = nullptr;
+    /// Whether the work on `subject` is shared out, once the pool has decided.
+    std::optional<bool> isMostlyNative;
     Pass *pass = nullptr;
     class DriverScope *driver = nullptr;
     /// The region that a failed greedy driver must not see; see HaltedRegion.
@@ -58,6 +65,8 @@ public:
     /// While `readAndUpgrade` reads: the versions that the IR records.
     DenseMap<class PythonDialect *, uint64_t> *savedVersions = nullptr;
     bool writesBytecode = false;
+    /// While a profile records a pattern: why that did not match.
+    std::string *matchFailure = nullptr;
     /// Set for the length of a pass that solves a dataflow problem.
     const CallBarrier *barrier = nullptr;
     /// Whoever asks for a constant will compute with it, not merge or remake

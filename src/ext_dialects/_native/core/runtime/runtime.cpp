@@ -1,9 +1,8 @@
 #include "core/runtime/runtime.h"
 
-#include "core/ir/op_definition.h"
 #include "core/rewrite/driver_scope.h"
-#include "core/runtime/run.h"
-#include "core/traits/calls.h"
+#include "core/runtime/diagnostics.h"
+#include "core/runtime/pass_hooks.h"
 #include "core/traits/constant.h"
 #include "mlir/IR/Action.h"
 #include "mlir/Pass/Pass.h"
@@ -19,54 +18,35 @@ struct Table {
 };
 Table &table = *new Table;
 
-/// Fails the run if `pass` would abort on one of our ops in `root`.
-bool refuses(Pass &pass, Operation *root) {
-  Run *run = Run::current();
-  if (!run || pass.getArgument() != "lift-cf-to-scf")
-    return false;
-  Operation *branch = nullptr;
-  forEachOp(root, [&](Operation *op) {
-    if (!branch && op->getNumSuccessors() > 1 &&
-        DynamicOpDefinition::lookup(op))
-      branch = op;
-  });
-  if (branch)
-    run->fail(format(
-        "lift-cf-to-scf cannot lift {0}; lower it to the cf dialect first",
-        describe(branch)));
-  return branch;
-}
-
-/// Whether it is one of the stock passes that carry facts across calls.
-bool solvesDataFlow(Pass &pass) {
-  return llvm::is_contained(
-      {"sccp", "remove-dead-values", "int-range-optimizations",
-       "arith-int-range-narrowing", "arith-unsigned-when-equivalent"},
-      pass.getArgument());
-}
-
 void executePass(function_ref<void()> execute, Pass &pass, Operation *root) {
   Run::ThreadState &thread = Run::thread();
   llvm::SaveAndRestore inPass(thread.pass, &pass);
+  llvm::SaveAndRestore onRoot(thread.subject, root);
   llvm::SaveAndRestore<DriverScope *> outsideDrivers(thread.driver, nullptr);
-  llvm::SaveAndRestore merging(
-      thread.mergesConstants,
-      llvm::is_contained({"canonicalize", "sccp"}, pass.getArgument()));
-  // MLIR looks at the signal only if the pass is executed, so a refused pass
-  // gets an empty op.
-  std::vector<Region> aside(refuses(pass, root) ? root->getNumRegions() : 0);
-  for (auto [held, region] : llvm::zip(aside, root->getRegions()))
-    held.takeBody(region);
+  llvm::SaveAndRestore notMerging(thread.mergesConstants, false);
+  thread.isMostlyNative.reset();
   if (Run::currentHasFailed())
     signalFailure(pass);
-  std::optional<CallBarrier> barrier;
-  if (solvesDataFlow(pass))
-    barrier.emplace(root);
-  execute();
-  barrier.reset();
-  for (auto [held, region] : llvm::zip(aside, root->getRegions()))
-    region.takeBody(held);
+  if (std::string reason = PassHook::run(pass.getArgument(), root, execute);
+      !reason.empty()) {
+    if (thread.run)
+      thread.run->fail(
+          format("{0} cannot run: {1}", pass.getArgument(), reason));
+    else
+      root->emitError(reason);
+    // MLIR looks at the signal only if the pass is executed, so a refused pass
+    // gets an empty op.
+    signalFailure(pass);
+    FirstError ignored(root->getContext());
+    std::vector<Region> aside(root->getNumRegions());
+    for (auto [held, region] : llvm::zip(aside, root->getRegions()))
+      held.takeBody(region);
+    execute();
+    for (auto [held, region] : llvm::zip(aside, root->getRegions()))
+      region.takeBody(held);
+  }
   thread.halted.reset();
+  thread.isMostlyNative.reset();
 }
 
 void applyPattern(function_ref<void()> execute, Operation *root) {
@@ -75,11 +55,10 @@ void applyPattern(function_ref<void()> execute, Operation *root) {
   Run::ThreadState &thread = Run::thread();
   llvm::SaveAndRestore inPattern(thread.inPatternOrStockFold, true);
   execute();
-  if (thread.driver)
-    thread.driver->keepObserving();
 }
 
-void handleAction(function_ref<void()> execute, const tracing::Action &action) {
+void handleAction(Runtime &runtime, function_ref<void()> execute,
+                  const tracing::Action &action) {
   if (isa<ApplyPatternAction>(action))
     return applyPattern(execute,
                         cast<Operation *>(action.getContextIRUnits().front()));
@@ -87,10 +66,12 @@ void handleAction(function_ref<void()> execute, const tracing::Action &action) {
     return executePass(execute, const_cast<Pass &>(passAction->getPass()),
                        passAction->getOp());
   // The class of this action is private to the greedy driver.
-  if (action.getTag() == "GreedyPatternRewriteIteration")
-    return DriverScope::runIteration(
-        *cast<Region *>(action.getContextIRUnits().front()), execute);
-  execute();
+  if (action.getTag() != "GreedyPatternRewriteIteration")
+    return execute();
+  Region &region = *cast<Region *>(action.getContextIRUnits().front());
+  runtime.pythonOps.rewriteIn(region.getParentOp(), [&] {
+    DriverScope::runIteration(region, execute);
+  });
 }
 
 } // namespace
@@ -100,7 +81,10 @@ std::shared_ptr<Runtime> Runtime::get(MLIRContext *context) {
   std::shared_ptr<Runtime> &runtime = table.runtimes[context];
   if (!runtime) {
     runtime = std::make_shared<Runtime>();
-    context->registerActionHandler(handleAction);
+    context->registerActionHandler(
+        [runtime](function_ref<void()> execute, const tracing::Action &action) {
+          handleAction(*runtime, execute, action);
+        });
   }
   return runtime;
 }

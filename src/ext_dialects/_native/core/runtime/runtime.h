@@ -1,7 +1,7 @@
 // What this library adds to a context that has Python dialects or patterns.
 #pragma once
 
-#include "core/support.h"
+#include "core/runtime/python_ops.h"
 
 #include <map>
 
@@ -20,6 +20,8 @@ public:
 
   /// Where patterns record their attempts; null when nobody is looking.
   std::shared_ptr<PatternProfile> profile;
+
+  PythonOps pythonOps;
 
   /// Whether any op may fold to a sealed attribute.
   bool hasConstants = false;

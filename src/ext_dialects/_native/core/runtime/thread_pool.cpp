@@ -1,21 +1,24 @@
 #include "core/runtime/thread_pool.h"
 
+#include "core/runtime/runtime.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/ThreadPool.h"
 
 #include <condition_variable>
+#include <deque>
 #include <pthread.h>
-#include <thread>
 
 namespace ext {
 namespace {
 
 using Task = llvm::unique_function<void()>;
 
-InterpreterHooks interpreter;
-
 /// The tasks of one parallel loop. The calling thread works on them too, so
 /// they finish even if every worker is busy elsewhere.
+///
+/// Each of MLIR's tasks takes items until there are none left. A worker that
+/// needs Python therefore holds up only its item, while the caller does the
+/// rest and then turns to it.
 class Batch {
 public:
   Batch(std::vector<Task> tasks, Run &run)
@@ -23,101 +26,114 @@ public:
 
   size_t size() const { return tasks.size(); }
 
-  /// Runs tasks for as long as one may start.
-  void work() {
+  /// A worker's part.
+  void help() {
+    Turn mine{this, /*isCaller=*/false};
+    llvm::SaveAndRestore inBatch(turn, &mine);
+    llvm::SaveAndRestore inRun(Run::thread().run, &run);
     std::unique_lock lock(mutex);
-    while (canStart()) {
-      Task &task = tasks[numStarted++];
-      ++numRunning;
-      lock.unlock();
-      bool wasAlone = runTask(task);
-      lock.lock();
-      --numRunning;
-      ++numFinished;
-      taken &= !wasAlone;
+    while (!needsPython && numStarted < tasks.size()) {
+      ++numWorking;
+      runNext(lock);
+      --numWorking;
       changed.notify_all();
     }
   }
 
   /// The calling thread's part: returns when all tasks are done.
   void finish() {
-    for (bool done = false; !done;) {
-      work();
-      await([&] { return (done = numFinished == tasks.size()) || canStart(); });
-    }
+    Turn mine{this, /*isCaller=*/true};
+    llvm::SaveAndRestore inBatch(turn, &mine);
+    std::unique_lock lock(mutex);
+    while (numStarted < tasks.size())
+      runNext(lock);
+    for (awaitWorkers(lock); !requests.empty(); awaitWorkers(lock))
+      serveNext(lock);
   }
 
-  void goOnAlone() {
-    {
-      std::lock_guard lock(mutex);
-      --numRunning;
-      ++numWaiting;
-      changed.notify_all();
+  void runAlone(function_ref<void()> body) {
+    if (turn->isCaller) {
+      if (!std::exchange(turn->isAlone, true)) {
+        std::unique_lock lock(mutex);
+        needsPython = true;
+        awaitWorkers(lock);
+      }
+      return body();
     }
-    await([&] {
-      if (numRunning != 0 || taken)
-        return false;
-      --numWaiting;
-      ++numRunning;
-      return taken = true;
-    });
-    if (!isCaller())
-      workerInPython = interpreter.attach();
+    Request request{body, Run::thread(), std::this_thread::get_id()};
+    std::unique_lock lock(mutex);
+    needsPython = true;
+    requests.push_back(&request);
+    --numWorking;
+    changed.notify_all();
+    request.served.wait(lock, [&] { return request.isDone; });
   }
 
+  /// What a thread is to the batch that it works on.
   struct Turn {
     Batch *batch;
-    bool alone;
+    bool isCaller, isAlone = false;
+    std::thread::id worksFor = std::this_thread::get_id();
   };
   static inline thread_local Turn *turn = nullptr;
 
 private:
-  bool canStart() const {
-    return numStarted < tasks.size() && !taken && numWaiting == 0;
-  }
-  bool isCaller() const { return std::this_thread::get_id() == caller; }
+  struct Request {
+    function_ref<void()> body;
+    Run::ThreadState &state;
+    std::thread::id worker;
+    bool isDone = false;
+    std::condition_variable served;
+  };
 
-  bool runTask(Task &task) {
-    Turn mine{this, false};
-    llvm::SaveAndRestore inTask(turn, &mine);
-    llvm::SaveAndRestore inRun(Run::thread().run, &run);
-    task();
-    if (mine.alone && !isCaller()) {
-      workerInPython = 0;
-      interpreter.detach();
-    }
-    return mine.alone;
-  }
-
-  /// Blocks until `ready`, which is called under the mutex, returns true.
-  void await(function_ref<bool()> ready) {
-    std::unique_lock lock(mutex);
-    if (!isCaller())
-      return changed.wait(lock, ready);
-    if (ready())
-      return;
+  void runNext(std::unique_lock<std::mutex> &lock) {
+    Task task = std::move(tasks[numStarted++]);
     lock.unlock();
-    interpreter.withoutLock([&] {
-      std::unique_lock waiting(mutex);
-      while (!changed.wait_for(waiting, std::chrono::milliseconds(50), ready)) {
-        waiting.unlock();
-        interpreter.poll(run, workerInPython);
-        waiting.lock();
-      }
-    });
+    std::exchange(task, {})();
+    lock.lock();
+  }
+
+  void serveNext(std::unique_lock<std::mutex> &lock) {
+    Request &request = *requests.front();
+    requests.pop_front();
+    lock.unlock();
+    turn->isAlone = true;
+    turn->worksFor = request.worker;
+    std::swap(Run::thread(), request.state);
+    request.body();
+    std::swap(Run::thread(), request.state);
+    lock.lock();
+    request.isDone = true;
+    ++numWorking;
+    request.served.notify_one();
+  }
+
+  void awaitWorkers(std::unique_lock<std::mutex> &lock) {
+    changed.wait(lock, [&] { return numWorking == 0; });
   }
 
   std::vector<Task> tasks;
   Run &run;
-  const std::thread::id caller = std::this_thread::get_id();
-  std::atomic<unsigned long> workerInPython = 0;
 
   std::mutex mutex;
   std::condition_variable changed;
-  size_t numStarted = 0, numFinished = 0, numRunning = 0, numWaiting = 0;
-  /// One thread is going on alone.
-  bool taken = false;
+  size_t numStarted = 0;
+  /// The workers that are in a task and not waiting for the caller.
+  size_t numWorking = 0;
+  /// From then on, no worker starts a task.
+  bool needsPython = false;
+  std::deque<Request *> requests;
 };
+
+/// Decides once for each pass, however many loops it has.
+bool isWorthHelping(Run &run) {
+  Run::ThreadState &thread = Run::thread();
+  if (!thread.isMostlyNative)
+    thread.isMostlyNative =
+        !run.serial && run.context &&
+        Runtime::get(run.context)->pythonOps.areRareIn(thread.subject);
+  return *thread.isMostlyNative;
+}
 
 /// Collects a group's tasks, and runs them when the group is waited for.
 class Pool final : public llvm::ThreadPoolInterface {
@@ -135,8 +151,9 @@ public:
       return;
     auto batch =
         std::make_shared<Batch>(std::exchange(queued, {}), *Run::current());
-    for (size_t helper = 1; helper < batch->size(); ++helper)
-      workers->async([batch] { batch->work(); });
+    size_t numHelpers = isWorthHelping(*Run::current()) ? batch->size() - 1 : 0;
+    for (size_t helper = 0; helper < numHelpers; ++helper)
+      workers->async([batch] { batch->help(); });
     batch->finish();
   }
 
@@ -146,8 +163,7 @@ public:
 
 private:
   void asyncEnqueue(Task task, llvm::ThreadPoolTaskGroup *group) override {
-    Run *run = Run::current();
-    if (group && run && !run->serial && !Batch::turn)
+    if (group && Run::current() && !Batch::turn)
       queued.push_back(std::move(task));
     else
       task();
@@ -159,8 +175,6 @@ private:
 
 } // namespace
 
-void setInterpreterHooks(InterpreterHooks hooks) { interpreter = hooks; }
-
 void installThreadPool(MLIRContext *context) {
   static Pool &pool = *new Pool;
   bool enabled = context->isMultithreadingEnabled();
@@ -171,10 +185,17 @@ void installThreadPool(MLIRContext *context) {
   context->enableMultithreading(enabled);
 }
 
-void awaitTurnForPython() {
-  if (Batch::Turn *turn = Batch::turn;
-      turn && !std::exchange(turn->alone, true))
-    turn->batch->goOnAlone();
+void onCallingThread(function_ref<void()> body) {
+  if (Batch::Turn *turn = Batch::turn)
+    turn->batch->runAlone(body);
+  else
+    body();
+}
+
+bool isWorker() { return Batch::turn && !Batch::turn->isCaller; }
+
+std::thread::id workingFor() {
+  return Batch::turn ? Batch::turn->worksFor : std::this_thread::get_id();
 }
 
 } // namespace ext

@@ -1,33 +1,28 @@
 // A thread pool under which MLIR can call Python.
 //
-// Native work runs in parallel. A thread that needs Python first waits until
-// the others have finished or need it too, and then goes on alone. So Python
-// code never sees IR that another thread is changing, and threads never trade
-// the GIL at every callback.
+// Native work runs in parallel. Python runs only on the thread that began the
+// run, and only while no other is working. So a callback has its caller's locks
+// and thread-local state, and never sees IR that is being changed.
 #pragma once
 
 #include "core/runtime/run.h"
 
-namespace ext {
+#include <thread>
 
-/// The interpreter's side of the pool, supplied by the bindings.
-struct InterpreterHooks {
-  /// Calls `body` with the GIL released.
-  void (*withoutLock)(function_ref<void()> body);
-  /// Takes the GIL on a worker, and returns the thread's id for `poll`.
-  unsigned long (*attach)();
-  void (*detach)();
-  /// Called now and then by the waiting caller, without the GIL. On Ctrl-C it
-  /// fails the run and interrupts the worker that is in Python, if any.
-  void (*poll)(Run &run, const std::atomic<unsigned long> &worker);
-};
-void setInterpreterHooks(InterpreterHooks hooks);
+namespace ext {
 
 /// Makes the context use the pool, leaving multithreading on or off as it is.
 /// No pass may be running in it.
 void installThreadPool(MLIRContext *context);
 
-/// Call before touching Python. Returns at once outside parallel work.
-void awaitTurnForPython();
+/// Calls `body` where it may touch Python. A worker hands it to the thread that
+/// began the run, with its own ThreadState, and waits. `body` must not throw.
+void onCallingThread(function_ref<void()> body);
+
+/// Whether `onCallingThread` would have to hand its work over.
+bool isWorker();
+
+/// This thread, or the worker whose work it has been handed.
+std::thread::id workingFor();
 
 } // namespace ext

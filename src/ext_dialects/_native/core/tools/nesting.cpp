@@ -11,9 +11,11 @@ size_t endOfString(StringRef text, size_t start) {
   return at;
 }
 
-} // namespace
-
-std::optional<size_t> findNestingBeyond(StringRef text, size_t limit) {
+/// Calls `visit` with the offset and the depth of each character that is not in
+/// a comment or a string, and is no blank. Returns the first for which it is
+/// true.
+template <typename Visit>
+std::optional<size_t> findIf(StringRef text, Visit visit) {
   std::string open;
   // An affine expression recurses at each of several signs in a row.
   size_t signs = 0;
@@ -32,7 +34,7 @@ std::optional<size_t> findNestingBeyond(StringRef text, size_t limit) {
     case '-':
       if (next == '>')
         ++at;
-      else if (open.size() + ++signs > limit)
+      else if (visit(at, open.size() + ++signs))
         return at;
       continue;
     case '"':
@@ -48,8 +50,6 @@ std::optional<size_t> findNestingBeyond(StringRef text, size_t limit) {
       open.push_back(current);
       // Signs before a bracket stay on the parser's stack until it closes.
       open.append(signs, '-');
-      if (open.size() > limit)
-        return at;
       break;
     case '>':
       if (size_t last = open.find_last_not_of('-');
@@ -64,8 +64,44 @@ std::optional<size_t> findNestingBeyond(StringRef text, size_t limit) {
       break;
     }
     signs = 0;
+    if (at < text.size() && visit(at, open.size()))
+      return at;
   }
   return std::nullopt;
+}
+
+bool isInName(char character) {
+  return llvm::isAlnum(character) || StringRef("$._-").contains(character);
+}
+
+} // namespace
+
+std::optional<size_t> findNestingBeyond(StringRef text, size_t limit) {
+  return findIf(text, [&](size_t, size_t depth) { return depth > limit; });
+}
+
+std::optional<size_t> findAliasBeyond(StringRef text, size_t limit) {
+  llvm::StringMap<size_t> depths;
+  // The depth of the alias that is being defined. The definition is taken to
+  // last until the next one, or until its own first use.
+  size_t *defined = nullptr;
+  return findIf(text, [&](size_t at, size_t depth) {
+    if (text[at] == '!' || text[at] == '#') {
+      StringRef name = text.substr(
+          at, 1 + text.drop_front(at + 1).take_while(isInName).size());
+      auto known = depths.find(name);
+      if (depth == 0 && known == depths.end() &&
+          text.drop_front(at + name.size()).ltrim().starts_with("=")) {
+        defined = &depths[name];
+      } else if (known != depths.end()) {
+        defined = defined == &known->second ? nullptr : defined;
+        depth += known->second;
+      }
+    }
+    if (defined)
+      *defined = std::max(*defined, depth);
+    return depth > limit;
+  });
 }
 
 } // namespace ext

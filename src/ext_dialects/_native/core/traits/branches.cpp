@@ -1,4 +1,5 @@
 // Ops that branch to other blocks.
+#include "core/runtime/pass_hooks.h"
 #include "core/traits/preflight.h"
 #include "core/traits/traits.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -43,6 +44,21 @@ NativeTrait branch("BranchOpInterface", [](DynamicOpDefinition &op,
   op.addInterface<BranchOpInterface::Model<BranchView>>();
   addStructuralVerifier(
       op, detail::BranchOpInterfaceTrait<BranchView>::verifyTrait);
+});
+
+/// The pass aborts on a conditional branch that is not of the cf dialect.
+PassHook lifting({"lift-cf-to-scf"}, [](Operation *root,
+                                        function_ref<void()> proceed) {
+  std::string reason;
+  forEachOp(root, [&](Operation *op) {
+    if (reason.empty() && op->getNumSuccessors() > 1 &&
+        DynamicOpDefinition::lookup(op))
+      reason = format("it cannot lift {0}; lower that to the cf dialect first",
+                      describe(op));
+  });
+  if (reason.empty())
+    proceed();
+  return reason;
 });
 
 } // namespace

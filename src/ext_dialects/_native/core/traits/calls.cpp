@@ -1,6 +1,8 @@
 #include "core/traits/calls.h"
 
+#include "core/runtime/pass_hooks.h"
 #include "core/runtime/run.h"
+#include "core/runtime/runtime.h"
 #include "core/traits/effects.h"
 #include "core/traits/inliner.h"
 #include "core/traits/traits.h"
@@ -47,6 +49,16 @@ bool returnsAsDeclared(CallableOpInterface function) {
                                function.getResultTypes()));
          }));
 }
+
+/// The stock passes that carry facts across calls. They fold every op.
+PassHook solving(
+    {"sccp", "remove-dead-values", "int-range-optimizations",
+     "arith-int-range-narrowing", "arith-unsigned-when-equivalent"},
+    [](Operation *root, function_ref<void()> proceed) {
+      CallBarrier barrier(root);
+      Runtime::get(root->getContext())->pythonOps.rewriteIn(root, proceed);
+      return std::string();
+    });
 
 } // namespace
 

@@ -2,6 +2,7 @@
 
 #include "core/ir/constant_value.h"
 #include "core/ir/dialect.h"
+#include "core/runtime/pass_hooks.h"
 #include "core/runtime/run.h"
 #include "core/traits/preflight.h"
 #include "core/traits/traits.h"
@@ -195,6 +196,13 @@ NativeTrait constantLike("ConstantLike", [](DynamicOpDefinition &op,
   dialect.constantOps.push_back(&op);
   dialect.constantMakers.clear();
   dialect.runtime->hasConstants = true;
+});
+
+PassHook merging({"canonicalize", "sccp"}, [](Operation *,
+                                              function_ref<void()> proceed) {
+  llvm::SaveAndRestore merges(Run::thread().mergesConstants, true);
+  proceed();
+  return std::string();
 });
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "core/transform/transform_op.h"
 
+#include "core/runtime/pass_hooks.h"
 #include "core/transform/handle_effects.h"
 #include "mlir/IR/SymbolTable.h"
 
@@ -146,6 +147,15 @@ LogicalResult verifyTransformOp(Operation *op) {
                  succeeded(check(op->getResultTypes(), "result")) &&
                  succeeded(transform::detail::verifyTransformOpInterface(op)));
 }
+
+/// The verifier accepts any op in a named sequence, but the pass asserts.
+PassHook interpreting({"transform-interpreter"},
+                      [](Operation *root, function_ref<void()> proceed) {
+                        std::string problem = checkScript(root);
+                        if (problem.empty())
+                          proceed();
+                        return problem;
+                      });
 
 } // namespace
 

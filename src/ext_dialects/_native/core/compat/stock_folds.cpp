@@ -2,7 +2,7 @@
 // any that is not a number. MLIR has no hook between the two, so this gives
 // each stock op's definition a copy of its virtual table with another
 // `foldHook`. That relies on the Itanium C++ ABI.
-#include "core/runtime/stock_folds.h"
+#include "core/compat/stock_folds.h"
 
 #include "core/ir/constant_value.h"
 #include "core/ir/op_definition.h"

@@ -1,0 +1,163 @@
+#include "bindings/stock/lists.h"
+
+#include "bindings/stock/convert.h"
+#include "bindings/stock/guards.h"
+
+namespace ext {
+
+using Holder = py::PyOperationRef;
+EXT_PRIVATE_MEMBER(holderOf, py::PyOpAttributeMap, Holder, operation)
+EXT_PRIVATE_MEMBER(holderOf, py::PyOpOperandList, Holder, operation)
+EXT_PRIVATE_MEMBER(holderOf, py::PyOpResultList, Holder, operation)
+EXT_PRIVATE_MEMBER(holderOf, py::PyOpSuccessors, Holder, operation)
+EXT_PRIVATE_MEMBER(holderOf, py::PyRegionList, Holder, operation)
+EXT_PRIVATE_MEMBER(holderOf, py::PyBlockList, Holder, operation)
+EXT_PRIVATE_MEMBER(holderOf, py::PyBlockArgumentList, Holder, operation)
+EXT_PRIVATE_MEMBER(holderOf, py::PyOperationList, Holder, parentOperation)
+EXT_PRIVATE_MEMBER(regionOf, py::PyBlockList, MlirRegion, region)
+EXT_PRIVATE_MEMBER(blockOf, py::PyBlockArgumentList, MlirBlock, block)
+EXT_PRIVATE_MEMBER(blockOf, py::PyOperationList, MlirBlock, block)
+EXT_PRIVATE_MEMBER(blockOf, py::PyBlockSuccessors, py::PyBlock, block)
+EXT_PRIVATE_MEMBER(blockOf, py::PyBlockPredecessors, py::PyBlock, block)
+
+namespace {
+
+using ext::holderOf;
+Holder &holderOf(py::PyBlockSuccessors &list) {
+  return blockOf(list).getParentOperation();
+}
+Holder &holderOf(py::PyBlockPredecessors &list) {
+  return blockOf(list).getParentOperation();
+}
+
+// How many items there are now, where the list knows how many there were. Each
+// raises if the op or the block has been erased.
+
+size_t countNow(py::PyOpOperandList &list) {
+  return live(*holderOf(list).get())->getNumOperands();
+}
+size_t countNow(py::PyOpResultList &list) {
+  return live(*holderOf(list).get())->getNumResults();
+}
+size_t countNow(py::PyOpSuccessors &list) {
+  return live(*holderOf(list).get())->getNumSuccessors();
+}
+size_t countNow(py::PyRegionList &list) {
+  return live(*holderOf(list).get())->getNumRegions();
+}
+size_t countNow(py::PyBlockArgumentList &list) {
+  return live(holderOf(list), blockOf(list))->getNumArguments();
+}
+size_t countNow(py::PyBlockSuccessors &list) {
+  return live(blockOf(list))->getNumSuccessors();
+}
+size_t countNow(py::PyBlockPredecessors &list) {
+  return llvm::range_size(live(blockOf(list))->getPredecessors());
+}
+
+/// The position of item `index` among all that there are now.
+template <typename List> size_t locate(List &list, intptr_t index) {
+  size_t position = list.startIndex + index * list.step;
+  if (position >= countNow(list))
+    raise(PyExc_RuntimeError,
+          format("there are fewer items than when this {0} was made; read it "
+                 "again",
+                 List::pyClassName));
+  return position;
+}
+
+template <typename List>
+MLIRContext *checkSlice(nb::handle object, Arguments &) {
+  List &list = *nb::inst_ptr<List>(object);
+  countNow(list);
+  return contextOf(holderOf(list));
+}
+
+/// For a method that reads all the items.
+template <typename List> nb::object readAll(const Call &call) {
+  for (PyObject *argument : call.all())
+    if (auto *list = peek<List>(argument, classOf<List>());
+        list && list->size())
+      locate(*list, list->step < 0 ? 0 : list->size() - 1);
+  return call.proceed();
+}
+
+/// Indexing goes through raw slots, which let C++ exceptions escape.
+template <typename List> void guardSlices() {
+  PyTypeObject *type = classOf<List>();
+  addHandleClass(type, {checkSlice<List>});
+  guard(type, {"__add__"}, readAll<List>);
+
+  static ssizeargfunc item = type->tp_as_sequence->sq_item;
+  static binaryfunc subscript = type->tp_as_mapping->mp_subscript;
+  type->tp_as_sequence->sq_item = [](PyObject *self, Py_ssize_t index) {
+    List &list = *nb::inst_ptr<List>(self);
+    index += index < 0 ? list.size() : 0;
+    if (index < 0 || index >= list.size())
+      return item(self, list.size());
+    return slotResult([&] {
+      [[maybe_unused]] size_t position = locate(list, index);
+      // The stock one aborts on a value that has no owner, as in a conversion.
+      if constexpr (std::is_same_v<List, py::PyOpOperandList>) {
+        py::PyOperation &holder = *holderOf(list).get();
+        Value operand = live(holder)->getOperand(position);
+        return wrapValue(newHandle(holder.getContext(), parentOfHandle(operand),
+                                   keepAliveOf(holder)),
+                         operand);
+      }
+      nb::object result = checked(item(self, index));
+      pinHandles(result);
+      return result;
+    });
+  };
+  type->tp_as_mapping->mp_subscript = [](PyObject *list, PyObject *key) {
+    if (!PyIndex_Check(key))
+      return slotResult([&] { return nb::steal(subscript(list, key)); });
+    Py_ssize_t index = PyNumber_AsSsize_t(key, PyExc_IndexError);
+    return index == -1 && PyErr_Occurred()
+               ? nullptr
+               : Py_TYPE(list)->tp_as_sequence->sq_item(list, index);
+  };
+}
+
+template <typename View>
+MLIRContext *checkView(nb::handle object, Arguments &) {
+  View &view = *nb::inst_ptr<View>(object);
+  if constexpr (std::is_same_v<View, py::PyOperationList>)
+    live(holderOf(view), blockOf(view));
+  else
+    live(*holderOf(view).get());
+  return contextOf(holderOf(view));
+}
+
+nb::object getOp(const Call &call) {
+  nb::object op = call.proceed();
+  if (op)
+    keepAlive(
+        *peekOperation(op),
+        keepAliveWithin(
+            *holderOf(*nb::inst_ptr<py::PyOperationList>(call.get(0))).get()));
+  return op;
+}
+
+} // namespace
+
+void guardLists() {
+  guardSlices<py::PyOpOperandList>();
+  guardSlices<py::PyOpResultList>();
+  guardSlices<py::PyBlockArgumentList>();
+  guardSlices<py::PyOpSuccessors>();
+  guardSlices<py::PyBlockSuccessors>();
+  guardSlices<py::PyBlockPredecessors>();
+  guardSlices<py::PyRegionList>();
+  guard("BlockArgumentList", {"types"}, readAll<py::PyBlockArgumentList>);
+
+  addHandleClass(classOf<py::PyOperationList>(),
+                 {checkView<py::PyOperationList>});
+  addHandleClass(classOf<py::PyBlockList>(), {checkView<py::PyBlockList>});
+  addHandleClass(classOf<py::PyOpAttributeMap>(),
+                 {checkView<py::PyOpAttributeMap>});
+  guard("OperationList", {"__getitem__"}, getOp);
+}
+
+} // namespace ext
