@@ -1,7 +1,7 @@
 """How time and memory grow with the size of the IR, on shapes of several kinds.
 
-Prints the cost of ten times the ops over that of the smaller size, an op's memory over a stock
-op's, and what a second thread does to a Python pattern.
+Prints the cost of ten times the ops over that of the smaller size, and an op's memory over a stock
+op's.
 """
 
 import argparse
@@ -168,16 +168,6 @@ def bytes_per_op(is_stock, size):
         return (resident_bytes() - before) / size
 
 
-def pattern_seconds(threads, size):
-    with ir.Context() as context, ir.Location.unknown():
-        context.enable_multithreading(threads)
-        Bench.load()
-        return min(
-            timed(run_pipeline, build(deep_chain, 100, size), "func.func(canonicalize)")[0]
-            for _ in range(5)
-        )
-
-
 def in_new_process(fn, *arguments):
     with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(fn, *arguments).result()
@@ -201,8 +191,6 @@ def main():
         )
     ours, stock = (in_new_process(bytes_per_op, is_stock, size) for is_stock in (False, True))
     print(f"\nMemory per op: {ours:.0f} bytes, {ours / stock:.2f}x that of arith.xori")
-    one, many = (in_new_process(pattern_seconds, threads, size // 10) for threads in (False, True))
-    print(f"A Python pattern with threads on: {many / one:.2f}x the time with them off")
 
 
 if __name__ == "__main__":
