@@ -9,7 +9,7 @@ from ext_opt import ext_opt
 from support import ROOT
 
 from ext_dialects.cli import script
-from ext_dialects.cli.inputs import NESTING_LIMIT
+from ext_dialects.cli.inputs import ALIAS_NESTING_LIMIT, NESTING_LIMIT
 
 MYINT = ROOT / "examples/dialects/myint.py"
 CMATH = ROOT / "examples/dialects/cmath.py"
@@ -270,6 +270,39 @@ def test_the_nesting_limit(kind):
         errors = fails(*flags, input=NESTED[kind](depth))
         assert f": error: nesting is deeper than the limit of {NESTING_LIMIT}" in errors
         assert len(errors) < 500
+
+
+ALIASES = {
+    "types": ("!t", "i1", "tuple<{}>"),
+    "functions": ("!t", "i1", "() -> ({})"),
+    "arrays": ("#a", "1", "[{}]"),
+    "locations": ("#l", "loc(unknown)", 'loc("name"({}))'),
+}
+
+
+@pytest.mark.parametrize("kind", ALIASES)
+def test_the_limit_on_a_chain_of_aliases(kind, tmp_path):
+    name, first, link = ALIASES[kind]
+
+    def chain(length):
+        lines = (f"{name}{i + 1} = {link.format(name + str(i))}\n" for i in range(length))
+        use = f"module attributes {{a.b = {name}{length}}} {{}}"
+        return f"{name}0 = {first}\n{''.join(lines)}{use}"
+
+    longest = (ALIAS_NESTING_LIMIT - 2) // (2 if kind == "locations" else 1)
+    for flags in (
+        (),
+        ("--emit-bytecode", f"-o={tmp_path}/out"),
+        ("--mlir-print-debuginfo", "--inline"),
+    ):
+        succeeds(*flags, input=chain(longest))
+    errors = fails(input=chain(20_000))
+    assert f"through aliases is deeper than the limit of {ALIAS_NESTING_LIMIT}" in errors
+    assert len(errors) < 500
+
+
+def test_uses_of_an_alias_do_not_add_up():
+    assert succeeds(input="!t = tuple<i1>\n" + "module attributes {a.b = [!t]} {}\n" * 5000)
 
 
 def test_the_nesting_limit_leaves_room_for_python_definitions(tmp_path):

@@ -1,14 +1,16 @@
 """The drivers: what they visit, announce, report and return."""
 
+import traceback
+
 import mlir.rewrite
 import pytest
 from mlir import ir
 from mlir.dialects import arith, scf
 from myint import AddOp, ConstantOp, MyInt, NegOp
-from support import body_names, op_names, run_passes
+from support import body_names, declare, new_dialect, op_names, run_passes
 from test_rewriter import BRANCHY, SIMPLE, drive, drivers, once
 
-from ext_dialects import DynamicOpDefinition
+from ext_dialects import DynamicOpDefinition, NoTerminatorTrait, Region
 from ext_dialects.rewrite import (
     GreedyRewriteConfig,
     GreedyRewriteStrictness,
@@ -284,3 +286,30 @@ def test_a_profile_says_why_a_pattern_did_not_fire(driver):
     )
     assert row.seconds > 0
     assert "picky on 'myint.neg' at loc(\"-\":4:8): no match: not after a product" in str(profile)
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("driver", ["greedy", "canonicalize"])
+@pytest.mark.parametrize("wrapped", ["the op", "the outermost box"])
+def test_a_pattern_that_nests_without_end(context, wrapped, driver):
+    dialect = new_dialect()
+    box = declare(dialect, "box", {"body": Region}, NoTerminatorTrait)
+
+    def wrap(op, rewriter):
+        inner = op if wrapped == "the op" else module.body.operations[0]
+        rewriter.move_op_before(inner, box(ip=ir.InsertionPoint(inner)).body.blocks.append())
+        rewriter.modify_op_in_place(op, lambda: None)
+
+    add = staticmethod(lambda patterns: patterns.add("t.work", wrap))
+    work = declare(dialect, "work", {}, get_canonicalization_patterns=add)
+    dialect.load()
+    module, patterns = ir.Module.parse('"t.work"() : () -> ()'), RewritePatternSet()
+    patterns.add(work, wrap)
+    with pytest.raises((ValueError, ir.MLIRError)) as caught:
+        if driver == "greedy":
+            apply_patterns_and_fold_greedily(module, patterns)
+        else:
+            run_passes(module, "canonicalize")
+    report = "".join(traceback.format_exception(caught.value))
+    assert "nested ops more than 2000 deep" in report and "wrap'" in report
+    assert str(module.operation.clone()).count("t.box") == 2001

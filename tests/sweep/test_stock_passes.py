@@ -16,7 +16,13 @@ from support import run_passes
 from twins import BODIES, Ours, twins
 
 DEMANDING = [
-    *("affine-loop-fusion", "buffer-deallocation-pipeline", "buffer-hoisting", "convert-to-llvm", "inline"),
+    *(
+        "affine-loop-fusion",
+        "buffer-deallocation-pipeline",
+        "buffer-hoisting",
+        "convert-to-llvm",
+        "inline",
+    ),
     *("lift-cf-to-scf", "mem2reg", "one-shot-bufferize", "promote-buffers-to-stack"),
     *("remove-dead-values", "sroa"),
 ]
@@ -24,7 +30,9 @@ ANCHORS = ["{}", "any({})", "func.func({})"]
 
 
 def all_passes():
-    return sorted(set(re.findall(r"^  --([\w-]+)", ext_opt("--list-passes").stdout.decode(), re.MULTILINE)))
+    return sorted(
+        set(re.findall(r"^  --([\w-]+)", ext_opt("--list-passes").stdout.decode(), re.MULTILINE))
+    )
 
 
 @pytest.fixture(scope="module")

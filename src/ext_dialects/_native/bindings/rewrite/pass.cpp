@@ -80,11 +80,12 @@ void registerPythonPass(nb::handle pass) {
   };
   registerPassSpec(spec);
   passes[spec.name.c_str()] = pass;
-  PythonRun::activatesContexts = true;
+  PythonRun::activatesContexts = PythonRun::hasPythonPasses = true;
 }
 
 /// The stock bindings let the exception of a Python pass unwind through MLIR.
 nb::object addStockPass(const Call &call, nb::handle fn) {
+  PythonRun::hasPythonPasses = true;
   nb::object safe =
       nb::module_::import_("functools")
           .attr("partial")(
@@ -121,6 +122,7 @@ nb::object addToManager(const Call &call) {
   ContextRef context =
       py::PyMlirContext::forContext(wrap(manager.getContext()));
   ContextState::of(context).activate();
+  PythonRun::hasPythonPasses = true;
   PassSpec spec = specOf(pass);
   spec.instantiate =
       [name = spec.name, callback = Callback::create(

@@ -38,6 +38,8 @@ public:
   bool keepsException = false;
   /// Any pipeline may hold a Python pass, whose context must then be activated.
   static inline bool activatesContexts = false;
+  /// Whether any has been made, registered or not.
+  static inline bool hasPythonPasses = false;
 
   Run run;
 

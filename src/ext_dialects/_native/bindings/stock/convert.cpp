@@ -12,13 +12,11 @@ PyTypeObject *classIn(const CallbackRef &pythonClass) {
   return reinterpret_cast<PyTypeObject *>(pythonClass->get().ptr());
 }
 
-/// The stock class of the attributes that are read most, unless the user has
-/// registered another. That saves calling its caster, which makes two objects.
-PyTypeObject *commonClassOf(Attribute attr) {
-  struct Common {
-    TypeID id;
-    PyTypeObject *type;
-  };
+/// The stock class of the types and attributes that are read most, unless the
+/// user has registered another. That saves calling its caster, which makes two
+/// objects.
+PyTypeObject *commonClassOf(TypeID id, Dialect &dialect) {
+  using Common = std::pair<TypeID, PyTypeObject *>;
   auto common = [](TypeID id, const char *name) {
     return Common{
         id, reinterpret_cast<PyTypeObject *>(irModule().attr(name).ptr())};
@@ -27,14 +25,20 @@ PyTypeObject *commonClassOf(Attribute attr) {
       common(IntegerAttr::getTypeID(), "IntegerAttr"),
       common(FloatAttr::getTypeID(), "FloatAttr"),
       common(StringAttr::getTypeID(), "StringAttr"),
-      common(ArrayAttr::getTypeID(), "ArrayAttr")};
+      common(ArrayAttr::getTypeID(), "ArrayAttr"),
+      common(IntegerType::getTypeID(), "IntegerType"),
+      common(IndexType::getTypeID(), "IndexType"),
+      common(Float32Type::getTypeID(), "F32Type"),
+      common(Float64Type::getTypeID(), "F64Type"),
+      common(RankedTensorType::getTypeID(), "RankedTensorType"),
+      common(MemRefType::getTypeID(), "MemRefType")};
   static PyTypeObject *nativeFunction =
       Py_TYPE(irModule().attr("IntegerAttr").attr("get").ptr());
-  for (const Common &each : classes)
-    if (each.id == attr.getTypeID() && !isa<BoolAttr>(attr)) {
-      auto caster = py::PyGlobals::get().lookupTypeCaster(
-          wrap(each.id), wrap(&attr.getDialect()));
-      return caster && Py_TYPE(caster->ptr()) == nativeFunction ? each.type
+  for (auto [known, type] : classes)
+    if (known == id) {
+      auto caster =
+          py::PyGlobals::get().lookupTypeCaster(wrap(id), wrap(&dialect));
+      return caster && Py_TYPE(caster->ptr()) == nativeFunction ? type
                                                                 : nullptr;
     }
   return nullptr;
@@ -56,6 +60,11 @@ nb::object wrapOp(py::PyOperationRef handle) {
       return handle->createOpView();
   }
   return instantiate<py::PyOpView>(type, handle.releaseObject());
+}
+
+nb::object wrapAsStock(py::PyOperationRef handle) {
+  return live(*handle.get())->isRegistered() ? wrapOp(std::move(handle))
+                                             : handle->createOpView();
 }
 
 nb::object wrapValue(py::PyOperationRef owner, Value value) {
@@ -106,6 +115,8 @@ nb::object wrapType(ContextRef &context, Type type) {
   if (ParametricDefinition *definition = ParametricDefinition::lookup(type))
     return instantiate<py::PyType>(classIn(definition->pythonClass), context,
                                    wrap(type));
+  if (PyTypeObject *cls = commonClassOf(type.getTypeID(), type.getDialect()))
+    return instantiate<py::PyType>(cls, context, wrap(type));
   return py::PyType(context, wrap(type)).maybeDownCast();
 }
 
@@ -115,7 +126,8 @@ nb::object wrapAttr(ContextRef &context, Attribute attr) {
   if (ParametricDefinition *definition = ParametricDefinition::lookup(attr))
     return instantiate<py::PyAttribute>(classIn(definition->pythonClass),
                                         context, wrap(attr));
-  if (PyTypeObject *type = commonClassOf(attr))
+  if (PyTypeObject *type = commonClassOf(attr.getTypeID(), attr.getDialect());
+      type && !isa<BoolAttr>(attr))
     return instantiate<py::PyAttribute>(type, context, wrap(attr));
   // The stock bindings raise rather than choose a class for these.
   if (auto elements = dyn_cast<DenseIntOrFPElementsAttr>(attr);

@@ -16,6 +16,8 @@ inline nb::object wrapOp(ContextRef &context, Operation *op,
                          nb::handle keepAlive = {}) {
   return wrapOp(handleFor(context, op, keepAlive));
 }
+/// The same, but the stock table of classes decides for an unregistered op.
+nb::object wrapAsStock(py::PyOperationRef handle);
 /// The op that a handle on `value` holds.
 Operation *parentOfHandle(Value value);
 nb::object wrapValue(py::PyOperationRef owner, Value value);

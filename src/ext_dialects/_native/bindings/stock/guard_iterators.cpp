@@ -17,9 +17,8 @@ public:
     Operation *op = ops.step();
     if (!op)
       return {};
-    py::PyOperationRef handle =
-        newHandle(parent->getContext(), op, keepAliveWithin(*parent.get()));
-    return op->isRegistered() ? wrapOp(handle) : handle->createOpView();
+    return wrapAsStock(
+        newHandle(parent->getContext(), op, keepAliveWithin(*parent.get())));
   }
 
 private:

@@ -267,7 +267,7 @@ void eraseChecked(py::PyOperation &handle, function_ref<void()> erase) {
     return handle.setInvalid();
   }
   checkErasable(handle.getContext(), op);
-  op->dropAllReferences();
+  dropInnerUses(op);
   erase();
 }
 

@@ -55,6 +55,24 @@ nb::object compareOrder(const Call &call) {
   return call.proceed();
 }
 
+// Nearly every program reads these two for each op that it builds. Doing them
+// faster than the stock bindings pays for the checks on the builders.
+
+nb::object readResult(const Call &call) {
+  py::PyOperation *handle = peekOperation(call.get(0));
+  return handle && live(*handle)->getNumResults() == 1
+             ? wrapValue(handle->getRef(), live(*handle)->getResult(0))
+             : call.proceed();
+}
+
+nb::object readType(const Call &call) {
+  auto *value = peek<py::PyValue>(call.get(0), stock.value);
+  if (!value)
+    return call.proceed();
+  Type type = live(*value).getType();
+  return wrapType(value->getParentOperation()->getContext(), type);
+}
+
 /// The stock bindings abort on an integer of more than 64 bits.
 nb::object readInteger(const Call &call) {
   auto *handle = peek<py::PyAttribute>(call.get(0), stock.attribute);
@@ -92,6 +110,8 @@ void guardReads() {
   guard("Module", {"__hash__"});
   guard("InferShapedTypeOpInterface", {"inferReturnTypeComponents"});
 
+  intercept("_OperationBase", {"result"}, readResult);
+  intercept("Value", {"type"}, readType);
   intercept("_OperationBase", {"__hash__"}, hashOp);
   intercept("_OperationBase", {"__eq__"}, compareOps);
   guard("_OperationBase", {"is_before_in_block"}, compareOrder);

@@ -18,6 +18,11 @@ DenseSet<PyObject *> &printingManagers = *new DenseSet<PyObject *>;
 
 nb::object rewriteUnder(const Call &call, nb::handle rootObject,
                         bool serial = false) {
+  if (!PythonRun::hasPythonPasses && !ContextState::find(call.found.context)) {
+    // No callback of ours can be reached.
+    llvm::scope_exit catchUp(catchUpWithErasures);
+    return call.proceed();
+  }
   py::PyOperationRef root = toHandle(rootObject, Named{"the op to run on"});
   PythonRun run(root);
   run.run.serial = serial;
@@ -156,10 +161,9 @@ void guardRuns() {
   guard(passManager, {"run"}, [](const Call &call) {
     nb::handle root = call.get(1, "operation");
     // Stock passes mostly put up with that, but would not see our patterns.
-    if (MLIRContext *own = toPassManager(call.get(0)).getContext();
-        ContextState::isActive(own) ||
-        ContextState::isActive(call.found.context))
-      toOp(root, own, Named{"the op to run on"});
+    if (ContextState::isActive(call.found.context))
+      toOp(root, toPassManager(call.get(0)).getContext(),
+           Named{"the op to run on"});
     return rewriteUnder(call, root,
                         printingManagers.contains(call.get(0).ptr()));
   });

@@ -5,14 +5,14 @@
 #include "mlir/IR/SymbolTable.h"
 
 namespace ext {
+
+EXT_PRIVATE_MEMBER(holderOf, py::PySymbolTable, py::PyOperationRef, operation)
+
 namespace {
 
-struct TableState {
-  Pinned<Operation> op;
-  /// On every op that the table may point to.
-  std::vector<Pin> symbols;
-};
-using Tables = Annex<py::PySymbolTable, TableState>;
+/// On every op that a table may point to.
+using Pins = std::vector<Pin>;
+using Tables = Annex<py::PySymbolTable, Pins>;
 
 SymbolTable &tableOf(nb::handle object) {
   return *static_cast<SymbolTable *>(
@@ -34,11 +34,11 @@ void checkSymbols(Operation *op) {
       refuse(ext::format("{0} has two symbols named {1}", describe(op), name));
 }
 
-TableState pinSymbols(Operation *op) {
-  TableState state{op};
+Pins pinSymbols(Operation *op) {
+  Pins pins;
   for (Operation &symbol : op->getRegion(0).front())
-    state.symbols.emplace_back(&symbol);
-  return state;
+    pins.emplace_back(&symbol);
+  return pins;
 }
 
 nb::object init(const Call &call) {
@@ -51,22 +51,36 @@ nb::object init(const Call &call) {
   return result;
 }
 
-/// Reads the symbols again if the one of that name has been erased. A pass may
-/// have put another in its place.
-void refresh(nb::handle object, StringRef name) {
+/// The symbol of that name, or null. If it has been erased, the symbols are
+/// read again, since a pass may have put another in its place.
+Operation *lookUp(nb::handle object, StringRef name) {
   SymbolTable &table = tableOf(object);
-  TableState *state = Tables::find(object);
-  if (!state || !Pin(table.lookup(name)).isErased())
-    return;
+  Operation *symbol = table.lookup(name);
+  Pins *pins = Tables::find(object);
+  if (!pins || !Pin(symbol).isErased())
+    return symbol;
   checkSymbols(table.getOp());
   table = SymbolTable(table.getOp());
-  *state = pinSymbols(table.getOp());
+  *pins = pinSymbols(table.getOp());
+  return table.lookup(name);
 }
 
-nb::object lookUp(const Call &call) {
-  if (std::string_view name; nb::try_cast(call.get(1), name))
-    refresh(call.get(0), name);
-  return call.proceed();
+nb::object contains(const Call &call) {
+  std::string_view name;
+  return nb::try_cast(call.get(1), name)
+             ? nb::bool_(lookUp(call.get(0), name) != nullptr)
+             : call.proceed();
+}
+
+nb::object getSymbol(const Call &call) {
+  std::string_view name;
+  Operation *symbol =
+      nb::try_cast(call.get(1), name) ? lookUp(call.get(0), name) : nullptr;
+  if (!symbol)
+    return call.proceed();
+  py::PyOperationRef &owner =
+      holderOf(*nb::inst_ptr<py::PySymbolTable>(call.get(0)));
+  return wrapAsStock(newHandle(owner->getContext(), symbol, owner.getObject()));
 }
 
 nb::object insert(const Call &call) {
@@ -82,7 +96,8 @@ nb::object insert(const Call &call) {
     refuse(format("cannot insert {0} in the symbol table of {1}: it is in "
                   "another op, or around that one",
                   describe(op), describe(owner)));
-  refresh(call.get(0), name);
+  // Or it would be renamed for the sake of a symbol that is gone.
+  lookUp(call.get(0), name);
   rewriterFor(owner, "insert an op in");
 
   nb::object result;
@@ -95,8 +110,8 @@ nb::object insert(const Call &call) {
     proceed();
     announceInserted(op);
   }
-  if (TableState *state = Tables::find(call.get(0)))
-    state->symbols.emplace_back(op);
+  if (Pins *pins = Tables::find(call.get(0)))
+    pins->emplace_back(op);
   return result;
 }
 
@@ -116,13 +131,14 @@ void guardSymbolTables() {
   Tables::install();
   addHandleClass(classOf<py::PySymbolTable>(),
                  {[](nb::handle object, Arguments &) {
-                   TableState *state = Tables::find(object);
-                   if (state && state->op.isErased())
-                     raiseErased("symbol table");
-                   return state ? state->op.get()->getContext() : nullptr;
+                   py::PyOperationRef &owner =
+                       holderOf(*nb::inst_ptr<py::PySymbolTable>(object));
+                   live(*owner.get());
+                   return contextOf(owner);
                  }});
   guard("SymbolTable", {"__init__"}, init);
-  guard("SymbolTable", {"__getitem__", "__contains__"}, lookUp);
+  guard("SymbolTable", {"__getitem__"}, getSymbol);
+  guard("SymbolTable", {"__contains__"}, contains);
   guard("SymbolTable", {"insert"}, insert);
   guard("SymbolTable", {"erase"}, [](const Call &call) {
     return erase(call.get(0), call.get(1, "operation"));

@@ -73,6 +73,26 @@ MLIRContext *checkSlice(nb::handle object, Arguments &) {
   return contextOf(holderOf(list));
 }
 
+// Values are wrapped here, which is faster. The stock bindings would also abort
+// on an operand that has no owner, as happens in a conversion.
+
+nb::object valueAt(py::PyOpOperandList &list, size_t position) {
+  py::PyOperation &holder = *holderOf(list).get();
+  Value operand = live(holder)->getOperand(position);
+  return wrapValue(newHandle(holder.getContext(), parentOfHandle(operand),
+                             keepAliveOf(holder)),
+                   operand);
+}
+nb::object valueAt(py::PyOpResultList &list, size_t position) {
+  return wrapValue(holderOf(list),
+                   live(*holderOf(list).get())->getResult(position));
+}
+nb::object valueAt(py::PyBlockArgumentList &list, size_t position) {
+  return wrapValue(holderOf(list),
+                   unwrap(blockOf(list))->getArgument(position));
+}
+template <typename List> nb::object valueAt(List &, size_t) { return {}; }
+
 /// For a method that reads all the items.
 template <typename List> nb::object readAll(const Call &call) {
   for (PyObject *argument : call.all())
@@ -96,15 +116,8 @@ template <typename List> void guardSlices() {
     if (index < 0 || index >= list.size())
       return item(self, list.size());
     return slotResult([&] {
-      [[maybe_unused]] size_t position = locate(list, index);
-      // The stock one aborts on a value that has no owner, as in a conversion.
-      if constexpr (std::is_same_v<List, py::PyOpOperandList>) {
-        py::PyOperation &holder = *holderOf(list).get();
-        Value operand = live(holder)->getOperand(position);
-        return wrapValue(newHandle(holder.getContext(), parentOfHandle(operand),
-                                   keepAliveOf(holder)),
-                         operand);
-      }
+      if (nb::object value = valueAt(list, locate(list, index)))
+        return value;
       nb::object result = checked(item(self, index));
       pinHandles(result);
       return result;

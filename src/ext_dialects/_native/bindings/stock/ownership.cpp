@@ -66,7 +66,7 @@ bool settle(Operation *op) {
     return true;
   if (findUser(op))
     return false;
-  op->dropAllReferences();
+  dropInnerUses(op);
   op->destroy();
   return true;
 }
@@ -176,6 +176,12 @@ void destroyOrphans(MLIRContext *context) {
     op->dropAllDefinedValueUses();
     op->destroy();
   }
+}
+
+void dropInnerUses(Operation *op) {
+  // A region does so for what is defined in it.
+  if (op->getNumRegions() > 1 || !op->use_empty())
+    op->dropAllReferences();
 }
 
 void checkErasable(ContextRef &context, Operation *op) {

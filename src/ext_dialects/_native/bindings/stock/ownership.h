@@ -22,6 +22,8 @@ void adoptIfOrphan(py::PyOperation &handle);
 /// Call just before the context is destroyed.
 void destroyOrphans(MLIRContext *context);
 
+/// Call before `op` is destroyed. MLIR would abort on a use inside it too.
+void dropInnerUses(Operation *op);
 /// Refuses if an op that would remain uses a value or a block of `op`.
 void checkErasable(ContextRef &context, Operation *op);
 /// Refuses if an op elsewhere uses a value that a pass on `root` could delete
