@@ -1,8 +1,9 @@
 """What threads do to work that calls Python, by where in the module the callbacks are.
 
-Prints the least time with threads on over the least time with them off.
+Prints the median time with threads on over that with them off.
 """
 
+import statistics
 import time
 
 from mlir import ir
@@ -10,7 +11,7 @@ from mlir.passmanager import PassManager
 
 from ext_dialects import I32, Dialect, Operand, Pure, Result, infer_result
 
-SIZE, ROUNDS = 40_000, 7
+SIZE, ROUNDS = 40_000, 11
 
 
 class Bench(Dialect, name="bench"):
@@ -59,7 +60,8 @@ SHAPES = {
 HOOKS = {
     "verifier": ("verified", "cse"),
     "pattern": ("matched", "canonicalize"),
-    "fold": ("folded", "sccp"),
+    "fold in sccp": ("folded", "sccp"),
+    "fold in a conversion": ("folded", "lower-affine"),
 }
 
 
@@ -87,7 +89,7 @@ def ratio(source, pipeline):
             return time.perf_counter() - start
 
         on, off = zip(*[(seconds(True), seconds(False)) for _ in range(ROUNDS)], strict=True)
-        return min(on) / min(off)
+        return statistics.median(on) / statistics.median(off)
 
 
 def main():

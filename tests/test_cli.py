@@ -272,41 +272,7 @@ def test_the_nesting_limit(kind):
         assert len(errors) < 500
 
 
-ALIASES = {
-    "types": ("!t", "i1", "tuple<{}>"),
-    "functions": ("!t", "i1", "() -> ({})"),
-    "arrays": ("#a", "1", "[{}]"),
-    "locations": ("#l", "loc(unknown)", 'loc("name"({}))'),
-}
-
-
-@pytest.mark.parametrize("kind", ALIASES)
-def test_the_limit_on_a_chain_of_aliases(kind, tmp_path):
-    name, first, link = ALIASES[kind]
-
-    def chain(length):
-        lines = (f"{name}{i + 1} = {link.format(name + str(i))}\n" for i in range(length))
-        use = f"module attributes {{a.b = {name}{length}}} {{}}"
-        return f"{name}0 = {first}\n{''.join(lines)}{use}"
-
-    longest = (ALIAS_NESTING_LIMIT - 2) // (2 if kind == "locations" else 1)
-    for flags in (
-        (),
-        ("--emit-bytecode", f"-o={tmp_path}/out"),
-        ("--mlir-print-debuginfo", "--inline"),
-    ):
-        succeeds(*flags, input=chain(longest))
-    errors = fails(input=chain(20_000))
-    assert f"through aliases is deeper than the limit of {ALIAS_NESTING_LIMIT}" in errors
-    assert len(errors) < 500
-
-
-def test_uses_of_an_alias_do_not_add_up():
-    assert succeeds(input="!t = tuple<i1>\n" + "module attributes {a.b = [!t]} {}\n" * 5000)
-
-
-def test_the_nesting_limit_leaves_room_for_python_definitions(tmp_path):
-    (tmp_path / "deep.py").write_text("""
+DEEP = """
 from mlir import ir
 from ext_dialects import Dialect, NoTerminatorTrait, Region
 
@@ -322,7 +288,46 @@ class ScopeOp(Deep.Operation, name="scope", traits=[NoTerminatorTrait]):
 
     def verify_region_invariants(self):
         return True
-""")
+"""
+ALIASES = {
+    "types": ("!t", "i1", "tuple<{}>"),
+    "functions": ("!t", "i1", "() -> ({})"),
+    "results": ("!t", "i1", "() -> {}"),
+    "our types": ("!t", "i1", "!deep.box<{}>"),
+    "arrays": ("#a", "1", "[{}]"),
+    "locations": ("#l", "loc(unknown)", 'loc("name"({}))'),
+}
+
+
+@pytest.mark.parametrize("kind", ALIASES)
+def test_the_limit_on_a_chain_of_aliases(kind, tmp_path):
+    name, first, link = ALIASES[kind]
+
+    def chain(length):
+        lines = (f"{name}{i + 1} // next\n= {link.format(name + str(i))}\n" for i in range(length))
+        use = f"module attributes {{a.b = {name}{length}}} {{}}"
+        return f"{name}0 = {first}\n{''.join(lines)}{use}"
+
+    (tmp_path / "deep.py").write_text(DEEP)
+    dialect = f"--dialect={tmp_path}/deep.py"
+    longest = (ALIAS_NESTING_LIMIT - 2) // (2 if kind == "locations" else 1)
+    for flags in (
+        (),
+        ("--emit-bytecode", f"-o={tmp_path}/out"),
+        ("--mlir-print-debuginfo", "--inline"),
+    ):
+        succeeds(dialect, *flags, input=chain(longest))
+    errors = fails(dialect, input=chain(20_000))
+    assert f"through aliases is deeper than the limit of {ALIAS_NESTING_LIMIT}" in errors
+    assert len(errors) < 500
+
+
+def test_uses_of_an_alias_do_not_add_up():
+    assert succeeds(input="!t = tuple<i1>\n" + "module attributes {a.b = [!t]} {}\n" * 5000)
+
+
+def test_the_nesting_limit_leaves_room_for_python_definitions(tmp_path):
+    (tmp_path / "deep.py").write_text(DEEP)
     depth = NESTING_LIMIT - 1
     scopes = "deep.scope {" * depth + "}" * depth
     text = f"!t = {'!deep.box<' * depth}i1{'>' * depth}\n" + f"module {{ {scopes} }}" * 2

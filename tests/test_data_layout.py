@@ -36,8 +36,11 @@ def test_a_type_has_the_size_that_it_declares(context):
 
 def test_a_type_with_no_size_is_an_error_only_where_it_is_asked(context):
     define([MemRefElementTypeInterface])
+    text = "func.func @f() { %0 = memref.alloc() : memref<4x!t.bits<8>>\n return }"
+    module = ir.Module.parse(text)
     with pytest.raises(ir.MLIRError, match=r"size of !t.bits<8.*DataLayoutTypeInterface"):
-        is_promoted("!t.bits<8>", 1024)
+        run_passes(module, "func.func(promote-buffers-to-stack)")
+    assert "memref.alloc" in op_names(module)
     assert is_promoted("i8", 1024)
 
 

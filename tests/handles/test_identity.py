@@ -1,7 +1,9 @@
 """A handle means what it always meant, or raises."""
 
 import collections
+import contextlib
 import inspect
+import os
 
 import pytest
 from mlir import ir
@@ -145,6 +147,60 @@ def test_handles_kept_from_one_pass_to_the_next(context):
         manager.add(step)
     manager.run(module.operation)
     assert len(outcomes) == 50
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_a_diagnostic_handler_sees_what_workers_erased(context, loaded):
+    if loaded:
+        MyInt.load()
+    text = "".join(UNREACHABLE.replace("@f", f"@f{i}") for i in range(2000))
+    module, alive = ir.Module.parse(text), []
+    kept = [function.body.blocks[1].operations[0] for function in module.body]
+
+    def handler(diagnostic):
+        alive.append(0)
+        for op in kept:
+            with contextlib.suppress(RuntimeError):
+                alive[-1] += bool(op.name)
+        return True
+
+    context.emit_error_diagnostics = True
+    with context.attach_diagnostic_handler(handler), pytest.raises(ir.MLIRError):
+        run_passes(module, "func.func(canonicalize),transform-interpreter")
+    assert alive == [0]
+
+
+def test_a_loop_stays_in_its_block_unless_all_the_rest_moves(context):
+    module = ir.Module.parse(CHAIN + CHAIN.replace("@f", "@g"))
+    block, elsewhere = (function.entry_block for function in module.body)
+    ops, hoisted, split = list(block), iter(block), iter(block)
+    next(hoisted), next(split), next(split)
+    ops[1].move_before(elsewhere.operations[0])
+    assert list(hoisted) == ops[2:]
+    ops[0].move_before(elsewhere.operations[0])
+    with pytest.raises(RuntimeError, match="erased or moved"):
+        next(hoisted)
+    rest = block.create_after()
+    for op in ops[2:]:
+        rest.append(op)
+    assert list(split) == ops[2:]
+
+
+def test_a_function_as_a_pass_may_change_all_but_its_own_op(context):
+    module = ir.Module.parse(CHAIN + CHAIN.replace("@f", "@g") + CHAIN.replace("@f", "@h"))
+    first, second, third = module.body
+
+    def reorder(op, _):
+        op.move_after(third)
+        second.erase()
+        for remove in (op.erase, op.detach_from_parent, module.operation.erase):
+            with pytest.raises(RuntimeError, match="only what is inside its op"):
+                remove()
+
+    manager = PassManager()
+    manager.add(reorder)
+    manager.run(first)
+    assert list(module.body) == [third, first]
 
 
 def test_a_block_that_moves_keeps_its_handles(context):
@@ -324,6 +380,19 @@ def test_a_symbol_table_after_passes(context):
         table["g"]
 
 
+def test_a_symbol_table_that_is_kept_lets_go_of_what_it_erased(context):
+    module = ir.Module.parse("func.func private @kept()")
+    table, addresses = ir.SymbolTable(module.operation), set()
+    for _ in range(50_000):
+        function = func.FuncOp("g", ([], []), visibility="private")
+        assert table.insert(function).value == "g"
+        addresses.add(hash(function))
+        table.erase(function)
+    assert "kept" in table
+    # A sanitizer's allocator holds back freed memory itself.
+    assert len(addresses) < 25_000 or "ASAN_OPTIONS" in os.environ
+
+
 def test_a_symbol_table_whose_op_is_erased(context):
     module = ir.Module.parse("module { func.func private @g() }\nmodule {}")
     table = ir.SymbolTable(module.body.operations[0])
@@ -353,7 +422,10 @@ def test_a_symbol_table_in_a_pattern(context):
     [
         (lambda m, f: ir.SymbolTable(m).erase(f.entry_block.operations[0]), "not a symbol"),
         (lambda m, f: ir.SymbolTable(ir.Module.create().operation).insert(f), "in another op"),
-        (lambda m, f: (f.clone(ir.InsertionPoint(f)), ir.SymbolTable(m)), "two symbols named"),
+        (
+            lambda m, f: (MyInt.load(), f.clone(ir.InsertionPoint(f)), ir.SymbolTable(m)),
+            "two symbols named",
+        ),
         (lambda m, f: m.block, "not in a block"),
         (lambda m, f: ir.InsertionPoint(m), "not in a block"),
         (lambda m, f: ir.InsertionPoint.after(m), "not in a block"),

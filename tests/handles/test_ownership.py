@@ -1,6 +1,7 @@
 """IR stays in its context, and outlives its uses."""
 
 import gc
+import operator
 import weakref
 
 import pytest
@@ -30,7 +31,8 @@ class Sample:
         self.op, self.branch = self.block
         self.value = self.block.arguments[0]
         self.type, self.location = self.value.type, self.op.location
-        self.attribute = ir.UnitAttr.get()
+        self.attribute, self.number = ir.UnitAttr.get(), ir.IntegerAttr.get(self.type, 1)
+        self.dimension = ir.AffineDimExpr.get(0)
         self.ip = ir.InsertionPoint(self.op)
         self.detached = func.FuncOp(
             "g", ([], []), visibility="private", loc=self.location, ip=False
@@ -76,6 +78,9 @@ JOINS = {
     "add a block by default": lambda a, b: b.block.create_after(b.type),
     "add a symbol": lambda a, b: ir.SymbolTable(a.module.operation).insert(b.detached),
     "array": lambda a, b: ir.ArrayAttr.get([b.attribute]),
+    "longer array": lambda a, b: operator.add(ir.ArrayAttr.get([]), [b.attribute]),
+    "memory space": lambda a, b: ir.UnrankedMemRefType.get(a.type, b.number),
+    "map": lambda a, b: ir.AffineMap.get(1, 0, [b.dimension]),
     "dictionary": lambda a, b: ir.DictAttr.get({"a": b.attribute}),
     "function type": lambda a, b: ir.FunctionType.get([b.type], []),
     "fused location": lambda a, b: ir.Location.fused([a.location, b.location]),
@@ -217,8 +222,17 @@ def test_a_pass_cannot_delete_what_a_detached_op_uses(context, pipeline):
     MyInt.load()
     module = ir.Module.parse(TEXT + TEXT.replace("@f", "private @g"))
     copies = [function.entry_block.operations[0].clone() for function in module.body]
-    with pytest.raises(ValueError, match="'arith.addi'.* is not in it, but uses a value"):
+    with pytest.raises(ValueError, match="'arith.addi'.* is not in the IR, but uses a value"):
         run_passes(module, pipeline)
     copies.pop().erase()
     assert op_names(run_passes(module, pipeline)).count("func.func") == 1
     assert copies[0].lhs == module.body.operations[0].arguments[0]
+
+
+def test_each_pass_is_checked_while_a_detached_op_uses_the_ir(context):
+    MyInt.load()
+    module = ir.Module.parse(TEXT)
+    copy = module.body.operations[0].entry_block.operations[0].clone()
+    with pytest.raises(ir.MLIRError, match="symbol-dce cannot run: 'arith.addi'"):
+        run_passes(module, "symbol-privatize,symbol-dce")
+    assert copy.lhs == module.body.operations[0].arguments[0]

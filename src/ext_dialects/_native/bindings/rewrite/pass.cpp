@@ -42,7 +42,7 @@ PassSpec::Body toBody(ContextRef &context, nb::handle plan,
           if (conversion.asksPython)
             onCallingThread(convert);
           else
-            Runtime::get(op->getContext())->pythonOps.rewriteIn(op, convert);
+            convert();
           return result;
         };
   return [patterns, config = toConfig(plan[1])](Operation *op) {
@@ -95,7 +95,7 @@ nb::object addStockPass(const Call &call, nb::handle fn) {
                 CallbackRef callback =
                     Callback::create(handle->getContext(), fn, "a Python pass");
                 CallSite site = siteOfPass(live(*handle.get()));
-                site.keepsDefaults = true;
+                site.isStockPass = true;
                 if (callback->invoke(site, [&](nb::handle, CallbackFrame &) {
                       ran(fn(op, pass));
                     }))

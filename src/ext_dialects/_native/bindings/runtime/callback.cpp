@@ -82,11 +82,14 @@ nb::object locationObject(ContextRef &context, Location location) {
   return run->spareLocation;
 }
 
-/// The innermost callback whose IR holds `op`.
-CallbackFrame *frameAround(Operation *op) {
+/// The innermost callback whose IR holds `op`, and that has a say in `action`.
+CallbackFrame *frameAround(Operation *op, StringRef action) {
   for (CallbackFrame *frame = CallbackFrame::current(); frame;
        frame = frame->outer) {
     const CallSite &site = frame->site;
+    if (site.isStockPass && !(llvm::is_contained({"erase", "detach"}, action) &&
+                              op->isAncestor(site.passOp)))
+      continue;
     Operation *subject = site.op ? site.op : site.passOp;
     if (site.rewriter
             ? site.rewriter->covers(op)
@@ -110,7 +113,7 @@ CallbackFrame::CallbackFrame(ContextState &state, const CallSite &site)
     : context(state.getRef()), site(site), outer(innermost), state(state) {
   auto &stack = py::PyThreadContextEntry::getStack();
   stackSize = stack.size();
-  if (!site.keepsDefaults || stack.empty() ||
+  if (!site.isStockPass || stack.empty() ||
       stack.back().getContext() != context.get() ||
       !stack.back().getLocation()) {
     nb::object location =
@@ -206,7 +209,7 @@ bool Callback::invokeHere(
 }
 
 CheckedRewriter *rewriterFor(Operation *op, StringRef action) {
-  CallbackFrame *frame = frameAround(op);
+  CallbackFrame *frame = frameAround(op, action);
   if (!frame)
     return nullptr;
   const CallSite &site = frame->site;

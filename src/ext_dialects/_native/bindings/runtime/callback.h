@@ -29,8 +29,9 @@ struct CallSite {
   bool mayRemove = true;
   /// An emitted error is its answer, and does not fail the run.
   bool isVerifier = false;
-  /// The caller's Location and InsertionPoint stay current, if it has any.
-  bool keepsDefaults = false;
+  /// A function given to `PassManager.add`. As with the stock bindings, it has
+  /// its caller's Location and InsertionPoint, and may change any op.
+  bool isStockPass = false;
 };
 
 /// A callback under way on this thread.

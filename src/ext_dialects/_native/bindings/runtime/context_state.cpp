@@ -51,6 +51,8 @@ ContextState *ContextState::find(MLIRContext *context) {
   return it == states.end() ? nullptr : it->second.get();
 }
 
+bool ContextState::hasAny() { return !states.empty(); }
+
 SmallVector<ContextState *> ContextState::all() {
   return llvm::map_to_vector(states,
                              [](auto &entry) { return entry.second.get(); });

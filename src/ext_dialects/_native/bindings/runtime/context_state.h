@@ -12,6 +12,7 @@ public:
   static ContextState &of(ContextRef &context);
   static ContextState *find(MLIRContext *context);
   static SmallVector<ContextState *> all();
+  static bool hasAny();
   /// Whether the context has been activated.
   static bool isActive(MLIRContext *context) {
     ContextState *state = find(context);

@@ -2,6 +2,7 @@
 
 #include "bindings/stock/arguments.h"
 #include "bindings/stock/ownership.h"
+#include "core/runtime/outside_uses.h"
 #include "core/traits/preflight.h"
 
 namespace ext {
@@ -19,8 +20,12 @@ PythonRun::PythonRun(py::PyOperationRef &handle)
     if (!hasSoundStructure(op))
       handle.getObject().attr("verify")();
     // Inside a callback, a driver may hold ops aside.
-    if (!CallbackFrame::current())
-      checkSelfContained(handle->getContext(), op);
+    run.hasOutsideUsers =
+        !CallbackFrame::current() && hasOutsideUsers(handle->getContext(), op);
+    if (std::string reason =
+            run.hasOutsideUsers ? explainEndangeredUse(op) : "";
+        !reason.empty())
+      refuse("cannot run passes or patterns: " + reason);
   }
   root = op;
   state = &ContextState::of(handle->getContext());

@@ -2,6 +2,9 @@
 
 #include "bindings/runtime/insertion.h"
 #include "bindings/stock/ownership.h"
+#include "mlir/CAPI/AffineExpr.h"
+#include "mlir/CAPI/AffineMap.h"
+#include "mlir/CAPI/IntegerSet.h"
 
 namespace ext {
 namespace {
@@ -117,6 +120,9 @@ void addHandleClasses() {
        },
        pinAs<py::PyModule>});
   addHandleClass(stock.type, {checkUniqued<py::PyType, &Arguments::hasType>});
+  addHandleClass(classOf<py::PyAffineExpr>(), {checkUniqued<py::PyAffineExpr>});
+  addHandleClass(classOf<py::PyAffineMap>(), {checkUniqued<py::PyAffineMap>});
+  addHandleClass(classOf<py::PyIntegerSet>(), {checkUniqued<py::PyIntegerSet>});
   addHandleClass(stock.attribute, {checkUniqued<py::PyAttribute>});
   addHandleClass(stock.location,
                  {checkUniqued<py::PyLocation, &Arguments::hasLocation>});

@@ -168,9 +168,11 @@ py::PyOperationRef toHandle(nb::handle object, What what) {
 }
 
 Operation *toOp(nb::handle object, MLIRContext *context, What what) {
-  py::PyOperationRef handle = toHandle(object, what);
-  checkContext(what, unwrapContext(handle->getContext()), context);
-  return live(*handle.get());
+  py::PyOperation *handle = peekOperation(object);
+  Operation *op = live(handle ? *handle : *toHandle(object, what).get());
+  if (context)
+    checkContext(what, op->getContext(), context);
+  return op;
 }
 
 llvm::SmallPtrSet<Operation *, 4> toOps(nb::handle object, MLIRContext *context,

@@ -6,9 +6,10 @@
 namespace ext {
 
 [[noreturn]] inline void raiseLostPlace(StringRef items) {
-  raise(PyExc_RuntimeError, format("the {0} that this loop was at have been "
-                                   "erased; loop over a list of them instead",
-                                   items));
+  raise(PyExc_RuntimeError,
+        format("the {0} that this loop was at have been "
+               "erased or moved; loop over a list of them instead",
+               items));
 }
 
 /// Like the stock iterators, it looks one item ahead, so the current one may be
@@ -16,26 +17,42 @@ namespace ext {
 template <typename Item> class Cursor {
 public:
   Cursor() = default;
-  explicit Cursor(llvm::iplist<Item> &list)
-      : next(list.empty() ? nullptr : &list.front()) {}
+  explicit Cursor(llvm::iplist<Item> &items) {
+    if (items.empty())
+      return;
+    next = &items.front();
+    back = &items.back();
+    list = listOf(next.get());
+  }
 
   /// Null at the end.
   Item *step() {
-    if (next.address() && !isInList(next.get())) {
-      if (!isInList(last.get()))
-        raiseLostPlace(std::is_same_v<Item, Block> ? "blocks" : "ops");
-      next = last.get()->getNextNode();
-    }
+    if (next.address() && listOf(next.get()) != list)
+      findPlace();
     Item *item = next.address();
     last = std::exchange(next, item ? item->getNextNode() : nullptr);
     return item;
   }
 
 private:
-  static bool isInList(Operation *op) { return op && op->getBlock(); }
-  static bool isInList(Block *block) { return block && block->getParent(); }
+  static void *listOf(Operation *op) { return op ? op->getBlock() : nullptr; }
+  static void *listOf(Block *block) {
+    return block ? block->getParent() : nullptr;
+  }
 
-  Pinned<Item> last, next;
+  void findPlace() {
+    void *elsewhere = listOf(next.get());
+    // All that was left has moved together, as when a block is split.
+    if (elsewhere && elsewhere == listOf(back.get()))
+      list = elsewhere;
+    else if (listOf(last.get()) == list)
+      next = last.get()->getNextNode();
+    else
+      raiseLostPlace(std::is_same_v<Item, Block> ? "blocks" : "ops");
+  }
+
+  void *list = nullptr;
+  Pinned<Item> last, next, back;
 };
 
 } // namespace ext

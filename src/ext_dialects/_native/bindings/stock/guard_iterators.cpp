@@ -192,6 +192,15 @@ void guardIterators() {
   });
 
   Uses::install();
+  guard("OpOperand", {"owner"}, [](const Call &call) {
+    Use *use = Uses::find(call.get(0));
+    if (!use)
+      return call.proceed();
+    Operation *owner = use->get()->getOwner();
+    ContextRef context =
+        py::PyMlirContext::forContext(wrap(call.found.context));
+    return wrapAsStock(newHandle(context, owner));
+  });
   addHandleClass(classOf<py::PyOpOperand>(),
                  {[](nb::handle object, Arguments &) {
                    Use *use = Uses::find(object);

@@ -108,8 +108,7 @@ nb::object moveOp(const Call &call, Operation *op, Block *block,
 
 template <bool after> nb::object moveNextTo(const Call &call) {
   Operation *op = selfOp(call),
-            *other = toOp(call.get(1, "other"), op->getContext(),
-                          Named{"the other op"});
+            *other = toOp(call.get(1, "other"), nullptr, Named{"the other op"});
   for (Operation *each : {op, other})
     if (!each->getBlock())
       refuse(format("cannot move {0}: {1} is not in a block", describe(op),
@@ -164,9 +163,9 @@ template <typename List> Operation *ownerOfSelf(const Call &call) {
 }
 
 nb::object setAttribute(const Call &call) {
-  Operation *op = ownerOfSelf<py::PyOpAttributeMap>(call);
   if (!CallbackFrame::current())
     return call.proceed();
+  Operation *op = ownerOfSelf<py::PyOpAttributeMap>(call);
   nb::object error;
   modifyInPlace(op, [&] {
     DictionaryAttr before = op->getAttrDictionary();
@@ -179,11 +178,19 @@ nb::object setAttribute(const Call &call) {
   return nb::none();
 }
 
-nb::object setItem(const Call &call, Operation *op) {
-  // Reading checks the index, which the stock setter does not.
-  nb::object old = call.get(0)[call.get(1, "index")];
-  return old.equal(nb::handle(call.all().back())) ? nb::none()
-                                                  : modify(call, op);
+template <typename List> nb::object setItem(const Call &call) {
+  auto &list = nb::cast<List &>(call.get(0));
+  Py_ssize_t index;
+  if (!nb::try_cast(call.get(1, "index"), index))
+    return call.proceed();
+  // The stock setter does not check the index.
+  checkIndex(list, index);
+  if (!CallbackFrame::current())
+    return call.proceed();
+  nb::object old = call.get(0)[index];
+  return old.equal(nb::handle(call.all().back()))
+             ? nb::none()
+             : modify(call, live(*holderOf(list).get()));
 }
 
 nb::object setType(const Call &call) {
@@ -302,12 +309,8 @@ void guardMutations() {
           return modify(
               call, toOp(call.get(0, "symbol"), nullptr, Named{"the symbol"}));
         });
-  guard("OpOperandList", {"__setitem__"}, [](const Call &call) {
-    return setItem(call, ownerOfSelf<py::PyOpOperandList>(call));
-  });
-  guard("OpSuccessors", {"__setitem__"}, [](const Call &call) {
-    return setItem(call, ownerOfSelf<py::PyOpSuccessors>(call));
-  });
+  guard("OpOperandList", {"__setitem__"}, setItem<py::PyOpOperandList>);
+  guard("OpSuccessors", {"__setitem__"}, setItem<py::PyOpSuccessors>);
   guard("Value", {"set_type"}, setType);
   guard("BlockArgument", {"set_type"}, setType);
   guard("Value", {"replace_all_uses_with", "replace_all_uses_except"},

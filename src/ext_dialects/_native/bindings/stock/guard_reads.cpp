@@ -85,13 +85,33 @@ nb::object readInteger(const Call &call) {
   return checked(PyLong_FromString(digits.c_str(), nullptr, 16));
 }
 
-/// A container is kept in one context, and points to its parts.
-nb::object makeContainer(const Call &call) {
+/// A type, attribute or map is kept in one context, and points to its parts.
+nb::object makeUniqued(const Call &call) {
+  if (py::PyMlirContext::getLiveCount() < 2)
+    return call.proceed();
+  Call checked = call;
+  checked.checkArguments();
   nb::object result = call.proceed();
-  Arguments found = call.found;
   if (result)
-    found.add(result);
+    checked.found.add(result);
   return result;
+}
+
+void guardConstructors() {
+  for (nb::handle item : irModule().attr("__dict__").attr("items")()) {
+    auto *type = reinterpret_cast<PyTypeObject *>(nb::handle(item[1]).ptr());
+    if (!PyType_Check(type) ||
+        llvm::none_of(
+            ArrayRef{stock.type, stock.attribute, classOf<py::PyAffineMap>()},
+            [&](PyTypeObject *base) { return PyType_IsSubtype(type, base); }))
+      continue;
+    for (const char *name :
+         {"get", "get_tuple", "get_splat", "get_typed", "__add__"})
+      if (PyDict_GetItemString(type->tp_dict, name))
+        intercept(nb::borrow<nb::str>(item[0]).c_str(), {name}, makeUniqued);
+  }
+  intercept("IntegerSet", {"get"}, makeUniqued);
+  intercept("Location", {"fused", "name", "callsite"}, makeUniqued);
 }
 
 } // namespace
@@ -128,11 +148,7 @@ void guardReads() {
   });
 
   intercept("IntegerAttr", {"value", "__int__"}, readInteger);
-  for (const char *name : {"ArrayAttr", "DictAttr", "FunctionType",
-                           "RankedTensorType", "MemRefType"})
-    guard(name, {"get"}, makeContainer);
-  guard("TupleType", {"get_tuple"}, makeContainer);
-  guard("Location", {"fused", "name", "callsite"}, makeContainer);
+  guardConstructors();
 }
 
 } // namespace ext

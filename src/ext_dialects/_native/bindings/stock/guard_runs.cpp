@@ -66,6 +66,8 @@ nb::object parseWith(MLIRContext *context, function_ref<nb::object()> read) {
 }
 
 nb::object parse(const Call &call) {
+  if (!ContextState::hasAny())
+    return call.proceed();
   return parseWith(contextToParseIn(call), [&] { return call.proceed(); });
 }
 
@@ -140,6 +142,19 @@ nb::object writeBytecode(const Call &call) {
   return write(call, /*isBytecode=*/true);
 }
 
+/// A handler is called in the middle of a run, after workers have erased ops.
+nb::object attachHandler(const Call &call) {
+  nb::handle callback = call.get(1, "callback");
+  if (!PyCallable_Check(callback.ptr()))
+    return call.proceed();
+  return call.proceedWith(
+      callback,
+      nb::cpp_function([handler = nb::borrow(callback)](nb::handle diagnostic) {
+        catchUpWithErasures();
+        return handler(diagnostic);
+      }));
+}
+
 /// MLIR aborts if these settings change while a pass runs.
 nb::object configure(const Call &call) {
   auto *context = peek<py::PyMlirContext>(call.get(0), stock.context);
@@ -206,6 +221,7 @@ void guardRuns() {
   guard("_Context",
         {"enable_multithreading", "set_thread_pool", "append_dialect_registry"},
         configure);
+  guard("_Context", {"attach_diagnostic_handler"}, attachHandler);
   guardSetter("_Context", "allow_unregistered_dialects", configure);
 
   // The stock bindings abort if a run succeeds after an error was emitted.

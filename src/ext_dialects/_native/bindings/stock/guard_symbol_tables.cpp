@@ -43,12 +43,20 @@ Pins pinSymbols(Operation *op) {
 
 nb::object init(const Call &call) {
   py::PyOperation *handle = peekOperation(call.get(1));
-  if (handle && live(*handle)->hasTrait<OpTrait::SymbolTable>())
+  // That takes as long again, so programs that make no use of us are spared it.
+  if (handle && ContextState::isActive(call.found.context) &&
+      live(*handle)->hasTrait<OpTrait::SymbolTable>())
     checkSymbols(live(*handle));
   nb::object result = call.proceed();
   if (result)
     Tables::set(call.get(0), pinSymbols(live(*handle)));
   return result;
+}
+
+void readAgain(SymbolTable &table, Pins &pins) {
+  checkSymbols(table.getOp());
+  table = SymbolTable(table.getOp());
+  pins = pinSymbols(table.getOp());
 }
 
 /// The symbol of that name, or null. If it has been erased, the symbols are
@@ -59,10 +67,17 @@ Operation *lookUp(nb::handle object, StringRef name) {
   Pins *pins = Tables::find(object);
   if (!pins || !Pin(symbol).isErased())
     return symbol;
-  checkSymbols(table.getOp());
-  table = SymbolTable(table.getOp());
-  *pins = pinSymbols(table.getOp());
+  readAgain(table, *pins);
   return table.lookup(name);
+}
+
+/// Keeps erased symbols from piling up under a table that is kept.
+void makeRoom(SymbolTable &table, Pins &pins) {
+  constexpr size_t slack = 1'000;
+  if (pins.size() == pins.capacity() && pins.size() > slack &&
+      2 * size_t(llvm::count_if(pins, std::mem_fn(&Pin::isErased))) >
+          pins.size())
+    readAgain(table, pins);
 }
 
 nb::object contains(const Call &call) {
@@ -99,6 +114,8 @@ nb::object insert(const Call &call) {
   // Or it would be renamed for the sake of a symbol that is gone.
   lookUp(call.get(0), name);
   rewriterFor(owner, "insert an op in");
+  if (Pins *pins = Tables::find(call.get(0)))
+    makeRoom(tableOf(call.get(0)), *pins);
 
   nb::object result;
   auto proceed = [&] {

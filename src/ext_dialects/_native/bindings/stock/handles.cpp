@@ -245,10 +245,6 @@ nb::handle keepAliveWithin(py::PyOperation &parent) {
   return parent.isAttached() ? parentKeepAlive(parent) : ownObject(parent);
 }
 
-void keepAlive(py::PyOperation &handle, nb::handle object) {
-  parentKeepAlive(handle) = nb::borrow(object);
-}
-
 void forEachHandle(Operation *op, function_ref<void(py::PyOperation &)> visit) {
   if (auto it = records.find(op); it != records.end())
     it->second.forEach([&](py::PyOperation &handle) {

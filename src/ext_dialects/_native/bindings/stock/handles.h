@@ -33,7 +33,6 @@ void pin(py::PyBlock &block);
 nb::handle keepAliveOf(py::PyOperation &handle);
 /// What a handle on an op inside that of `parent` should keep alive.
 nb::handle keepAliveWithin(py::PyOperation &parent);
-void keepAlive(py::PyOperation &handle, nb::handle object);
 
 /// Calls `visit` on the valid handles on `op`.
 void forEachHandle(Operation *op, function_ref<void(py::PyOperation &)> visit);

@@ -144,16 +144,33 @@ MLIRContext *checkView(nb::handle object, Arguments &) {
 }
 
 nb::object getOp(const Call &call) {
-  nb::object op = call.proceed();
-  if (op)
-    keepAlive(
-        *peekOperation(op),
-        keepAliveWithin(
-            *holderOf(*nb::inst_ptr<py::PyOperationList>(call.get(0))).get()));
-  return op;
+  auto &list = nb::cast<py::PyOperationList &>(call.get(0));
+  Block &block = *unwrap(blockOf(list));
+  auto at = [](auto &&ops, size_t index) -> Operation * {
+    for (Operation &op : ops)
+      if (index-- == 0)
+        return &op;
+    return nullptr;
+  };
+  Py_ssize_t index;
+  Operation *op = !nb::try_cast(call.get(1), index) ? nullptr
+                  : index < 0 ? at(llvm::reverse(block), ~index)
+                              : at(block, index);
+  py::PyOperation &parent = *holderOf(list).get();
+  return op ? wrapAsStock(
+                  newHandle(parent.getContext(), op, keepAliveWithin(parent)))
+            : call.proceed();
 }
 
 } // namespace
+
+template <typename List> void checkIndex(List &list, Py_ssize_t index) {
+  if (index < -list.size() || index >= list.size())
+    raise(PyExc_IndexError, "index out of range");
+  locate(list, index < 0 ? index + list.size() : index);
+}
+template void checkIndex(py::PyOpOperandList &, Py_ssize_t);
+template void checkIndex(py::PyOpSuccessors &, Py_ssize_t);
 
 void guardLists() {
   guardSlices<py::PyOpOperandList>();

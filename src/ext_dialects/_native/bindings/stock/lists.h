@@ -12,6 +12,9 @@ py::PyOperationRef &holderOf(py::PyOpSuccessors &);
 py::PyOperationRef &holderOf(py::PyBlockList &);
 py::PyOperationRef &holderOf(py::PyOperationList &);
 
+/// Raises unless the list has such an item, and the op still does.
+template <typename List> void checkIndex(List &list, Py_ssize_t index);
+
 MlirRegion &regionOf(py::PyBlockList &);
 MlirBlock &blockOf(py::PyOperationList &);
 

@@ -1,7 +1,7 @@
 #include "bindings/stock/ownership.h"
 
 #include "bindings/runtime/context_state.h"
-#include "mlir/IR/SymbolTable.h"
+#include "core/runtime/outside_uses.h"
 
 namespace ext {
 
@@ -20,37 +20,6 @@ struct Orphans {
 auto &modules = *new DenseMap<Operation *, Pin>;
 auto &orphansByContext = *new DenseMap<MLIRContext *, Orphans>;
 
-/// An op outside `root` that uses a value or a block in it, of the blocks that
-/// `select` picks. Null if there is none.
-Operation *findOutsideUser(Operation *root,
-                           function_ref<bool(Block &)> select = nullptr) {
-  Operation *found = nullptr;
-  forEachOp(root, [&](Operation *owner) {
-    for (Region &region : owner->getRegions())
-      for (Block &block : region) {
-        if (found || (select && !select(block)))
-          continue;
-        auto check = [&](auto &&definition) {
-          for (Operation *user : definition.getUsers())
-            if (user->getBlock() != &block && !root->isAncestor(user))
-              found = user;
-        };
-        check(block);
-        llvm::for_each(block.getArguments(), check);
-        for (Operation &op : block)
-          llvm::for_each(op.getResults(), check);
-      }
-  });
-  return found;
-}
-
-Operation *findUser(Operation *root) {
-  for (Operation *user : root->getUsers())
-    if (!root->isAncestor(user))
-      return user;
-  return root->getNumRegions() ? findOutsideUser(root) : nullptr;
-}
-
 /// Gives `op` to an owner, or destroys it. False if it has users instead.
 bool settle(Operation *op) {
   if (op->getBlock() || modules.contains(op))
@@ -64,7 +33,7 @@ bool settle(Operation *op) {
     heir->setDetached();
   if (heir)
     return true;
-  if (findUser(op))
+  if (findOutsideUser(op))
     return false;
   dropInnerUses(op);
   op->destroy();
@@ -116,15 +85,6 @@ void beforeModuleDies(py::PyModule &module) {
   modules.erase(op);
   if (!isErased)
     disown(module.getContext(), op);
-}
-
-/// Whether passes leave the block in place, whatever they do to its ops.
-bool isLasting(Block &block, Operation *root) {
-  Operation *owner = block.getParentOp();
-  auto symbol = dyn_cast<SymbolOpInterface>(owner);
-  return block.isEntryBlock() &&
-         (owner == root ||
-          (symbol && symbol.isPublic() && isLasting(*owner->getBlock(), root)));
 }
 
 } // namespace
@@ -185,20 +145,14 @@ void dropInnerUses(Operation *op) {
 }
 
 void checkErasable(ContextRef &context, Operation *op) {
-  if (Operation *user = ignoringGarbage(context, [&] { return findUser(op); }))
+  if (Operation *user =
+          ignoringGarbage(context, [&] { return findOutsideUser(op); }))
     refuse(format("cannot erase {0}: {1} still uses it", describe(op),
                   describe(user)));
 }
 
-void checkSelfContained(ContextRef &context, Operation *root) {
-  if (Operation *user = ignoringGarbage(context, [&] {
-        return findOutsideUser(
-            root, [&](Block &block) { return !isLasting(block, root); });
-      }))
-    refuse(format("cannot run passes or patterns on {0}: {1} is not in it, but "
-                  "uses a value that they may delete; insert or erase that op "
-                  "first",
-                  describe(root), describe(user)));
+bool hasOutsideUsers(ContextRef &context, Operation *root) {
+  return ignoringGarbage(context, [&] { return findOutsideUser(root); });
 }
 
 void trackModules() {

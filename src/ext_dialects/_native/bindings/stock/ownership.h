@@ -26,8 +26,7 @@ void destroyOrphans(MLIRContext *context);
 void dropInnerUses(Operation *op);
 /// Refuses if an op that would remain uses a value or a block of `op`.
 void checkErasable(ContextRef &context, Operation *op);
-/// Refuses if an op elsewhere uses a value that a pass on `root` could delete
-/// along with what is around it. MLIR would abort then.
-void checkSelfContained(ContextRef &context, Operation *root);
+/// Whether there is such an op.
+bool hasOutsideUsers(ContextRef &context, Operation *root);
 
 } // namespace ext

@@ -15,8 +15,6 @@ struct mlir::detail::ConversionPatternRewriterImpl {
 namespace ext {
 namespace {
 
-thread_local Type lastUnconvertedType;
-
 class FunctionConversion final : public ConversionPattern {
 public:
   FunctionConversion(TypeConverterRef converter, StringRef root, StringRef name,
@@ -98,7 +96,7 @@ std::shared_ptr<TypeConverter> makeTypeConverter() {
   auto converter = std::make_shared<TypeConverter>();
   // The conversions that are added later are tried first.
   converter->addConversion([](Type type) -> std::optional<Type> {
-    lastUnconvertedType = type;
+    Run::thread().unconverted = type;
     return std::nullopt;
   });
   return converter;
@@ -146,7 +144,7 @@ LogicalResult Conversion::apply(Operation *root,
   DriverScope scope(DriverScope::Kind::Conversion, root);
   scope.conversionTarget = &runTarget;
 
-  lastUnconvertedType = {};
+  Run::thread().unconverted = {};
   Leftovers leftovers(*target, runTarget, backup.originals, isFull);
   FrozenRewritePatternSet watched =
       leftovers.watch(patterns, root->getContext());
@@ -158,10 +156,10 @@ LogicalResult Conversion::apply(Operation *root,
     return success();
   if (!Run::currentHasFailed())
     leftovers.explainFailure();
-  if (lastUnconvertedType && !Run::currentHasFailed())
+  if (Run::thread().unconverted && !Run::currentHasFailed())
     emitError(root->getLoc())
-        << "the TypeConverter has no conversion for " << lastUnconvertedType
-        << "; to keep a type, return it unchanged";
+        << "the TypeConverter has no conversion for "
+        << Run::thread().unconverted << "; to keep a type, return it unchanged";
   backup.restore();
   return failure();
 }

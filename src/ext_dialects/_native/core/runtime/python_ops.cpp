@@ -20,7 +20,7 @@ bool PythonOps::areRareIn(Operation *root) const {
 
 void PythonOps::rewriteIn(Operation *root, function_ref<void()> rewrite) const {
   bool needsPython = false;
-  if (!names[InRewrites].empty() && isWorker())
+  if (root && !names[InRewrites].empty() && isWorker())
     forEachOp(root, [&](Operation *op) {
       needsPython = needsPython ||
                     names[InRewrites].contains(op->getName().getIdentifier());

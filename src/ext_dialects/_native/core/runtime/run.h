@@ -46,6 +46,8 @@ public:
   bool serial = false;
   /// The run only prints, which makes MLIR verify first.
   bool printing = false;
+  /// Ops that are not in the IR use it, so each pass must be checked.
+  bool hasOutsideUsers = false;
   /// What the bindings keep for the length of the run.
   void *owner = nullptr;
 
@@ -65,6 +67,8 @@ public:
     /// While `readAndUpgrade` reads: the versions that the IR records.
     DenseMap<class PythonDialect *, uint64_t> *savedVersions = nullptr;
     bool writesBytecode = false;
+    /// The last type for which a TypeConverter had no conversion.
+    Type unconverted = {};
     /// While a profile records a pattern: why that did not match.
     std::string *matchFailure = nullptr;
     /// Set for the length of a pass that solves a dataflow problem.

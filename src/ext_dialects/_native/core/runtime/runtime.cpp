@@ -2,6 +2,7 @@
 
 #include "core/rewrite/driver_scope.h"
 #include "core/runtime/diagnostics.h"
+#include "core/runtime/outside_uses.h"
 #include "core/runtime/pass_hooks.h"
 #include "core/traits/constant.h"
 #include "mlir/IR/Action.h"
@@ -27,8 +28,12 @@ void executePass(function_ref<void()> execute, Pass &pass, Operation *root) {
   thread.isMostlyNative.reset();
   if (Run::currentHasFailed())
     signalFailure(pass);
-  if (std::string reason = PassHook::run(pass.getArgument(), root, execute);
-      !reason.empty()) {
+  std::string reason = thread.run && thread.run->hasOutsideUsers
+                           ? explainEndangeredUse(root)
+                           : "";
+  if (reason.empty())
+    reason = PassHook::run(pass.getArgument(), root, execute);
+  if (!reason.empty()) {
     if (thread.run)
       thread.run->fail(
           format("{0} cannot run: {1}", pass.getArgument(), reason));
@@ -65,7 +70,9 @@ void handleAction(Runtime &runtime, function_ref<void()> execute,
   if (auto *passAction = dyn_cast<PassExecutionAction>(&action))
     return executePass(execute, const_cast<Pass &>(passAction->getPass()),
                        passAction->getOp());
-  // The class of this action is private to the greedy driver.
+  // The classes of these two actions are private to their drivers.
+  if (action.getTag() == "apply-conversion")
+    return runtime.pythonOps.rewriteIn(Run::thread().subject, execute);
   if (action.getTag() != "GreedyPatternRewriteIteration")
     return execute();
   Region &region = *cast<Region *>(action.getContextIRUnits().front());

@@ -85,18 +85,22 @@ std::optional<size_t> findAliasBeyond(StringRef text, size_t limit) {
   // The depth of the alias that is being defined. The definition is taken to
   // last until the next one, or until its own first use.
   size_t *defined = nullptr;
+  // The last name outside all brackets, if nothing has come since.
+  StringRef last;
   return findIf(text, [&](size_t at, size_t depth) {
     if (text[at] == '!' || text[at] == '#') {
       StringRef name = text.substr(
           at, 1 + text.drop_front(at + 1).take_while(isInName).size());
-      auto known = depths.find(name);
-      if (depth == 0 && known == depths.end() &&
-          text.drop_front(at + name.size()).ltrim().starts_with("=")) {
-        defined = &depths[name];
-      } else if (known != depths.end()) {
+      last = depth == 0 ? name : "";
+      if (auto known = depths.find(name); known != depths.end()) {
         defined = defined == &known->second ? nullptr : defined;
-        depth += known->second;
+        // The result of a function type is in no bracket.
+        depth = std::max<size_t>(depth, 1) + known->second;
       }
+    } else if (!last.empty() && &text.data()[at] >= last.end()) {
+      if (text[at] == '=')
+        defined = &depths[last];
+      last = "";
     }
     if (defined)
       *defined = std::max(*defined, depth);

@@ -21,8 +21,9 @@ TypeLayout layoutOf(Type type) {
     run->fail(message);
   else
     emitError(UnknownLoc::get(type.getContext()), message);
-  // The pass goes on to its end, and leaves so large a thing alone.
-  return {uint64_t(1) << 32, 1};
+  // The pass goes on to its end, and leaves so large a thing alone. Some keep
+  // a size in 32 bits.
+  return {std::numeric_limits<int32_t>::max(), 1};
 }
 
 struct LayoutModel : DataLayoutTypeInterface::FallbackModel<LayoutModel> {
