@@ -123,6 +123,11 @@ Record &recordOf(py::PyOperation &handle) {
   return record;
 }
 
+void track(py::PyOperation &handle) {
+  if (addressOf(handle) && recordOf(handle).isErased())
+    handle.setInvalid();
+}
+
 void invalidateHandles(Operation *op) {
   if (auto it = records.find(op); it != records.end() && it->second.isErased())
     it->second.forEach([](py::PyOperation &handle) { handle.setInvalid(); });
@@ -192,11 +197,6 @@ void checkReadable(py::PyOperationRef &parent, const void *address,
 }
 
 } // namespace
-
-void track(py::PyOperation &handle) {
-  if (addressOf(handle) && recordOf(handle).isErased())
-    handle.setInvalid();
-}
 
 py::PyOperationRef newHandle(ContextRef &context, Operation *op,
                              nb::handle keepAlive) {

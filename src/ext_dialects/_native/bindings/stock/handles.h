@@ -22,8 +22,6 @@ py::PyOperationRef handleFor(ContextRef &context, Operation *op,
 /// A handle that owns `op` until it is inserted somewhere.
 py::PyOperationRef adopt(ContextRef &context, Operation *op);
 
-/// For a handle that was made before this module was imported.
-void track(py::PyOperation &handle);
 /// Call on each new handle. Keeps its address from being reused for as long as
 /// the op that it holds has a handle.
 void pin(py::PyValue &value);
