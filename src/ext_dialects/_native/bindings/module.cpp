@@ -36,7 +36,8 @@ ext::Submodule::Submodule(const char *name, void (*bind)(nb::module_ &)) {
 
 NB_MODULE(_module, m) {
   checkCompatibility();
-  bindStock(m);
+  bindHandles(m);
+  bindGuards(m);
   bindContexts(m);
   bindCallbacks(m);
   bindCollector(m);

@@ -59,7 +59,8 @@ struct Submodule {
 };
 
 // Each adds one file's names to the module.
-void bindStock(nb::module_ &);
+void bindHandles(nb::module_ &);
+void bindGuards(nb::module_ &);
 void bindContexts(nb::module_ &);
 void bindCallbacks(nb::module_ &);
 void bindCollector(nb::module_ &);

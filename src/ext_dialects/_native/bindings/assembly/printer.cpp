@@ -2,8 +2,8 @@
 #include "bindings/assembly/directives.h"
 #include "bindings/definition/accessors.h"
 #include "bindings/definition/values.h"
+#include "bindings/guards/guards.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/guards.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -1,6 +1,8 @@
 #include "bindings/definition/classes.h"
 
 #include "bindings/definition/schema.h"
+#include "bindings/guards/guards.h"
+#include "bindings/runtime/tracing.h"
 
 namespace ext {
 namespace {
@@ -12,20 +14,10 @@ PyTypeObject *asType(nb::handle object) {
 /// The class that the stock bindings instantiate for any op of ours.
 PyTypeObject *standInClass;
 
-initproc nanobindInitClass;
-
-/// Does what nanobind's metaclass does for a new class, but allows it several
-/// bases. Repeating it is harmless.
+/// Repeating it is harmless.
 void prepareClass(nb::handle cls) {
-  if (nb::type_size(cls) != 0)
-    return;
   PyTypeObject *type = asType(cls);
-  nb::tuple args =
-      nb::make_tuple(cls.attr("__name__"),
-                     nb::make_tuple(nb::handle(type->tp_base)), nb::dict());
-  if (nanobindInitClass(cls.ptr(), args.ptr(), nullptr) < 0)
-    throw nb::python_error();
-  if (!PyType_IsSubtype(type, stock.opView))
+  if (!initClassEarly(cls) || !PyType_IsSubtype(type, stock.opView))
     return;
   // `initWithOwnClass` changes the class of an instance.
   if (type->tp_basicsize != standInClass->tp_basicsize ||
@@ -38,11 +30,32 @@ void prepareClass(nb::handle cls) {
   type->tp_vectorcall = callOpClass;
 }
 
-/// Lets the classes that `prepareClass` has seen past nanobind's metaclass.
-/// That cannot be subclassed: nanobind knows its classes by their exact
-/// metaclass.
-int initClass(PyObject *cls, PyObject *args, PyObject *keywords) {
-  return nb::type_size(cls) != 0 ? 0 : nanobindInitClass(cls, args, keywords);
+/// If `view` is the stand-in for an op, gives it the op's own class, constructs
+/// it and returns true.
+bool initWithOwnClass(nb::handle view, py::PyOperation &handle) {
+  if (Py_TYPE(view.ptr()) != standInClass || nb::inst_ready(view))
+    return false;
+  if (DynamicOpDefinition *definition =
+          DynamicOpDefinition::lookup(live(handle))) {
+    Py_SET_TYPE(view.ptr(), asType(definition->pythonClass->get().inc_ref()));
+    Py_DECREF(standInClass);
+  }
+  new (nb::inst_ptr<py::PyOpView>(view))
+      py::PyOpView(handle.getRef().releaseObject());
+  nb::inst_mark_ready(view);
+  return true;
+}
+
+nb::object initOpView(const Call &call) {
+  nb::handle self = call.get(0);
+  if (tracer && call.numPositional() != 0)
+    return nb::steal(trace(self.ptr(), call.args + 1, call.numPositional() - 1,
+                           call.keywords));
+  py::PyOperation *handle =
+      call.all().size() == 2 ? peekOperation(call.args[1]) : nullptr;
+  if (!handle)
+    return buildOpView(call);
+  return initWithOwnClass(self, *handle) ? nb::none() : call.proceed();
 }
 
 } // namespace
@@ -81,20 +94,6 @@ void registerParametricCaster(TypeID typeID) {
       wrap(typeID), nb::borrow<nb::callable>(caster), /*replace=*/true);
 }
 
-bool initWithOwnClass(nb::handle view, py::PyOperation &handle) {
-  if (Py_TYPE(view.ptr()) != standInClass || nb::inst_ready(view))
-    return false;
-  if (DynamicOpDefinition *definition =
-          DynamicOpDefinition::lookup(live(handle))) {
-    Py_SET_TYPE(view.ptr(), asType(definition->pythonClass->get().inc_ref()));
-    Py_DECREF(standInClass);
-  }
-  new (nb::inst_ptr<py::PyOpView>(view))
-      py::PyOpView(handle.getRef().releaseObject());
-  nb::inst_mark_ready(view);
-  return true;
-}
-
 void bindClasses(nb::module_ &m) {
   nb::dict members;
   members["__module__"] = "mlir.ir";
@@ -102,7 +101,7 @@ void bindClasses(nb::module_ &m) {
   standInClass = asType(
       opView.type()("OpView", nb::make_tuple(opView), members).release());
 
-  nanobindInitClass = std::exchange(Py_TYPE(stock.opView)->tp_init, initClass);
+  intercept("OpView", {"__init__"}, initOpView);
   m.def("prepare_class", prepareClass);
 }
 

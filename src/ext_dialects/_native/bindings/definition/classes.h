@@ -2,7 +2,7 @@
 // bindings return them.
 #pragma once
 
-#include "bindings/stock/classes.h"
+#include "bindings/handles/classes.h"
 
 namespace ext {
 
@@ -18,9 +18,5 @@ PyObject *callOpClass(PyObject *cls, PyObject *const *args, size_t flags,
 void registerDialectName(StringRef name);
 void registerOpName(StringRef name);
 void registerParametricCaster(TypeID typeID);
-
-/// If `view` is the stand-in for an op, gives it the op's own class, constructs
-/// it and returns true.
-bool initWithOwnClass(nb::handle view, py::PyOperation &handle);
 
 } // namespace ext

@@ -1,9 +1,9 @@
 // Calling an op class, and `get` on a type or attribute class.
 #include "bindings/definition/classes.h"
 #include "bindings/definition/values.h"
-#include "bindings/rules/tracing.h"
 #include "bindings/runtime/insertion.h"
 #include "bindings/runtime/python_run.h"
+#include "bindings/runtime/tracing.h"
 
 namespace ext {
 namespace {
@@ -389,7 +389,7 @@ PyObject *callOpClass(PyObject *cls, PyObject *const *args, size_t flags,
   return slotResult([&] {
     auto *type = reinterpret_cast<PyTypeObject *>(cls);
     ArrayRef<PyObject *> positional(args, PyVectorcall_NARGS(flags));
-    if (_PyType_Lookup(type, initKey) == fieldConstructor &&
+    if (lookUpInClass(type, initKey) == fieldConstructor &&
         type->tp_new == stock.opView->tp_new) {
       nb::object self = nb::inst_alloc(cls);
       construct(self, positional, positional.end(), keywords);

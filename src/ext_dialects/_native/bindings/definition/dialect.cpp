@@ -107,6 +107,7 @@ getOrCreateDialect(py::PyMlirContext &wrapper, const std::string &name,
   ContextState::of(context).activate();
   registerDialectName(name);
   PythonDialect &dialect = PythonDialect::create(name, ctx, usesProperties);
+  supportTraits(dialect);
   dialect.pythonClass = Callback::create(context, cls, "dialect");
   if (nb::object fn =
           nb::getattr(cls, "materialize_call_conversion", nb::none());

@@ -64,7 +64,7 @@ Schema *Schema::of(PyTypeObject *cls) {
   static PyObject *key = PyUnicode_InternFromString("_schema");
   static auto *schemaClass =
       reinterpret_cast<PyTypeObject *>(nb::type<Schema>().ptr());
-  PyObject *schema = _PyType_Lookup(cls, key);
+  PyObject *schema = lookUpInClass(cls, key);
   return schema && Py_TYPE(schema) == schemaClass ? nb::inst_ptr<Schema>(schema)
                                                   : nullptr;
 }

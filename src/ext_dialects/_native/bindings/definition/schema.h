@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bindings/runtime/callback.h"
-#include "bindings/stock/convert.h"
+#include "bindings/runtime/convert.h"
 #include "core/ir/dialect.h"
 
 namespace ext {

@@ -1,7 +1,7 @@
 // Python's TypeConverter and ConversionTarget as MLIR's.
 #pragma once
 
-#include "bindings/stock/convert.h"
+#include "bindings/runtime/convert.h"
 #include "core/rewrite/conversion.h"
 
 namespace ext {

@@ -1,8 +1,8 @@
 // Runs MLIR's pattern drivers for Python.
 #include "bindings/rewrite/drivers.h"
 
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/convert.h"
 #include "mlir-c/Bindings/Python/Interop.h"
 
 namespace ext {

@@ -1,10 +1,10 @@
 // Python's `Pass` objects in a stock PassManager.
 #include "core/rewrite/pass.h"
 
+#include "bindings/guards/guards.h"
 #include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/drivers.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/guards.h"
 #include "core/runtime/thread_pool.h"
 #include "mlir/Pass/PassManager.h"
 

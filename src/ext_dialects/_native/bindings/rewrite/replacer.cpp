@@ -1,6 +1,6 @@
 // Replaces Python-defined types and attributes wherever they occur.
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/convert.h"
 #include "core/ir/constant_value.h"
 #include "core/ir/parametric.h"
 #include "core/runtime/diagnostics.h"

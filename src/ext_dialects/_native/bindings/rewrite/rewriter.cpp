@@ -1,8 +1,9 @@
 // The methods of PatternRewriter.
+#include "bindings/handles/use.h"
 #include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/patterns.h"
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
-#include "bindings/stock/convert.h"
 #include "core/rewrite/pattern.h"
 #include "mlir/IR/IRMapping.h"
 

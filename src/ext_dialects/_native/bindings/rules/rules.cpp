@@ -4,7 +4,7 @@
 #include "bindings/definition/values.h"
 #include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/patterns.h"
-#include "bindings/rules/tracing.h"
+#include "bindings/runtime/tracing.h"
 #include "core/rules/conversion.h"
 #include "core/rules/match.h"
 

@@ -1,8 +1,8 @@
 #include "bindings/runtime/callback.h"
 
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/convert.h"
 #include "core/runtime/thread_pool.h"
 
 #include <cxxabi.h>

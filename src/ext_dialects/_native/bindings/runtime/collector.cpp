@@ -3,8 +3,8 @@
 // A closure over a Type refers to its Context, which owns the closure. Python's
 // collector cannot see either edge, so this repeats its trial deletion on what
 // the callbacks reach, with those edges filled in.
+#include "bindings/handles/handles.h"
 #include "bindings/runtime/callback.h"
-#include "bindings/stock/handles.h"
 
 namespace ext {
 namespace {

@@ -1,9 +1,9 @@
 #include "bindings/runtime/context_state.h"
 
 #include "bindings/runtime/callback.h"
-#include "bindings/stock/ownership.h"
-#include "core/compat/stock_folds.h"
+#include "core/rewrite/actions.h"
 #include "core/runtime/thread_pool.h"
+#include "core/traits/stock_folds.h"
 
 namespace ext {
 namespace {
@@ -18,7 +18,6 @@ void beforeContextDies(py::PyMlirContext &wrapper) {
     return;
   std::unique_ptr<ContextState> state = std::move(it->second);
   states.erase(it);
-  destroyOrphans(context);
   state->releaseCallbacks();
   Runtime::release(context);
 }
@@ -59,8 +58,10 @@ SmallVector<ContextState *> ContextState::all() {
 }
 
 Runtime &ContextState::activate() {
-  if (!runtime)
+  if (!runtime) {
     runtime = Runtime::get(context);
+    installActionHandler(context);
+  }
   reinstallThreadPool();
   return *runtime;
 }

@@ -1,7 +1,7 @@
 // What the bindings keep for a context, until it dies.
 #pragma once
 
-#include "bindings/stock/classes.h"
+#include "bindings/handles/classes.h"
 #include "core/runtime/runtime.h"
 
 namespace ext {

@@ -1,7 +1,7 @@
 #include "bindings/runtime/insertion.h"
 
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/convert.h"
 
 namespace ext {
 namespace {

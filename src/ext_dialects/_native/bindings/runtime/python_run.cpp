@@ -1,7 +1,7 @@
 #include "bindings/runtime/python_run.h"
 
-#include "bindings/stock/arguments.h"
-#include "bindings/stock/ownership.h"
+#include "bindings/guards/arguments.h"
+#include "bindings/handles/ownership.h"
 #include "core/runtime/outside_uses.h"
 #include "core/traits/preflight.h"
 

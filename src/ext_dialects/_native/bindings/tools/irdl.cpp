@@ -1,6 +1,6 @@
 // What importing IRDL needs from MLIR and from the constraint checker.
 #include "bindings/definition/constraints.h"
-#include "bindings/stock/convert.h"
+#include "bindings/runtime/convert.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>

@@ -1,7 +1,7 @@
 // The parts of an opt tool that the stock bindings do not reach.
+#include "bindings/guards/guards.h"
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/convert.h"
-#include "bindings/stock/guards.h"
 #include "core/ir/versions.h"
 #include "core/tools/nesting.h"
 #include "mlir-c/Bindings/Python/Interop.h"

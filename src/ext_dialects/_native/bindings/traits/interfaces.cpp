@@ -1,7 +1,8 @@
 // The interfaces whose answers a user computes in Python.
 #include "bindings/definition/loaded.h"
+#include "bindings/handles/use.h"
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/convert.h"
 #include "core/traits/effects.h"
 #include "core/traits/inliner.h"
 

@@ -1,7 +1,7 @@
 #include "bindings/transform/interpreter.h"
 
-#include "bindings/stock/convert.h"
-#include "bindings/stock/guards.h"
+#include "bindings/guards/guards.h"
+#include "bindings/runtime/convert.h"
 
 namespace ext {
 

@@ -1,13 +1,10 @@
 // Python functions as transform ops, and the objects that they are given.
 #include "bindings/definition/loaded.h"
 #include "bindings/rewrite/patterns.h"
-#include "bindings/stock/convert.h"
+#include "bindings/runtime/convert.h"
 #include "bindings/transform/interpreter.h"
 
 namespace ext {
-
-using OpList = SmallVector<Operation *, 2>;
-EXT_PRIVATE_MEMBER(pinnedOps, CheckedRewriter, OpList, beingModified)
 
 namespace {
 
@@ -186,7 +183,7 @@ DiagnosedSilenceableFailure apply(Callback &callback, Operation *op,
   // With the outermost op as the matched one, new ops have no default place.
   CheckedRewriter rewriter(stockRewriter, driver, topLevelOp(scope));
   if (rewriter.covers(op))
-    collectScript(op, pinnedOps(rewriter));
+    collectScript(op, rewriter.script);
 
   std::pair<int, std::string> answer;
   // The outer frame makes the script read-only; the inner opens the payload.

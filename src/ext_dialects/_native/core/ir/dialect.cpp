@@ -1,7 +1,5 @@
 #include "core/ir/dialect.h"
 
-#include "core/traits/constant.h"
-#include "core/traits/inliner.h"
 #include "mlir/IR/DialectImplementation.h"
 
 namespace ext {
@@ -19,7 +17,6 @@ PythonDialect::PythonDialect(StringRef name, MLIRContext *context,
     : Dialect(name, context, typeID), usesProperties(usesProperties),
       runtime(Runtime::get(context)) {
   addInterfaces<PythonDialectMarker>();
-  addInterface(makeInliner(*this));
   addInterface(makeBytecodeInterface(*this));
 }
 

@@ -27,6 +27,7 @@ public:
   ParametricDefinition *findParametric(bool isType, StringRef mnemonic,
                                        std::string *error = nullptr) const;
 
+  using Dialect::addInterface;
   void add(TypeID id, AbstractType &&type) { addType(id, std::move(type)); }
   void add(TypeID id, AbstractAttribute &&attr) {
     addAttribute(id, std::move(attr));
@@ -46,6 +47,9 @@ public:
   const std::shared_ptr<Runtime> runtime;
   CallbackRef pythonClass;
 
+  /// Makes a detached constant of what an op has folded to, or gives null.
+  Operation *(*createConstant)(PythonDialect &, Attribute, Type,
+                               Location) = nullptr;
   /// The user's way to make a constant: returns a detached op, or null.
   std::function<Operation *(Attribute, Type, Location)> materializeFn;
   /// The ConstantLike ops, tried in order when there is no `materializeFn`.

@@ -50,7 +50,7 @@ bool wouldGoStale(Operation *op, ArrayRef<OpFoldResult> results) {
 
 } // namespace
 
-void *DynamicOpDefinition::vtable = nullptr;
+void **DynamicOpDefinition::vtable = nullptr;
 
 DynamicOpDefinition::DynamicOpDefinition(PythonDialect &dialect, StringRef name,
                                          std::vector<Field> declared)
@@ -89,7 +89,7 @@ DynamicOpDefinition &DynamicOpDefinition::create(PythonDialect &dialect,
   std::unique_ptr<DynamicOpDefinition> owned(
       new DynamicOpDefinition(dialect, name, std::move(fields)));
   DynamicOpDefinition &definition = *owned;
-  std::memcpy(&vtable, static_cast<void *>(&definition), sizeof(vtable));
+  vtable = virtualTableOf(&definition);
   definition.inferFn = std::move(inferFn);
   attachInferTypeInterface(definition);
 

@@ -1,6 +1,7 @@
 // An op defined at run time that MLIR treats like one written in C++.
 #pragma once
 
+#include "core/compat/virtual_table.h"
 #include "core/ir/field.h"
 
 namespace ext {
@@ -42,8 +43,7 @@ public:
   /// The definition behind `name`; null for C++ and unregistered ops.
   static DynamicOpDefinition *lookup(OperationName name) {
     auto *impl = static_cast<Impl *>(name.getAsOpaquePointer());
-    // All instances share one vtable, which makes this cheaper than a trait.
-    return *reinterpret_cast<void **>(impl) == vtable
+    return virtualTableOf(impl) == vtable
                ? static_cast<DynamicOpDefinition *>(impl)
                : nullptr;
   }
@@ -222,7 +222,7 @@ private:
   SmallVector<std::pair<const void *, std::shared_ptr<void>>, 0> states;
 
   template <typename T> static inline const char stateKey = 0;
-  static void *vtable;
+  static void **vtable;
 };
 
 } // namespace ext

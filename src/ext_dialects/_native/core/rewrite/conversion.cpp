@@ -4,14 +4,6 @@
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
-// MLIR asserts on these two facts, and exports them, but has no header for
-// them.
-struct mlir::detail::ConversionPatternRewriterImpl {
-  __attribute__((visibility("default"))) bool
-  wasOpReplaced(Operation *op) const;
-  __attribute__((visibility("default"))) bool isOpIgnored(Operation *op) const;
-};
-
 namespace ext {
 namespace {
 
@@ -162,18 +154,6 @@ LogicalResult Conversion::apply(Operation *root,
         << Run::thread().unconverted << "; to keep a type, return it unchanged";
   backup.restore();
   return failure();
-}
-
-bool isReplaced(RewriterBase &rewriter, Operation *op) {
-  return static_cast<ConversionPatternRewriter &>(rewriter)
-      .getImpl()
-      .wasOpReplaced(op);
-}
-
-bool isIgnored(RewriterBase &rewriter, Operation *op) {
-  return static_cast<ConversionPatternRewriter &>(rewriter)
-      .getImpl()
-      .isOpIgnored(op);
 }
 
 } // namespace ext

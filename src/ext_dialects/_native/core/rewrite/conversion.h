@@ -41,10 +41,4 @@ struct Conversion {
                       const FrozenRewritePatternSet &patterns) const;
 };
 
-/// Whether the conversion that `rewriter` belongs to has replaced or erased
-/// `op`, which stays in the IR until the conversion ends.
-bool isReplaced(RewriterBase &rewriter, Operation *op);
-/// Whether it has done so, or will not look at `op` at all.
-bool isIgnored(RewriterBase &rewriter, Operation *op);
-
 } // namespace ext

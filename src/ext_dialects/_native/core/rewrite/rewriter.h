@@ -72,6 +72,8 @@ public:
 
   RewriterBase &rewriter;
   DriverScope &driver;
+  /// The ops of a transform script that is running inside its own payload.
+  SmallVector<Operation *, 0> script;
 
 private:
   [[noreturn]] void refuseTo(StringRef action, Operation *op,

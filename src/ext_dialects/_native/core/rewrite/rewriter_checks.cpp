@@ -24,11 +24,11 @@ void CheckedRewriter::checkRemovable(StringRef action, Operation *op) const {
                     describe(driver.root)));
   if (isConverting())
     checkConvertible(action, op);
-  if (llvm::any_of(beingModified,
-                   [&](Operation *open) { return op->isAncestor(open); }))
-    refuseTo(action, op,
-             "modify_op_in_place is still changing it, or it is in the running "
-             "script");
+  auto isInside = [&](Operation *other) { return op->isAncestor(other); };
+  if (llvm::any_of(beingModified, isInside))
+    refuseTo(action, op, "modify_op_in_place is still changing it");
+  if (llvm::any_of(script, isInside))
+    refuseTo(action, op, "it is in the running script");
   if (driver.kind != DriverScope::Kind::Walk &&
       driver.kind != DriverScope::Kind::Unknown)
     return;

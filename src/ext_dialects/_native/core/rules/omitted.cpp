@@ -8,7 +8,7 @@ namespace {
 
 /// Segment sizes are matched as operands and results. The flags only allow an
 /// op more, so it is always right without them.
-bool isIgnored(StringRef name) {
+bool isSafeToDrop(StringRef name) {
   return llvm::is_contained({"operandSegmentSizes", "resultSegmentSizes",
                              "overflowFlags", "noWrapFlags", "fastmath",
                              "fastmathFlags", "isExact", "isDisjoint",
@@ -51,7 +51,7 @@ OmittedAttributes::OmittedAttributes(OperationName name,
       Operation::create(UnknownLoc::get(name.getContext()), name, {}, {},
                         NamedAttrList(), nullptr, {}, 0);
   auto add = [&](Entry entry) {
-    if (!isIgnored(entry.name) && !llvm::is_contained(mentioned, entry.name))
+    if (!isSafeToDrop(entry.name) && !llvm::is_contained(mentioned, entry.name))
       entries.push_back(entry);
   };
   for (StringAttr each : name.getAttributeNames())

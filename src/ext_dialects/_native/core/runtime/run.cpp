@@ -1,7 +1,5 @@
 #include "core/runtime/run.h"
 
-#include "mlir/Pass/Pass.h"
-
 namespace ext {
 
 Run::ThreadState &Run::thread() {
@@ -25,13 +23,6 @@ void Run::fail(std::string newMessage, std::shared_ptr<void> newCause) {
   message = std::move(newMessage);
   cause = std::move(newCause);
   failed = true;
-}
-
-void signalFailure(Pass &pass) {
-  struct Access : Pass {
-    using Pass::signalPassFailure;
-  };
-  (pass.*&Access::signalPassFailure)();
 }
 
 } // namespace ext

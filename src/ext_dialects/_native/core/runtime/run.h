@@ -1,14 +1,10 @@
 // One call from Python into MLIR, during which MLIR may call Python back.
 #pragma once
 
-#include "core/support.h"
+#include "core/compat/drivers.h"
 
 #include <atomic>
 #include <mutex>
-
-namespace mlir {
-class Pass;
-}
 
 namespace ext {
 
@@ -88,8 +84,5 @@ private:
   std::string message;
   std::shared_ptr<void> cause;
 };
-
-/// Makes the stock pass manager treat `pass` as failed.
-void signalFailure(Pass &pass);
 
 } // namespace ext

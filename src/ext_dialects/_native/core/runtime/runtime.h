@@ -12,8 +12,6 @@ class PatternProfile;
 
 class Runtime {
 public:
-  /// The context's runtime. The first call installs an action handler, which
-  /// stops passes and drivers once their run has failed.
   static std::shared_ptr<Runtime> get(MLIRContext *context);
   /// Call just before the context is destroyed.
   static void release(MLIRContext *context);

@@ -1,6 +1,9 @@
 #include "core/traits/traits.h"
 
 #include "core/ir/constant_value.h"
+#include "core/ir/dialect.h"
+#include "core/traits/constant.h"
+#include "core/traits/inliner.h"
 
 namespace ext {
 namespace {
@@ -24,6 +27,11 @@ void attachTrait(DynamicOpDefinition &definition, StringRef name,
   if (!attach)
     refuse(format("there is no native trait '{0}'", name));
   attach(definition, arguments);
+}
+
+void supportTraits(PythonDialect &dialect) {
+  dialect.addInterface(makeInliner(dialect));
+  dialect.createConstant = createConstant;
 }
 
 detail::InterfaceMap makeTypeInterfaces(TraitArguments names) {

@@ -66,4 +66,7 @@ inline Operation *findTerminator(Block &block) {
   return block.mightHaveTerminator() ? &block.back() : nullptr;
 }
 
+/// Gives a new dialect what its ops' traits need of it.
+void supportTraits(PythonDialect &dialect);
+
 } // namespace ext

@@ -1,5 +1,6 @@
 #include "core/transform/transform_op.h"
 
+#include "core/compat/transform_state.h"
 #include "core/runtime/pass_hooks.h"
 #include "core/transform/handle_effects.h"
 #include "mlir/IR/SymbolTable.h"
@@ -9,14 +10,6 @@ namespace ext {
 using transform::PatternDescriptorOpInterface;
 using transform::TransformOpInterface;
 using transform::TransformState;
-
-// TransformState asserts that a handle is mapped, and offers no way to ask. An
-// explicit instantiation may name a private member.
-auto &mappingsOf(TransformState &state);
-template <auto member> struct MappingAccess {
-  friend auto &mappingsOf(TransformState &state) { return state.*member; }
-};
-template struct MappingAccess<&TransformState::mappings>;
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "bindings/stock/guards.h"
+#include "bindings/guards/guards.h"
 
 namespace ext {
 namespace {
@@ -28,12 +28,7 @@ PyObject *dispatch(PyObject *function, PyObject *const *args, size_t flags,
 
 void install(nb::object function, Guard guard, bool checksHandles = true) {
   PyObject *raw = function.release().ptr();
-  if (!PyVectorcall_Function(raw))
-    raise(PyExc_ImportError,
-          format("{0} is not the function expected in MLIR's bindings",
-                 nb::repr(raw).c_str()));
-  auto &slot = *reinterpret_cast<vectorcallfunc *>(
-      reinterpret_cast<char *>(raw) + Py_TYPE(raw)->tp_vectorcall_offset);
+  vectorcallfunc &slot = vectorcallOf(raw);
   vectorcallfunc original = slot == dispatch ? entries[raw].original : slot;
   entries[raw] = {original, guard, checksHandles};
   slot = dispatch;
@@ -84,6 +79,17 @@ void intercept(const char *className, Names names, Guard guard) {
 void guardSetter(const char *className, const char *name, Guard guard) {
   install(irModule().attr(className).attr("__dict__")[name].attr("fset"),
           guard);
+}
+
+void bindGuards(nb::module_ &) {
+  addHandleClasses();
+  guardReads();
+  guardLists();
+  guardIterators();
+  guardWalks();
+  guardMutations();
+  guardSymbolTables();
+  guardRuns();
 }
 
 } // namespace ext

@@ -1,8 +1,9 @@
 // Stock iterators and uses, which point to IR that they hold no handle on.
-#include "bindings/stock/convert.h"
-#include "bindings/stock/cursor.h"
-#include "bindings/stock/guards.h"
-#include "bindings/stock/lists.h"
+#include "bindings/guards/guards.h"
+#include "bindings/guards/lists.h"
+#include "bindings/handles/cursor.h"
+#include "bindings/handles/use.h"
+#include "bindings/runtime/convert.h"
 
 namespace ext {
 namespace {
@@ -46,41 +47,6 @@ private:
   py::PyOperationRef parent;
   Cursor<Block> blocks;
 };
-
-/// An operand. Those of an op move when it gains or loses some.
-class Use {
-public:
-  Use(OpOperand *use = nullptr)
-      : use(use), owner(use ? use->getOwner() : nullptr),
-        numOperands(use ? owner.address()->getNumOperands() : 0) {}
-
-  explicit operator bool() const { return use; }
-
-  /// Null if it is gone.
-  OpOperand *get() const {
-    Operation *op = owner.get();
-    if (!op || op->getNumOperands() != numOperands)
-      return nullptr;
-    MutableArrayRef<OpOperand> operands = op->getOpOperands();
-    return operands.begin() <= use && use < operands.end() ? use : nullptr;
-  }
-
-  MLIRContext *check() const {
-    if (owner.isErased())
-      raiseErased("operation");
-    if (!get())
-      raise(PyExc_RuntimeError,
-            format("{0} has gained or lost operands since this one was read",
-                   describe(owner.get())));
-    return owner.get()->getContext();
-  }
-
-private:
-  OpOperand *use;
-  Pinned<Operation> owner;
-  unsigned numOperands;
-};
-using Uses = Annex<py::PyOpOperand, Use>;
 
 /// Looks one use ahead, as a Cursor does.
 class UseLoop {
@@ -157,13 +123,6 @@ template <typename T> T &self(const Call &call) {
 }
 
 } // namespace
-
-nb::object wrapUse(OpOperand &use) {
-  static PyTypeObject *type = classOf<py::PyOpOperand>();
-  nb::object object = instantiate<py::PyOpOperand>(type, MlirOpOperand{&use});
-  Uses::set(object, &use);
-  return object;
-}
 
 void guardIterators() {
   guardLoop<OpLoop>("OperationIterator");

@@ -1,7 +1,6 @@
-#include "bindings/stock/classes.h"
+#include "bindings/handles/classes.h"
 
-#include "bindings/stock/guards.h"
-#include "bindings/stock/ownership.h"
+#include "bindings/handles/ownership.h"
 
 namespace ext {
 
@@ -13,18 +12,7 @@ nb::handle irModule() {
   return module;
 }
 
-/// What `nb::pooled()` does for a new class: short-lived instances are reused.
-static void enablePooling(PyTypeObject *type) {
-  auto &data = *reinterpret_cast<nb::detail::type_data *>(
-      reinterpret_cast<char *>(type) + sizeof(PyHeapTypeObject));
-  if (data.type_py != type)
-    raise(PyExc_ImportError, "MLIR's bindings were built with a nanobind that "
-                             "lays out classes differently");
-  data.flags |= uint32_t(nb::detail::type_flags::pooled);
-  data.pool_capacity = nb::pooled().capacity;
-}
-
-void bindStock(nb::module_ &m) {
+void bindHandles(nb::module_ &m) {
   auto find = [](const char *name) {
     return reinterpret_cast<PyTypeObject *>(
         nb::getattr(irModule(), name).release().ptr());
@@ -39,14 +27,6 @@ void bindStock(nb::module_ &m) {
     enablePooling(type);
   trackHandles();
   trackModules();
-  addHandleClasses();
-  guardReads();
-  guardLists();
-  guardIterators();
-  guardWalks();
-  guardMutations();
-  guardSymbolTables();
-  guardRuns();
 
   m.def("dialect_names", [](py::PyDialectRegistry &registry) {
     std::vector<std::string> names{"builtin"};

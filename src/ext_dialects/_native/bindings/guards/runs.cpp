@@ -1,7 +1,7 @@
 // Stock functions under which MLIR may call Python.
+#include "bindings/guards/guards.h"
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/convert.h"
-#include "bindings/stock/guards.h"
 #include "core/ir/dialect.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"

@@ -1,7 +1,7 @@
-#include "bindings/stock/convert.h"
+#include "bindings/runtime/convert.h"
 
+#include "bindings/handles/ownership.h"
 #include "bindings/runtime/callback.h"
-#include "bindings/stock/ownership.h"
 #include "core/ir/dialect.h"
 #include "mlir-c/Bindings/Python/Interop.h"
 

@@ -1,7 +1,7 @@
 // A place in a list of ops or blocks that Python may change meanwhile.
 #pragma once
 
-#include "bindings/stock/handles.h"
+#include "bindings/handles/handles.h"
 
 namespace ext {
 

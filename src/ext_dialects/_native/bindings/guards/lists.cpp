@@ -1,34 +1,11 @@
-#include "bindings/stock/lists.h"
+#include "bindings/guards/lists.h"
 
-#include "bindings/stock/convert.h"
-#include "bindings/stock/guards.h"
+#include "bindings/guards/guards.h"
+#include "bindings/runtime/convert.h"
 
 namespace ext {
 
-using Holder = py::PyOperationRef;
-EXT_PRIVATE_MEMBER(holderOf, py::PyOpAttributeMap, Holder, operation)
-EXT_PRIVATE_MEMBER(holderOf, py::PyOpOperandList, Holder, operation)
-EXT_PRIVATE_MEMBER(holderOf, py::PyOpResultList, Holder, operation)
-EXT_PRIVATE_MEMBER(holderOf, py::PyOpSuccessors, Holder, operation)
-EXT_PRIVATE_MEMBER(holderOf, py::PyRegionList, Holder, operation)
-EXT_PRIVATE_MEMBER(holderOf, py::PyBlockList, Holder, operation)
-EXT_PRIVATE_MEMBER(holderOf, py::PyBlockArgumentList, Holder, operation)
-EXT_PRIVATE_MEMBER(holderOf, py::PyOperationList, Holder, parentOperation)
-EXT_PRIVATE_MEMBER(regionOf, py::PyBlockList, MlirRegion, region)
-EXT_PRIVATE_MEMBER(blockOf, py::PyBlockArgumentList, MlirBlock, block)
-EXT_PRIVATE_MEMBER(blockOf, py::PyOperationList, MlirBlock, block)
-EXT_PRIVATE_MEMBER(blockOf, py::PyBlockSuccessors, py::PyBlock, block)
-EXT_PRIVATE_MEMBER(blockOf, py::PyBlockPredecessors, py::PyBlock, block)
-
 namespace {
-
-using ext::holderOf;
-Holder &holderOf(py::PyBlockSuccessors &list) {
-  return blockOf(list).getParentOperation();
-}
-Holder &holderOf(py::PyBlockPredecessors &list) {
-  return blockOf(list).getParentOperation();
-}
 
 // How many items there are now, where the list knows how many there were. Each
 // raises if the op or the block has been erased.

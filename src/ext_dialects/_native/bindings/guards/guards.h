@@ -5,7 +5,7 @@
 // call outside a callback behaves as it did.
 #pragma once
 
-#include "bindings/stock/arguments.h"
+#include "bindings/guards/arguments.h"
 
 namespace ext {
 
@@ -32,10 +32,7 @@ struct Call {
   /// The same with `replacement` in place of `argument`.
   nb::object proceedWith(nb::handle argument, nb::handle replacement) const;
 
-  size_t numPositional() const {
-    // nanobind uses the two top bits.
-    return flags & (~size_t(0) >> 2);
-  }
+  size_t numPositional() const { return countPositional(flags); }
   /// Positional and keyword arguments alike.
   ArrayRef<PyObject *> all() const {
     return {args,
@@ -51,8 +48,7 @@ using Names = std::initializer_list<const char *>;
 
 /// Guards those functions, methods or properties of a class or module. Each
 /// call's arguments are checked before `guard` has it, and the handle that it
-/// returns is pinned. The function objects stay the same, so references taken
-/// earlier are guarded too. A later guard takes the place of an earlier one.
+/// returns is pinned. A later guard takes the place of an earlier one.
 void guard(nb::handle owner, Names names, Guard guard = nullptr);
 /// The same for a class of `mlir.ir`.
 void guard(const char *className, Names names, Guard guard = nullptr);
@@ -68,6 +64,8 @@ void guardMutations();
 void guardSymbolTables();
 void guardRuns();
 
+/// The guard of the `OpView.__init__` that builds an op.
+nb::object buildOpView(Call call);
 /// Erases `op` as its `erase` method does; `erase` is the unchecked way.
 void eraseChecked(py::PyOperation &op, function_ref<void()> erase);
 

@@ -1,12 +1,12 @@
 // The stock SymbolTable, which keeps a pointer to each symbol that it has seen.
+#include "bindings/compat/stock_members.h"
+#include "bindings/guards/guards.h"
+#include "bindings/handles/annex.h"
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
-#include "bindings/stock/convert.h"
-#include "bindings/stock/guards.h"
 #include "mlir/IR/SymbolTable.h"
 
 namespace ext {
-
-EXT_PRIVATE_MEMBER(holderOf, py::PySymbolTable, py::PyOperationRef, operation)
 
 namespace {
 

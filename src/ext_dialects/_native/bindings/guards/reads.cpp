@@ -1,6 +1,6 @@
 // Stock functions that read through a handle, or hand out a new one.
-#include "bindings/stock/convert.h"
-#include "bindings/stock/guards.h"
+#include "bindings/guards/guards.h"
+#include "bindings/runtime/convert.h"
 
 namespace ext {
 namespace {

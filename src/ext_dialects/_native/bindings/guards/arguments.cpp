@@ -1,7 +1,7 @@
-#include "bindings/stock/arguments.h"
+#include "bindings/guards/arguments.h"
 
+#include "bindings/handles/ownership.h"
 #include "bindings/runtime/insertion.h"
-#include "bindings/stock/ownership.h"
 #include "mlir/CAPI/AffineExpr.h"
 #include "mlir/CAPI/AffineMap.h"
 #include "mlir/CAPI/IntegerSet.h"

@@ -1,13 +1,11 @@
 // Stock functions that change IR. In a pattern, the change goes through the
 // driver's rewriter.
-#include "bindings/definition/classes.h"
-#include "bindings/rules/tracing.h"
+#include "bindings/guards/guards.h"
+#include "bindings/guards/lists.h"
+#include "bindings/handles/ownership.h"
+#include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/stock/convert.h"
-#include "bindings/stock/guards.h"
-#include "bindings/stock/lists.h"
-#include "bindings/stock/ownership.h"
 
 namespace ext {
 
@@ -64,19 +62,6 @@ nb::object build(const Call &call, size_t ip, bool needsLocation,
   if (result && CallbackFrame::current())
     announceInserted(live(*peekOperation(made ? made : result)));
   return result;
-}
-
-nb::object initOpView(const Call &call) {
-  nb::handle self = call.get(0);
-  if (tracer && call.numPositional() != 0)
-    return nb::steal(trace(self.ptr(), call.args + 1, call.numPositional() - 1,
-                           call.keywords));
-  if (py::PyOperation *handle =
-          call.all().size() == 2 ? peekOperation(call.args[1]) : nullptr)
-    return initWithOwnClass(self, *handle) ? nb::none() : call.proceed();
-  Call checked = call;
-  checked.checkArguments(/*from=*/1);
-  return build(checked, 11, /*needsLocation=*/true, self);
 }
 
 nb::object insertOp(const Call &call) {
@@ -266,6 +251,11 @@ nb::object eraseArgument(const Call &call) {
 
 } // namespace
 
+nb::object buildOpView(Call call) {
+  call.checkArguments(/*from=*/1);
+  return build(call, 11, /*needsLocation=*/true, call.get(0));
+}
+
 void eraseChecked(py::PyOperation &handle, function_ref<void()> erase) {
   Operation *op = live(handle);
   if (CheckedRewriter *rewriter = rewriterFor(op, "erase")) {
@@ -279,7 +269,6 @@ void eraseChecked(py::PyOperation &handle, function_ref<void()> erase) {
 }
 
 void guardMutations() {
-  intercept("OpView", {"__init__"}, initOpView);
   Guard create = [](const Call &call) {
     return build(call, 7, /*needsLocation=*/true);
   };

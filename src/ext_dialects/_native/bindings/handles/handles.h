@@ -6,7 +6,7 @@
 // through that.
 #pragma once
 
-#include "bindings/stock/classes.h"
+#include "bindings/handles/classes.h"
 #include "core/compat/pin.h"
 
 namespace ext {

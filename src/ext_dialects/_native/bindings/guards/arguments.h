@@ -1,7 +1,7 @@
 // The handles among the arguments and results of a guarded function.
 #pragma once
 
-#include "bindings/stock/handles.h"
+#include "bindings/handles/handles.h"
 
 namespace ext {
 

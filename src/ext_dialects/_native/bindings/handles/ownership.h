@@ -5,7 +5,7 @@
 // kept as an orphan.
 #pragma once
 
-#include "bindings/stock/handles.h"
+#include "bindings/handles/handles.h"
 
 namespace ext {
 
@@ -19,8 +19,6 @@ Operation *live(py::PyModule &module);
 void disown(ContextRef &context, Operation *op);
 /// Makes `handle` the owner of its op, if that is an orphan.
 void adoptIfOrphan(py::PyOperation &handle);
-/// Call just before the context is destroyed.
-void destroyOrphans(MLIRContext *context);
 
 /// Call before `op` is destroyed. MLIR would abort on a use inside it too.
 void dropInnerUses(Operation *op);

@@ -1,7 +1,7 @@
 // The stock walks, whose callbacks may erase what has yet to be visited.
-#include "bindings/stock/convert.h"
-#include "bindings/stock/cursor.h"
-#include "bindings/stock/guards.h"
+#include "bindings/guards/guards.h"
+#include "bindings/handles/cursor.h"
+#include "bindings/runtime/convert.h"
 
 namespace ext {
 namespace {

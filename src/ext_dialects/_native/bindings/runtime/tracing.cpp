@@ -1,6 +1,6 @@
-#include "bindings/rules/tracing.h"
+#include "bindings/runtime/tracing.h"
 
-#include "bindings/stock/classes.h"
+#include "bindings/handles/classes.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace ext {

@@ -1,13 +1,9 @@
-#include "bindings/stock/ownership.h"
+#include "bindings/handles/ownership.h"
 
-#include "bindings/runtime/context_state.h"
+#include "bindings/compat/stock_members.h"
 #include "core/runtime/outside_uses.h"
 
 namespace ext {
-
-using LiveModules =
-    DenseMap<const void *, std::pair<nb::handle, py::PyModule *>>;
-EXT_PRIVATE_MEMBER(liveModules, py::PyMlirContext, LiveModules, liveModules)
 
 namespace {
 
@@ -67,6 +63,24 @@ Operation *ignoringGarbage(ContextRef &context,
   return user;
 }
 
+void destroyOrphans(py::PyMlirContext &context) {
+  auto it = orphansByContext.find(unwrap(context.get()));
+  if (it == orphansByContext.end())
+    return;
+  auto orphans = it->second.ops.takeVector();
+  orphansByContext.erase(it);
+  llvm::erase_if(orphans, [](auto &entry) {
+    return entry.second.isErased() || entry.first->getBlock();
+  });
+  for (Operation *op : llvm::make_first_range(orphans))
+    op->dropAllReferences();
+  for (Operation *op : llvm::make_first_range(orphans)) {
+    // IR that was leaked may still use it.
+    op->dropAllDefinedValueUses();
+    op->destroy();
+  }
+}
+
 Operation *addressOf(py::PyModule &module) {
   return static_cast<Operation *>(const_cast<void *>(module.get().ptr));
 }
@@ -104,8 +118,6 @@ Operation *live(py::PyModule &module) {
 void disown(ContextRef &context, Operation *op) {
   if (settle(op))
     return;
-  // Its state destroys the orphans that are left when the context dies.
-  ContextState::of(context);
   Orphans &orphans = orphansByContext[op->getContext()];
   orphans.ops.try_emplace(op, op);
   if (orphans.ops.size() >= orphans.nextSweep)
@@ -118,24 +130,6 @@ void adoptIfOrphan(py::PyOperation &handle) {
   if (handle.isAttached() && !op->getBlock() && it != orphansByContext.end() &&
       it->second.ops.contains(op))
     handle.setDetached();
-}
-
-void destroyOrphans(MLIRContext *context) {
-  auto it = orphansByContext.find(context);
-  if (it == orphansByContext.end())
-    return;
-  auto orphans = it->second.ops.takeVector();
-  orphansByContext.erase(it);
-  llvm::erase_if(orphans, [](auto &entry) {
-    return entry.second.isErased() || entry.first->getBlock();
-  });
-  for (Operation *op : llvm::make_first_range(orphans))
-    op->dropAllReferences();
-  for (Operation *op : llvm::make_first_range(orphans)) {
-    // IR that was leaked may still use it.
-    op->dropAllDefinedValueUses();
-    op->destroy();
-  }
 }
 
 void dropInnerUses(Operation *op) {
@@ -157,6 +151,7 @@ bool hasOutsideUsers(ContextRef &context, Operation *root) {
 
 void trackModules() {
   beforeDealloc<py::PyModule, beforeModuleDies>(stock.module);
+  beforeDealloc<py::PyMlirContext, destroyOrphans>(stock.context);
 }
 
 } // namespace ext

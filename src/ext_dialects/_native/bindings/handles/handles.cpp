@@ -1,18 +1,12 @@
-#include "bindings/stock/handles.h"
+#include "bindings/handles/handles.h"
 
-#include "bindings/stock/ownership.h"
-#include "core/compat/interpose.h"
+#include "bindings/compat/stock_members.h"
+#include "bindings/handles/ownership.h"
 
 #include <atomic>
 #include <mutex>
 
 namespace ext {
-
-EXT_PRIVATE_MEMBER(rawOperation, py::PyOperation, MlirOperation, operation)
-EXT_PRIVATE_MEMBER(ownObject, py::PyOperation, nb::handle, handle)
-EXT_PRIVATE_MEMBER(validFlag, py::PyOperation, bool, valid)
-EXT_PRIVATE_MEMBER(parentKeepAlive, py::PyOperation, nb::object,
-                   parentKeepAlive)
 
 namespace {
 
@@ -141,14 +135,8 @@ void onOpErased(Operation *op) {
   hasBacklog.store(true, std::memory_order_release);
 }
 
-/// nanobind's `inst_mark_ready`, the last step in making a handle on an op.
-constexpr char markReadySymbol[] =
-    "_ZN8nanobind6detail17nb_inst_set_stateEP7_objectbb";
-void (*stockMarkReady)(PyObject *, bool, bool);
-
-void markReadyAndTrack(PyObject *object, bool ready, bool destruct) {
-  stockMarkReady(object, ready, destruct);
-  if (ready && Py_TYPE(object) == stock.operation)
+void trackIfOperation(PyObject *object) {
+  if (Py_TYPE(object) == stock.operation)
     track(*nb::inst_ptr<py::PyOperation>(object));
 }
 
@@ -310,12 +298,7 @@ Region *live(py::PyRegion &region) {
 }
 
 void trackHandles() {
-  auto *bindings = reinterpret_cast<void *>(&py::PyOperation::forOperation);
-  stockMarkReady = reinterpret_cast<decltype(stockMarkReady)>(
-      resolveImport(bindings, markReadySymbol));
-  if (!watchErasures(onOpErased) || !stockMarkReady ||
-      !interpose(bindings, markReadySymbol,
-                 reinterpret_cast<void *>(markReadyAndTrack)))
+  if (!watchErasures(onOpErased) || !afterStockConstruction(trackIfOperation))
     raise(PyExc_ImportError, "this build of MLIR does not let handles on "
                              "erased IR be detected");
   beforeDealloc<py::PyOperation, beforeHandleDies>(stock.operation);

@@ -1,7 +1,7 @@
 // MLIR's objects to and from the stock Python classes.
 #pragma once
 
-#include "bindings/stock/handles.h"
+#include "bindings/handles/handles.h"
 #include "core/ir/constraint.h"
 
 namespace mlir {
@@ -26,7 +26,6 @@ nb::object wrapValue(ContextRef &context, Value value,
 nb::list wrapValues(ContextRef &context, ValueRange values,
                     nb::handle keepAlive = {});
 nb::object wrapBlock(ContextRef &context, Block *block);
-nb::object wrapUse(OpOperand &use);
 nb::object wrapType(ContextRef &context, Type type);
 /// None for a null attribute.
 nb::object wrapAttr(ContextRef &context, Attribute attr);
