@@ -24,7 +24,7 @@ test: build
 
 soak: build
 	SOAK=1 ISOLATED_TIME_LIMIT=3000 $(BIN)/python -m pytest -q --timeout=3000 tests/test_sturdiness.py tests/meaning \
-		tests/round_trip tests/handles tests/sweep
+		tests/round_trip tests/native tests/sweep
 
 # In an environment of its own. MLIR is not instrumented, so its allocators cannot poison memory.
 sanitize:
@@ -43,6 +43,7 @@ lint: build
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 
 format: $(VENV)/requirements.txt

@@ -5,6 +5,7 @@
 
 import collections
 import concurrent.futures
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -16,7 +17,6 @@ from mlir import ir
 from mlir.dialects import arith
 from mlir.passmanager import PassManager
 from support import body_names, new_dialect, run_passes
-from test_lifetimes import resident_megabytes
 
 import ext_dialects as ext
 from ext_dialects import I32, Operand, Result, rewrite
@@ -188,6 +188,19 @@ def test_an_exception_in_any_callback_comes_out(error):
                 assert "t.step" in body_names(run_passes(ir.Module.parse(SOURCE), "canonicalize"))
 
 
+def allocated_bytes():
+    """What `malloc` has handed out. Resident memory moves by megabytes, and would hide a leak."""
+
+    class Statistics(ctypes.Structure):
+        _fields_ = [("counts", ctypes.c_size_t * 10)]
+
+    read = ctypes.CDLL(None).mallinfo2
+    read.restype = Statistics
+    counts = read().counts
+    # In blocks of their own, and in the arenas.
+    return counts[4] + counts[7]
+
+
 @pytest.mark.isolated
 def test_memory_and_reference_counts_stay_flat():
     def measure():
@@ -203,15 +216,16 @@ def test_memory_and_reference_counts_stay_flat():
             ext.Type,
         )
         counts = [sys.getrefcount(each) for each in shared]
-        return resident_megabytes(), len(gc.get_objects()), counts, ir.Context._get_live_count()
+        return allocated_bytes(), len(gc.get_objects()), counts, ir.Context._get_live_count()
 
     for _ in range(150 if SOAK else 30):
         cycle()
     memory, objects, counts, contexts = measure()
-    for _ in range(10_000 if SOAK else 30):
+    count = 10_000 if SOAK else 30
+    for _ in range(count):
         cycle()
     after = measure()
-    assert after[0] - memory < 30
+    assert after[0] - memory < 30_000 + 100 * count
     assert after[1] - objects < 2_000
     assert after[2:] == (counts, contexts)
 

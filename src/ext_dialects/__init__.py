@@ -1,5 +1,6 @@
 """Define MLIR dialects in Python, and run MLIR's passes on them."""
 
+from . import assembly  # noqa: F401 (it gives classes their syntax)
 from ._native import VerifyError
 from .definition.aliases import (
     BF16,
@@ -58,10 +59,8 @@ from .definition.markers import (
 )
 from .definition.operation import Operation
 from .definition.parametric import Attribute, Type
-from .dialect import Dialect
+from .dialect import Dialect, DialectAlreadyLoadedError, DynamicOpDefinition
 from .irdl import IRDLWarning, from_irdl
-from .loading import DialectAlreadyLoadedError
-from .op_definition import DynamicOpDefinition
 from .traits import (
     AlwaysSpeculatable,
     AutomaticAllocationScope,

@@ -10,10 +10,11 @@ from mlir import ir
 from mlir.rewrite import FrozenRewritePatternSet, GreedyRewriteConfig
 
 from ._native._module import passes as native
-from .callbacks import check_callback
+from .definition.loaded import name_of_op
 from .rewrite.conversion import Conversion, ConversionConfig, ConversionTarget
 from .rewrite.drivers import Patterns, checked_config, frozen
-from .rewrite.patterns import RewritePatternSet, name_of_op
+from .rewrite.patterns import RewritePatternSet
+from .runtime.callbacks import check_callback
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
 

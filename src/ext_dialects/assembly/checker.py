@@ -7,10 +7,10 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 
-from ..callbacks import check_callback
 from ..definition.description import Description
 from ..definition.fields import Field
 from ..definition.operation import OpDescription
+from ..runtime.callbacks import check_callback
 from .ambiguity import Ambiguity
 from .elements import VARIABLES, WHITESPACE, Element, Form, variables_in
 from .grammar import FormatError, Node

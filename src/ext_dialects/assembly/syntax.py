@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from mlir import ir
 
 from .. import _native
 from .._native._module import assembly
+from ..definition.constraints import NativeConstraints
 from ..definition.description import Description
 from ..definition.operation import OpDescription
 from ..definition.parametric import ParametricDescription
-from ..definition.trait import Trait
-from ..lowering import LoweredConstraints
-from .grammar import FormatError, Node, parse_format
+from ..definition.trait import UNLISTED, Trait
 from .names import attach_names, check_names
-from .op_format import OpFormat, check_op_format
-from .parametric_format import ParametricFormat, check_parametric_format
+
+# The checkers take a twentieth of the time of importing the library, so they wait for a format.
+if TYPE_CHECKING:
+    from .grammar import Node
+    from .op_format import OpFormat
+    from .parametric_format import ParametricFormat
 
 _D = TypeVar("_D", bound=Description)
 _Checked = TypeVar("_Checked")
@@ -29,16 +32,25 @@ class Syntax(Trait):
     _format: OpFormat | None = None
     _parametric_format: ParametricFormat | None = None
 
+    @classmethod
+    def _is_implied_by(cls, description: Description) -> bool:
+        owner = description.cls
+        return hasattr(owner, "assembly_format") or hasattr(owner, "get_asm_result_names")
+
     def _check(self, op: OpDescription) -> None:
+        from .op_format import check_op_format
+
         check_names(op)
         self._format = _checked(op, check_op_format)
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         if self._format is not None:
-            assembly.set_op_format(handle, self._format, LoweredConstraints(handle.context).build)
+            assembly.set_op_format(handle, self._format, NativeConstraints(handle.context).build)
         attach_names(handle, op)
 
     def _check_parametric(self, entity: ParametricDescription) -> None:
+        from .parametric_format import check_parametric_format
+
         if hasattr(entity.cls, "get_asm_result_names"):
             raise entity.error("only an op can have get_asm_result_names")
         self._parametric_format = _checked(entity, check_parametric_format)
@@ -49,7 +61,7 @@ class Syntax(Trait):
         if self._parametric_format is not None:
             context = ir.Context.current
             assert context is not None
-            build = LoweredConstraints(context).build
+            build = NativeConstraints(context).build
             assembly.set_parametric_format(dialect, entity.cls, self._parametric_format, build)
 
     def __eq__(self, other: object) -> bool:
@@ -58,7 +70,12 @@ class Syntax(Trait):
     __hash__ = Trait.__hash__
 
 
+UNLISTED.append(Syntax)
+
+
 def _checked(description: _D, check: Callable[[_D, list[Node]], _Checked]) -> _Checked | None:
+    from .grammar import FormatError, parse_format
+
     text = getattr(description.cls, "assembly_format", None)
     if text is None:
         return None

@@ -14,7 +14,7 @@ from types import ModuleType
 from mlir import ir
 
 from ..dialect import Dialect
-from ..loading import with_dependencies
+from ..dialect.loading import with_dependencies
 from ..passes import Pass
 from .errors import AlreadyReported, MLIRError, ToolError, report, report_exception
 from .inputs import read_input

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mlir import ir
 
+from ..definition.constraints import NativeConstraints
 from ..definition.description import Description
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
 from ..dialect import Dialect
-from ..lowering import LoweredConstraints
 from ..passes import Pass
 
 _INLINE_MARKUP = re.compile(r"[\\`*_\[\]|#~$]")
@@ -59,7 +59,7 @@ def _docstring(cls: type) -> Iterator[str]:
             yield _text(paragraph)
 
 
-def _row(owner: Description, field: Field, lowered: LoweredConstraints) -> list[str]:
+def _row(owner: Description, field: Field, lowered: NativeConstraints) -> list[str]:
     kind = field.kind.name.lower() if isinstance(owner, OpDescription) else "parameter"
     if field.arity is not Arity.SINGLE:
         kind = f"{field.arity.name.lower()} {kind}"
@@ -71,7 +71,7 @@ def _row(owner: Description, field: Field, lowered: LoweredConstraints) -> list[
     return [_code_cell(field.ir_name), kind, constraint]
 
 
-def _definition(sigil: str, description: Description, lowered: LoweredConstraints) -> Iterator[str]:
+def _definition(sigil: str, description: Description, lowered: NativeConstraints) -> Iterator[str]:
     cls = description.cls
     yield f"### {_code(sigil + description.full_name)} ({_text(cls.__name__)})"
     yield from _docstring(cls)
@@ -89,7 +89,7 @@ def _definition(sigil: str, description: Description, lowered: LoweredConstraint
 def _dialect(dialect: type[Dialect]) -> Iterator[str]:
     context = ir.Context()
     dialect.load(context)
-    lowered = LoweredConstraints(context)
+    lowered = NativeConstraints(context)
     yield f"# The {_code(dialect.name)} dialect"
     yield from _docstring(dialect)
     for title, sigil in (("Operations", ""), ("Types", "!"), ("Attributes", "#")):

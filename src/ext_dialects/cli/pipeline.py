@@ -12,7 +12,7 @@ from mlir.passmanager import PassManager
 
 from .._native._module import opt as native
 from ..dialect import Dialect
-from ..loading import DialectAlreadyLoadedError
+from ..dialect.loading import DialectAlreadyLoadedError
 from ..passes import Pass
 from ..rewrite import PatternProfile
 from .errors import AlreadyReported, MLIRError, ToolError, report

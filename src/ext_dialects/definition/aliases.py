@@ -15,7 +15,7 @@ from typing import (
     TypeVar,
 )
 
-from ..stock import ir
+from ..runtime.stock import ir
 from .constraints import Base, Exact
 
 
@@ -56,8 +56,7 @@ _T = TypeVar("_T")
 if TYPE_CHECKING:
     from typing_extensions import TypeAliasType
 
-    from ..rules.numbers import Float, Int
-    from .markers import Descriptor
+    from .markers import Descriptor, SymbolicFloat, SymbolicInt
 
     TensorOf = TypeAliasType("TensorOf", ir.ShapedType, type_params=(_T,))
     RankedTensorOf = TypeAliasType("RankedTensorOf", ir.RankedTensorType, type_params=(_T,))
@@ -68,12 +67,14 @@ if TYPE_CHECKING:
     # As fields, these also take the plain values that they convert, and a rule's numbers.
     class IntegerAttrOf(
         ir.IntegerAttr,
-        Descriptor[ir.IntegerAttr, ir.IntegerAttr | SupportsIndex | Int],
+        Descriptor[ir.IntegerAttr, ir.IntegerAttr | SupportsIndex | SymbolicInt],
         Generic[_T],
     ): ...
 
     class FloatAttrOf(
-        ir.FloatAttr, Descriptor[ir.FloatAttr, ir.FloatAttr | SupportsFloat | Float], Generic[_T]
+        ir.FloatAttr,
+        Descriptor[ir.FloatAttr, ir.FloatAttr | SupportsFloat | SymbolicFloat],
+        Generic[_T],
     ): ...
 
     class ElementsAttrOf(

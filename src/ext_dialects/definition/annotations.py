@@ -11,8 +11,8 @@ from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, get_ar
 
 from mlir import ir
 
-from ..callbacks import check_callback
-from ..stock import ListArgument
+from ..runtime.callbacks import check_callback
+from ..runtime.stock import ListArgument
 from . import constraints as c
 from .codec import Codec
 from .markers import Where

@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 
 from mlir import ir
 
+from .._native import Constraint as Native
+
 
 class Constraint:
-    """Compared by identity, so that an annotation used many times is lowered once."""
+    """Compared by identity, so that an annotation used many times is made native once."""
 
     can_be_type = True
     can_be_attribute = True
@@ -29,17 +31,25 @@ class Constraint:
         """Whether only one type or attribute satisfies it once those variables are bound."""
         return False
 
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        """What checks it in the context of `table`, given the same for its children."""
+        raise NotImplementedError
+
     def _set_sort(self, cls: type) -> None:
         self.can_be_type = issubclass(cls, ir.Type)
         self.can_be_attribute = not self.can_be_type
 
 
 class Anything(Constraint):
-    pass
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.anything()
 
 
 class AnyAttribute(Constraint):
     can_be_type = False
+
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.anything()
 
 
 ANYTHING = Anything()
@@ -61,6 +71,22 @@ class Exact(Constraint):
 
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return True
+
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        def built(argument: Any) -> Any:
+            if isinstance(argument, tuple):
+                return [built(item) for item in argument]
+            return table.build(argument) if isinstance(argument, Constraint) else argument
+
+        cls: Any = self.cls
+        arguments = built(self.arguments)
+        if cls is ir.IntegerType:
+            return Native.exact(getattr(cls, f"get_{arguments[1]}")(arguments[0]))
+        if cls in (ir.OpaqueType, ir.OpaqueAttr) and not table.context.allow_unregistered_dialects:
+            raise ValueError(
+                f"{cls.__name__}[...] needs a Context with allow_unregistered_dialects"
+            )
+        return Native.exact((cls.get_tuple if cls is ir.TupleType else cls.get)(*arguments))
 
 
 def _constraints_in(argument: object) -> Iterator[Constraint]:
@@ -84,6 +110,9 @@ class Printed(Constraint):
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return True
 
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.exact((ir.Type.parse if self.is_type else ir.Attribute.parse)(self.text))
+
 
 @dataclass(eq=False)
 class Plain(Constraint):
@@ -98,6 +127,9 @@ class Plain(Constraint):
 
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return True
+
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.exact(children[0].convert(table.context, self.value, "the value in brackets"))
 
 
 @dataclass(eq=False)
@@ -121,6 +153,11 @@ class Base(Constraint):
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return self.can_build and all(child.is_determined(bound) for child in self.children)
 
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        if self.family is not None:
+            return Native.family(self.family, children)
+        return Native.type_id(self.cls.__name__, self.cls.static_typeid)  # type: ignore[attr-defined]
+
 
 @dataclass(eq=False)
 class Parametric(Constraint):
@@ -137,6 +174,9 @@ class Parametric(Constraint):
             child.is_determined(bound) for child in self.children
         )
 
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.parametric(self.can_be_type, self.cls._description.full_name, children)
+
 
 @dataclass(eq=False)
 class Wrapped(Constraint):
@@ -148,6 +188,9 @@ class Wrapped(Constraint):
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return self.children[0].is_determined(bound)
 
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return children[0]
+
 
 @dataclass(eq=False)
 class Each(Constraint):
@@ -155,6 +198,9 @@ class Each(Constraint):
 
     children: tuple[Constraint]
     can_be_type = False
+
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.each(children[0])
 
 
 @dataclass(eq=False)
@@ -164,6 +210,9 @@ class AnyOf(Constraint):
     def __post_init__(self) -> None:
         self.can_be_type = any(child.can_be_type for child in self.children)
         self.can_be_attribute = any(child.can_be_attribute for child in self.children)
+
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.any_of(children)
 
 
 @dataclass(eq=False)
@@ -176,6 +225,9 @@ class AllOf(Constraint):
 
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return any(child.is_determined(bound) for child in self.children)
+
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.all_of(children)
 
 
 @dataclass(eq=False)
@@ -192,11 +244,17 @@ class Variable(Constraint):
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return self.variable in bound or self.children[0].is_determined(bound)
 
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.variable(id(self.variable), self.variable.__name__, children[0])
+
 
 @dataclass(eq=False)
 class Predicate(Constraint):
     fn: Callable[[Any], object]
     summary: str
+
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.predicate(table.context, self.fn, self.summary)
 
 
 @dataclass(eq=False)
@@ -207,6 +265,9 @@ class Bits(Constraint):
     summary: str
     can_be_type = False
 
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.bits(self.mask, self.summary)
+
 
 @dataclass(eq=False)
 class Enumeration(Constraint):
@@ -215,3 +276,27 @@ class Enumeration(Constraint):
     cls: type[enum.Enum]
     children: tuple[Constraint]
     can_be_type = False
+
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return children[0]
+
+
+class NativeConstraints(dict[Constraint, Native]):
+    """Makes each when first asked for it. A Location of `context` must be current."""
+
+    def __init__(self, context: ir.Context) -> None:
+        self.context = context
+
+    def __missing__(self, constraint: Constraint) -> Native:
+        children = [self[child] for child in constraint.children]
+        native = self[constraint] = constraint.to_native(self, children)
+        return native
+
+    def build(self, constraint: Constraint) -> ir.Type | ir.Attribute:
+        """The one type or attribute that satisfies `constraint`."""
+        built = self[constraint].build(self.context)
+        if built is None:
+            raise ValueError(f"{self[constraint]} does not give one valid type or attribute")
+        if isinstance(built, ir.Type) and not constraint.can_be_type:
+            return ir.TypeAttr.get(built)
+        return built

@@ -5,25 +5,22 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, get_origin
+from typing import Any, ClassVar, get_origin
 
 from .. import _native
-from ..callbacks import check_hooks
+from ..runtime.callbacks import check_hooks
 from . import markers
 from .annotations import AnnotationReader, Unresolved
 from .fields import NO_DEFAULT, Field, Kind, read_field
 from .markers import Specifier
 from .meaning import find_difference
+from .namespace import Namespace
 from .scope import Scope
-from .trait import Trait, to_trait
-
-if TYPE_CHECKING:
-    from ..dialect import Dialect
+from .trait import UNLISTED, Trait, to_trait
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
 _CLASS_VARIABLE = re.compile(r"\s*(\w+\.)?ClassVar\b")
 # Members that configure a class, and are not fields even when annotated.
-_SYNTAX_MEMBERS = ("assembly_format", "get_asm_result_names")
 _OPTIONS = ("assembly_format",)
 
 
@@ -50,7 +47,7 @@ class Description:
         self,
         cls: Any,
         name: str | None,
-        dialect: type[Dialect] | None,
+        dialect: type[Namespace] | None,
         traits: Iterable[object] | None,
     ) -> None:
         self.cls = cls
@@ -146,13 +143,9 @@ class Description:
         return TypeError(f"{self.cls.__name__}{label}: {message}")
 
     def _declared_traits(self) -> list[object]:
-        """Those that it and its bases list, and the one that gives it its syntax."""
-        declared: list[object] = [t for each in (*self.bases, self) for t in each.own_traits]
-        if any(hasattr(self.cls, name) for name in _SYNTAX_MEMBERS):
-            from ..assembly import Syntax
-
-            declared.append(Syntax)
-        return declared
+        """Those that it and its bases list, and those that it has without that."""
+        listed = [trait for each in (*self.bases, self) for trait in each.own_traits]
+        return [*listed, *(trait for trait in UNLISTED if trait._is_implied_by(self))]
 
     def _check_field(self, field: Field) -> None:
         """Raises if the class cannot declare that field."""
@@ -171,7 +164,7 @@ class Description:
         except TypeError as error:
             raise self.error(str(error)) from None
 
-    def _find_dialect(self, given: type[Dialect] | None) -> type[Dialect] | None:
+    def _find_dialect(self, given: type[Namespace] | None) -> type[Namespace] | None:
         if given is not None and not hasattr(given, "DIALECT_NAMESPACE"):
             raise TypeError(
                 f"{self.cls.__name__}: dialect= must be a Dialect class with a name, but got "

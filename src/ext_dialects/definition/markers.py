@@ -13,19 +13,30 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias
 
 from typing_extensions import TypeVar
 
-from ..callbacks import check_callback
-from ..stock import ir
+from ..runtime.callbacks import check_callback
+from ..runtime.stock import ir
 
 _C = TypeVar("_C", default=Any)
 _Read = TypeVar("_Read")
 _Write = TypeVar("_Write")
 
-if TYPE_CHECKING:
-    from ..rules.symbols import EntitySymbol
 
+class SymbolicEntity:
+    """What a rule gives a constructor in place of a type or an attribute."""
+
+
+class SymbolicInt:
+    """The same in place of an integer."""
+
+
+class SymbolicFloat:
+    """The same in place of a float."""
+
+
+if TYPE_CHECKING:
     # Pyright does not see that `Value` is generic, and would take `Value[Any]` as unknown.
     _ValueLike: TypeAlias = ir.Value | ir.OpView | ir.Operation  # type: ignore[type-arg]
-    _TypeLike: TypeAlias = ir.Type | EntitySymbol
+    _TypeLike: TypeAlias = ir.Type | SymbolicEntity
 
     # The stubs of the stock classes do not pass their type argument on to `type`.
     class _ValueOf(ir.Value, Generic[_C]):  # type: ignore[type-arg]

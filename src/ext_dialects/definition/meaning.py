@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
 from .. import _native
-from ..callbacks import is_library, names_used_by
+from ..runtime.callbacks import is_library, names_used_by
 from .constraints import Constraint
 from .trait import Trait
 

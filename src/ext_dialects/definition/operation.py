@@ -11,17 +11,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transf
 
 from .. import _native
 from .._native._module.conversion import OpAdaptor
-from ..stock import ir
+from ..runtime.stock import ir
 from . import markers
 from .class_body import check_class_body
 from .description import Description
 from .fields import Arity, Field, Kind
 from .generics import specialized_fields
+from .namespace import Namespace
 from .signature import signature_of
 from .trait import Trait, contains, expand
-
-if TYPE_CHECKING:
-    from ..dialect import Dialect
 
 _HOOKS = (
     "fold",
@@ -52,12 +50,7 @@ class OpDescription(Description):
         return contains(self.traits or self._all_traits(), trait)
 
     def _all_traits(self) -> list[Trait]:
-        declared = self._declared_traits()
-        if Kind.SUCCESSOR in [field.kind for field in self.fields]:
-            from ..traits import IsTerminatorTrait
-
-            declared.append(IsTerminatorTrait)
-        return expand(declared, self, [])
+        return expand(self._declared_traits(), self, [])
 
     def _read_own_fields(self, is_final: bool) -> dict[str, Field]:
         own = super()._read_own_fields(is_final)
@@ -278,7 +271,7 @@ class Operation(_Base):
         cls,
         *,
         name: str | None = None,
-        dialect: type[Dialect] | None = None,
+        dialect: type[Namespace] | None = None,
         traits: Iterable[object] | None = None,
         **kwargs: Any,
     ) -> None:

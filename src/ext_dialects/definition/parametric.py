@@ -14,17 +14,15 @@ from typing import (
 )
 
 from .. import _native
-from ..stock import ir
+from ..runtime.stock import ir
 from . import markers
 from .class_body import check_class_body
 from .description import Description
 from .fields import Field
 from .generics import specialized_fields
+from .namespace import Namespace
 from .signature import signature_of
 from .trait import to_trait
-
-if TYPE_CHECKING:
-    from ..dialect import Dialect
 
 
 class ParametricDescription(Description):
@@ -118,7 +116,7 @@ class _Parametric:
         cls,
         *,
         name: str | None = None,
-        dialect: type[Dialect] | None = None,
+        dialect: type[Namespace] | None = None,
         traits: Iterable[object] | None = None,
         **kwargs: Any,
     ) -> None:

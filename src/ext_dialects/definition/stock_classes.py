@@ -117,22 +117,3 @@ def exact_constraint(cls: type, arguments: tuple[Any, ...]) -> Exact:
     elif not hasattr(cls, "get") and cls is not ir.TupleType:
         raise TypeError(f"{cls.__name__} is abstract, and takes no arguments in brackets")
     return Exact(cls, arguments)
-
-
-def _allows_unregistered_dialects() -> bool:
-    context = ir.Context.current
-    return context is not None and context.allow_unregistered_dialects
-
-
-def make_exact(cls: Any, arguments: list[Any]) -> ir.Type | ir.Attribute:
-    """What an `Exact` constraint stands for, in the current context."""
-    made: ir.Type | ir.Attribute
-    if cls is ir.IntegerType:
-        made = getattr(cls, f"get_{arguments[1]}")(arguments[0])
-    elif cls is ir.TupleType:
-        made = cls.get_tuple(*arguments)
-    elif cls in (ir.OpaqueType, ir.OpaqueAttr) and not _allows_unregistered_dialects():
-        raise ValueError(f"{cls.__name__}[...] needs a Context with allow_unregistered_dialects")
-    else:
-        made = cls.get(*arguments)
-    return made

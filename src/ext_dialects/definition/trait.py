@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mlir import ir
 
 from .. import _native
+from .loaded import find_loaded
 
 if TYPE_CHECKING:
+    from .description import Description
     from .operation import OpDescription
     from .parametric import ParametricDescription
 
@@ -20,6 +23,11 @@ class Trait:
     _native_name: ClassVar[str | None] = None
     _type_interface: ClassVar[str | None] = None
     """The native interface that a type is registered with."""
+
+    @classmethod
+    def _is_implied_by(cls, description: Description) -> bool:
+        """Whether that class has the trait without listing it. Asked of those in `UNLISTED`."""
+        return False
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         """The traits that come with this one."""
@@ -74,9 +82,11 @@ class Trait:
     @classmethod
     def attach(cls, op_name: str | type, context: ir.Context | None = None) -> bool:
         """Adds the trait to a loaded op. Returns False if the op had it already."""
-        from ..op_definition import DynamicOpDefinition
+        return add_trait(find_loaded(op_name, context), cls)
 
-        return DynamicOpDefinition(op_name, context).add_trait(cls)
+
+UNLISTED: list[type[Trait]] = []
+"""Where a feature puts a trait that classes get by what they define."""
 
 
 class _Attachable(Trait):
@@ -126,6 +136,23 @@ def expand(traits: Iterable[object], op: OpDescription, into: list[Trait]) -> li
             expand(trait._implied(op), op, into)
             into.append(trait)
     return into
+
+
+def add_trait(handle: _native.OpDefinitionHandle, trait: object) -> bool:
+    """Adds a trait to a loaded op, in its context alone. Returns False if it had it already."""
+    op = handle.python_class._description
+    added = handle.added_traits
+    present = [*op.traits, *added]
+    new = expand([trait], op, present.copy())[len(present) :]
+    # The class's description is shared with other contexts.
+    op = copy.copy(op)
+    op.traits = present + new
+    for each in new:
+        each._check(op)
+    for each in new:
+        each._apply(handle, op)
+        added.append(each)
+    return bool(new)
 
 
 def contains(traits: Iterable[Trait], wanted: object) -> bool:

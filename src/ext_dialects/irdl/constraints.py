@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from mlir import ir
 
 from ..definition import constraints as c
+from ..definition.constraints import NativeConstraints
 from ..definition.parametric import Attribute, Type
-from ..lowering import LoweredConstraints
 
 _ANY_TYPE = "#builtin.type"
 _FLOATS = (
@@ -77,7 +77,7 @@ class ConstraintWriter:
     """
 
     def __init__(
-        self, lowered: LoweredConstraints, stock: ir.Context, reference: Callable[[Any], str | None]
+        self, lowered: NativeConstraints, stock: ir.Context, reference: Callable[[Any], str | None]
     ) -> None:
         self.lines: list[str] = []
         self.reasons: list[str] = []

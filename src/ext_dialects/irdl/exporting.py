@@ -5,20 +5,18 @@ from __future__ import annotations
 import functools
 import re
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mlir import ir
 
+from ..definition.constraints import NativeConstraints
 from ..definition.description import Description
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
-from ..loading import descriptions_of, with_dependencies
-from ..lowering import LoweredConstraints
+from ..dialect import Dialect
+from ..dialect.loading import descriptions_of, with_dependencies
 from .constraints import ConstraintWriter
 from .losses import IRDLWarning, Loss
-
-if TYPE_CHECKING:
-    from ..dialect import Dialect
 
 _NAME = re.compile(r"(?!.*__)[a-z][a-z0-9_]*")
 _NAME_RULE = "an IRDL name has only lowercase letters, digits, and single underscores after those"
@@ -37,9 +35,11 @@ def to_irdl(dialect: type[Dialect], context: ir.Context | None = None) -> ir.Mod
     """
     module, losses = export([dialect], context)
     if losses:
-        # The caller of `Dialect.to_irdl`.
-        warnings.warn(IRDLWarning(losses), stacklevel=3)
+        warnings.warn(IRDLWarning(losses), stacklevel=2)
     return module
+
+
+Dialect.to_irdl = classmethod(to_irdl)  # type: ignore[method-assign, assignment]
 
 
 def export(
@@ -85,7 +85,7 @@ class _Exporter:
     def __init__(self, dialects: list[type[Dialect]], scratch: ir.Context) -> None:
         self.losses: list[Loss] = []
         self._dialects = dialects
-        self._lowered = LoweredConstraints(scratch)
+        self._lowered = NativeConstraints(scratch)
         self._stock = ir.Context()
         self._depths: dict[Description, int] = {}
         self._place_definitions()

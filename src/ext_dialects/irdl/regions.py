@@ -8,11 +8,10 @@ from mlir import ir
 
 from .. import _native
 from .._native._module import irdl as native
-from ..definition.constraints import Constraint
+from ..definition.constraints import Constraint, NativeConstraints
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from ..lowering import LoweredConstraints
 
 
 class RegionShape(NamedTuple):
@@ -37,7 +36,7 @@ class RegionShapes(Trait):
         self.shapes = shapes
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
-        lowered = LoweredConstraints(handle.context)
+        lowered = NativeConstraints(handle.context)
         # The arguments may share variables with these fields.
         binding = [(f, lowered[f.constraint]) for f in op.fields if f.constraint.variables()]
         regions = [

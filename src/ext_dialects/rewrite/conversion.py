@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from mlir import ir
 
 from .._native._module import conversion as native
-from ..callbacks import check_callback
-from ..contexts import resolve_context
+from ..runtime.callbacks import check_callback
+from ..runtime.contexts import resolve_context
 from .drivers import Patterns, frozen
 from .patterns import checked_op_name
 from .type_converter import TypeConverter

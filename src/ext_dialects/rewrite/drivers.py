@@ -9,7 +9,7 @@ from mlir import ir
 from mlir.rewrite import FrozenRewritePatternSet, GreedyRewriteConfig
 
 from .. import _native
-from ..callbacks import check_class
+from ..runtime.callbacks import check_class
 from .patterns import RewritePatternSet
 
 Patterns: TypeAlias = RewritePatternSet | FrozenRewritePatternSet

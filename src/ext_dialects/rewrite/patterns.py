@@ -13,24 +13,13 @@ from mlir.rewrite import FrozenRewritePatternSet
 from .. import _native
 from .._native._module import conversion
 from .._native._module import rules as native_rules
-from ..callbacks import check_callback
-from ..contexts import resolve_context
+from ..definition.loaded import name_of_op
+from ..runtime.callbacks import check_callback
+from ..runtime.contexts import resolve_context
 from .type_converter import TypeConverter, check_converter
 
 # MLIR keeps the largest 16-bit value for patterns that never match.
 _MAX_BENEFIT = 65534
-
-
-def name_of_op(op: str | type) -> str:
-    """The name of an op, given as such or as its class."""
-    name = op if isinstance(op, str) else getattr(op, "OPERATION_NAME", None)
-    if not isinstance(op, str | type) or not isinstance(name, str):
-        raise TypeError(
-            f"expected an op's name or its class, which must have a name, but got {op!r}"
-        )
-    if not name:
-        raise ValueError("the name of an op cannot be empty")
-    return name
 
 
 def checked_op_name(op: str | type, context: ir.Context) -> str:

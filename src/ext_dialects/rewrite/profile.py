@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from mlir import ir
 
 from .. import _native
-from ..contexts import resolve_context
+from ..runtime.contexts import resolve_context
 
 
 class PatternTotals(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 from mlir import ir
 
 from .._native._module import replacer
-from ..callbacks import check_callback
+from ..runtime.callbacks import check_callback
 
 
 def replace_types_and_attributes(

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from mlir import ir
 
 from .._native._module import conversion as native
-from ..callbacks import check_callback
+from ..runtime.callbacks import check_callback
 
 _Fn = TypeVar("_Fn", bound=Callable[..., object])
 

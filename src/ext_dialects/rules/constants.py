@@ -9,9 +9,8 @@ from mlir import ir
 
 from .._native._module import rules as native
 from ..definition.annotations import AnnotationReader
-from ..definition.constraints import Constraint, Parametric
+from ..definition.constraints import Constraint, NativeConstraints, Parametric
 from ..definition.fields import Field
-from ..lowering import LoweredConstraints
 from .symbols import Symbol
 from .terms import Default
 
@@ -48,7 +47,7 @@ class Constants:
 
     def __init__(self, context: ir.Context | None) -> None:
         self.context = context
-        self.lowered = LoweredConstraints(context) if context else None
+        self.lowered = NativeConstraints(context) if context else None
         self.dialects: list[Any] = []
         """The Python dialects whose types and attributes have been asked for."""
 

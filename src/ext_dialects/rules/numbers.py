@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NoReturn, Self
 
+from ..definition.markers import SymbolicFloat, SymbolicInt
 from .symbols import AttributeLike, Condition, EntitySymbol
 
 
@@ -59,7 +60,7 @@ class Number(AttributeLike):
     __mul__, __rmul__ = _binary("mul"), _binary("mul", True)
 
 
-class Int(Number):
+class Int(Number, SymbolicInt):
     """An integer constant of any width, at which its arithmetic wraps."""
 
     _noun = "an Int"
@@ -112,7 +113,7 @@ class Int(Number):
     __rshift__ = __rrshift__ = _ambiguous(">>", "ashr", "lshr")
 
 
-class Float(Number):
+class Float(Number, SymbolicFloat):
     """A float constant of any format, whose arithmetic is IEEE's at that precision."""
 
     _noun = "a Float"

@@ -11,11 +11,11 @@ from weakref import WeakKeyDictionary
 from mlir import ir
 
 from .._native._module import rules as native
-from ..callbacks import check_callback
 from ..definition.annotations import AnnotationReader
 from ..definition.constraints import ANYTHING, AnyAttribute, Each
 from ..definition.fields import NO_DEFAULT, Arity, Kind, read_field
 from ..rewrite.patterns import NativePattern, check_benefit, name_of_function
+from ..runtime.callbacks import check_callback
 from .compiler import Compiler
 from .constants import Constants
 from .numbers import Float, Int

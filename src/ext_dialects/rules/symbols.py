@@ -7,8 +7,9 @@ from typing import Any, NoReturn
 
 from mlir import ir
 
-from ..callbacks import check_callback
 from ..definition.constraints import ANYTHING, Constraint
+from ..definition.markers import SymbolicEntity
+from ..runtime.callbacks import check_callback
 
 
 class Symbol:
@@ -89,7 +90,7 @@ class AttributeLike(Comparable):
         return ir.Attribute
 
 
-class EntitySymbol(AttributeLike):
+class EntitySymbol(AttributeLike, SymbolicEntity):
     _noun = "a type or attribute"
 
     @property

@@ -7,10 +7,10 @@ from mlir import ir
 
 from .. import _native
 from .._native._module import traits as native
-from ..callbacks import check_callback
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
+from ..runtime.callbacks import check_callback
 from .effects import AutomaticAllocationScope
 from .needs import (
     SYMBOL_REFERENCES,

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Self
 from mlir import ir
 
 from .. import _native
-from ..callbacks import check_class
-from ..contexts import resolve_context
+from ..definition.loaded import find_loaded, name_of_op
 from ..definition.operation import OpDescription
-from ..definition.trait import Trait
-from ..rewrite.patterns import name_of_op
+from ..definition.trait import Trait, add_trait
+from ..runtime.callbacks import check_class
+from ..runtime.contexts import resolve_context
 
 
 def _methods_declared_by(interface: type) -> list[str]:
@@ -75,12 +75,10 @@ class OpInterface:
     @classmethod
     def attach(cls, op_name: str | type, context: ir.Context | None = None) -> bool:
         """Makes this model the op's. For an op written in C++, that holds in every context."""
-        from ..op_definition import DynamicOpDefinition
-
         name = name_of_op(op_name)
         context = resolve_context(context, f"attaching {cls.__name__}")
         if _native.find_op(context, name) or not context.is_registered_operation(name):
-            return DynamicOpDefinition(name, context).add_trait(cls)
+            return add_trait(find_loaded(name, context), cls)
         if missing := cls._missing_from(object):
             raise TypeError(f"{cls.__name__} cannot be attached to '{name}': it lacks {missing}")
         earlier = cls._stock_models.get(name)
@@ -142,13 +140,11 @@ class NativeInterface:
         cls, op_name: str | type, context: ir.Context | None = None, *, target: object = None
     ) -> bool:
         """Gives a loaded op this model, or the methods of `target`."""
-        from ..op_definition import DynamicOpDefinition
-
         model = cls
         if target is not None:
             methods = {name: getattr(target, name) for name in cls._names_taken_from(target)}
             model = type(cls.__name__, (cls,), methods)
-        return DynamicOpDefinition(op_name, context).add_trait(model)
+        return add_trait(find_loaded(op_name, context), model)
 
 
 class Implementation(Trait):

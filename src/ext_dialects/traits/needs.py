@@ -8,9 +8,9 @@ from mlir import ir
 
 from ..definition.constraints import Base, Exact, Parametric
 from ..definition.fields import Arity, Field, Kind
+from ..definition.loaded import name_of_op
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from ..rewrite.patterns import name_of_op
 
 SYMBOL_REFERENCES = (ir.SymbolRefAttr, ir.FlatSymbolRefAttr)
 

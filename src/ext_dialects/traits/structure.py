@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
+from ..definition.description import Description
 from ..definition.fields import Kind
 from ..definition.operation import OpDescription
-from ..definition.trait import Trait
+from ..definition.trait import UNLISTED, Trait
 from .needs import need_some, op_names
 
 
@@ -12,6 +13,13 @@ class IsTerminatorTrait(Trait):
     """The op ends its block. An op with successors has this without listing it."""
 
     _native_name = "IsTerminator"
+
+    @classmethod
+    def _is_implied_by(cls, description: Description) -> bool:
+        return Kind.SUCCESSOR in [field.kind for field in description.fields]
+
+
+UNLISTED.append(IsTerminatorTrait)
 
 
 class NoTerminatorTrait(Trait):

@@ -5,10 +5,10 @@ from typing import Any
 
 from .._native import DialectHandle
 from .._native._module import data_layout
-from ..callbacks import check_callback
 from ..definition.operation import OpDescription
 from ..definition.parametric import ParametricDescription, TypeDescription
 from ..definition.trait import Trait
+from ..runtime.callbacks import check_callback
 
 
 class _TypeInterface(Trait):

@@ -7,9 +7,10 @@ from typing import Any
 from mlir import ir
 
 from .. import _native
-from ..callbacks import check_callback, check_class
+from ..definition.loaded import find_loaded
 from ..definition.operation import OpDescription
-from ..definition.trait import Trait
+from ..definition.trait import Trait, add_trait
+from ..runtime.callbacks import check_callback, check_class
 
 
 def attach_verifiers(handle: _native.OpDefinitionHandle, source: object) -> None:
@@ -39,12 +40,10 @@ class DynamicOpTrait(Trait):
         cls, op_name: str | type, target: object = None, context: ir.Context | None = None
     ) -> bool:
         """Adds the trait, or the verifier methods of `target`, to a loaded op."""
-        from ..op_definition import DynamicOpDefinition
-
         if isinstance(target, ir.Context):
             target, context = None, target
-        return DynamicOpDefinition(op_name, context).add_trait(
-            cls if target is None else _Borrowed(target)
+        return add_trait(
+            find_loaded(op_name, context), cls if target is None else _Borrowed(target)
         )
 
 

@@ -30,8 +30,4 @@ void addHandleClass(PyTypeObject *type, HandleClass handleClass);
 /// Adds those of ops, values, blocks, types and so on.
 void addHandleClasses();
 
-inline MLIRContext *contextOf(py::PyOperationRef &op) {
-  return unwrapContext(op->getContext());
-}
-
 } // namespace ext

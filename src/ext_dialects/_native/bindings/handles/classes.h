@@ -57,4 +57,8 @@ inline MLIRContext *unwrapContext(ContextRef &context) {
   return unwrap(context->get());
 }
 
+inline MLIRContext *contextOf(py::PyOperationRef &op) {
+  return unwrapContext(op->getContext());
+}
+
 } // namespace ext

@@ -102,7 +102,7 @@ struct OpKey : llvm::DenseMapInfo<Operation *> {
 /// Guarded by the GIL. It outlives static destructors.
 auto &records = *new DenseMap<Operation *, Record, OpKey>;
 
-/// Ops that were destroyed by threads that may not read `records`.
+/// Ops that were destroyed by workers, which may not read `records`.
 struct Backlog {
   std::mutex mutex;
   std::vector<Operation *> ops;
@@ -130,6 +130,11 @@ void invalidateHandles(Operation *op) {
 void onOpErased(Operation *op) {
   if (PyGILState_Check())
     return invalidateHandles(op);
+  // A Python thread that has let go of the GIL, as a call through ctypes does.
+  if (PyGILState_GetThisThreadState()) {
+    nb::gil_scoped_acquire gil;
+    return invalidateHandles(op);
+  }
   std::lock_guard lock(backlog.mutex);
   backlog.ops.push_back(op);
   hasBacklog.store(true, std::memory_order_release);

@@ -1,6 +1,5 @@
 #include "bindings/runtime/python_run.h"
 
-#include "bindings/guards/arguments.h"
 #include "bindings/handles/ownership.h"
 #include "core/runtime/outside_uses.h"
 #include "core/traits/preflight.h"

@@ -1,0 +1,1 @@
+"""What every part needs of contexts, callbacks and the stock classes."""

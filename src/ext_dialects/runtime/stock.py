@@ -1,0 +1,72 @@
+"""What we add to the classes of the stock bindings. Nothing here replaces a member."""
+
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any
+
+from .._native._module import traits
+
+if TYPE_CHECKING:
+    # Unless told otherwise mypy skips `mlir.ir`, as only the module behind it is marked as typed.
+    import mlir._mlir_libs._mlir.ir as ir
+else:
+    from mlir import ir
+
+__all__ = ["ListArgument", "ir"]
+
+
+class ListArgument(tuple[Any, ...]):
+    """A list among the arguments of `Cls[...]`, which must be hashable."""
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+    # Through these two, subscripting a generic alias reaches the variables in the list.
+    @property
+    def __parameters__(self) -> tuple[Any, ...]:
+        return GenericAlias(list, tuple(self)).__parameters__
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, tuple):
+            return ListArgument(GenericAlias(list, tuple(self))[key].__args__)
+        return super().__getitem__(key)
+
+
+def _freeze(argument: Any) -> object:
+    return ListArgument(map(_freeze, argument)) if type(argument) in (list, tuple) else argument
+
+
+def _class_getitem(cls: type, arguments: object) -> GenericAlias:
+    items = arguments if isinstance(arguments, tuple) else (arguments,)
+    return GenericAlias(cls, tuple(map(_freeze, items)))
+
+
+def _tuple_types(self: ir.TupleType) -> list[ir.Type]:
+    """The types of the elements."""
+    return [self.get_type(index) for index in range(self.num_types)]
+
+
+def _type_value(self: ir.Type) -> ir.Type:
+    """The type itself, so that code that expects a TypeAttr can read a type field."""
+    return self
+
+
+def _has_trait(self: ir.Operation, trait: object) -> bool:
+    """Whether the op, which must be defined in Python, has the trait."""
+    view: Any = self.opview
+    if not hasattr(view, "_description"):
+        raise TypeError(f"has_trait() needs an op that is defined in Python, but got '{self.name}'")
+    return bool(view.has_trait(trait))
+
+
+def _add(cls: type, name: str, member: object) -> None:
+    if not hasattr(cls, name):
+        setattr(cls, name, member)
+
+
+_add(ir.Type, "__class_getitem__", classmethod(_class_getitem))
+_add(ir.Attribute, "__class_getitem__", classmethod(_class_getitem))
+_add(ir.TupleType, "types", property(_tuple_types))
+_add(ir.Operation, "has_trait", _has_trait)
+_add(ir.Type, "value", property(_type_value))
+for _cls in (ir.Operation, ir.OpView):
+    _add(_cls, "op_operands", property(traits.op_operands, doc="The op's OpOperands."))
