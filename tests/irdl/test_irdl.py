@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal, TypeVar
 import pytest
 from mlir import ir
 from mlir.dialects import irdl
-from support import MLIR_OPT, ROOT, function_body, new_dialect
+from support import MLIR_OPT, ROOT, declare, function_body, new_dialect
 
 import ext_dialects as ed
-from ext_dialects import I32, Operand, Region, Result
+from ext_dialects import I32, DynamicOpTrait, IsTerminatorTrait, Operand, Region, Result
 from ext_dialects.irdl import IRDLWarning, Loss, from_irdl
 
 T = TypeVar("T")
@@ -336,3 +336,12 @@ def test_a_name_on_which_the_verifier_of_irdl_aborts(context):
     definition.attributes["sym_name"] = ir.StringAttr.get("")
     with pytest.raises(ValueError, match="the name of 'irdl.type' is empty"):
         from_irdl(module)
+
+
+def test_a_trait_is_judged_by_what_it_is_and_not_by_its_name():
+    dialect = new_dialect()
+    check = type("CheckGraphShapes", (DynamicOpTrait,), {})
+    declare(dialect, "checked", {}, check)
+    declare(dialect, "last", {}, IsTerminatorTrait)
+    _, losses = export(dialect)
+    assert [loss.rejects_valid_ir for loss in losses] == [False, True]

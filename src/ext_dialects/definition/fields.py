@@ -33,7 +33,7 @@ class Arity(enum.IntEnum):
 
 
 class Field(NamedTuple):
-    """The native module reads this by position; see `FieldSpec`."""
+    """One field of an op, or one parameter of a type or an attribute."""
 
     name: str
     kind: Kind

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 class Trait:
     """Listed in `traits=[...]`: the class itself, or an instance if it takes arguments."""
 
+    _admits_more: ClassVar[bool] = False
+    """Whether some IR is valid only because of it."""
     _native_name: ClassVar[str | None] = None
     _type_interface: ClassVar[str | None] = None
     """The native interface that a type is registered with."""

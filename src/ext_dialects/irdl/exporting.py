@@ -9,6 +9,7 @@ from typing import Any
 
 from mlir import ir
 
+from ..assembly import Syntax
 from ..definition.constraints import NativeConstraints
 from ..definition.description import Description
 from ..definition.fields import Arity, Field, Kind
@@ -24,8 +25,6 @@ _KEYWORDS = {"operations": "operation", "types": "type", "attributes": "attribut
 _SIGILS = {"operations": "", "types": "!", "attributes": "#"}
 _VARIADICITY = {Arity.SINGLE: "", Arity.OPTIONAL: "optional ", Arity.VARIADIC: "variadic "}
 _VERIFIERS = ("verify_invariants", "verify_region_invariants")
-# Traits that make MLIR accept more, by the words in their names.
-_PERMISSIVE = re.compile(r"IsTerminator|NoTerminator|Graph|^SymbolTable|ElementTypeInterface")
 
 
 def to_irdl(dialect: type[Dialect], context: ir.Context | None = None) -> ir.Module:
@@ -188,10 +187,9 @@ class _Exporter:
             # MLIR reads any op in generic form, but a type or attribute has only its own.
             is_stricter = not isinstance(description, OpDescription)
             self.losses.append(Loss(label, None, "its assembly format is left out", is_stricter))
-        names = [trait._trait_name() for trait in description.traits]
-        names = [name for name in names if name != "Syntax"]
-        if names:
-            is_stricter = any(map(_PERMISSIVE.search, names))
+        if traits := [trait for trait in description.traits if not isinstance(trait, Syntax)]:
+            names = [trait._trait_name() for trait in traits]
+            is_stricter = any(trait._admits_more for trait in traits)
             reason = f"its traits are left out: {', '.join(names)}"
             self.losses.append(Loss(label, None, reason, is_stricter))
 

@@ -13,6 +13,7 @@ class IsTerminatorTrait(Trait):
     """The op ends its block. An op with successors has this without listing it."""
 
     _native_name = "IsTerminator"
+    _admits_more = True
 
     @classmethod
     def _is_implied_by(cls, description: Description) -> bool:
@@ -26,6 +27,7 @@ class NoTerminatorTrait(Trait):
     """A region of the op that has one block needs no terminator."""
 
     _native_name = "NoTerminator"
+    _admits_more = True
 
 
 class IsIsolatedFromAboveTrait(Trait):
@@ -85,6 +87,7 @@ class HasOnlyGraphRegion(_OnRegions):
     """In the op's regions, a value may be used before it is defined."""
 
     _native_name = "HasOnlyGraphRegion"
+    _admits_more = True
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         return (SingleBlock,)

@@ -36,6 +36,7 @@ class SymbolTable(Trait):
     """The op's one block holds symbols, each with a name of its own."""
 
     _native_name = "SymbolTable"
+    _admits_more = True
 
     def _check(self, op: OpDescription) -> None:
         need_single(op, self, Kind.REGION, 1)

@@ -24,12 +24,14 @@ class MemRefElementTypeInterface(_TypeInterface):
     """The type can be the element type of a memref."""
 
     _type_interface = "MemRefElementTypeInterface"
+    _admits_more = True
 
 
 class VectorElementTypeInterface(_TypeInterface):
     """The type can be the element type of a vector."""
 
     _type_interface = "VectorElementTypeInterface"
+    _admits_more = True
 
 
 class DataLayoutTypeInterface(_TypeInterface):

@@ -5,30 +5,39 @@
 namespace ext {
 namespace {
 
+/// `field` is a `Field`, which keeps its members alive.
 FieldSpec readSpec(nb::handle field) {
-  auto item = [&](Py_ssize_t index) {
-    return nb::handle(PyTuple_GET_ITEM(field.ptr(), index));
+  auto member = [&](const char *name) {
+    // Making the key would take longer than the rest.
+    static auto &keys = *new DenseMap<const void *, nb::handle>;
+    nb::handle &key = keys[name];
+    if (!key)
+      key = checked(PyUnicode_InternFromString(name)).release();
+    return nb::handle(field.attr(key));
   };
-  auto optional = [&](Py_ssize_t index) {
-    return item(index).is_none() ? nb::handle() : item(index);
+  auto optional = [&](const char *name) {
+    nb::handle value = member(name);
+    return value.is_none() ? nb::handle() : value;
   };
-  auto flag = [&](Py_ssize_t index) { return item(index).is(Py_True); };
-  return {item(0),
-          FieldKind(PyLong_AsLong(item(1).ptr())),
-          Arity(PyLong_AsLong(item(2).ptr())),
-          item(3),
-          item(4),
-          optional(5),
-          optional(6),
-          optional(7),
-          optional(8),
-          flag(9),
-          flag(10),
-          flag(11),
-          optional(14),
-          flag(15)};
+  auto flag = [&](const char *name) { return member(name).is(Py_True); };
+  FieldSpec spec;
+  spec.name = member("name");
+  spec.kind = FieldKind(PyLong_AsLong(member("kind").ptr()));
+  spec.arity = Arity(PyLong_AsLong(member("arity").ptr()));
+  spec.constraint = member("constraint");
+  spec.irName = member("ir_name");
+  spec.defaultValue = optional("default");
+  spec.factory = optional("factory");
+  spec.encode = optional("encode");
+  spec.decode = optional("decode");
+  spec.keeps = optional("keeps");
+  spec.required = flag("required");
+  spec.inferred = flag("inferred");
+  spec.keywordOnly = flag("kw_only");
+  spec.readsAsType = flag("reads_as_type");
+  spec.isScalar = flag("is_scalar");
+  return spec;
 }
-constexpr Py_ssize_t keywordOnlyIndex = 12;
 
 int traverse(PyObject *self, visitproc visit, void *arg) {
   Py_VISIT(Py_TYPE(self));
@@ -50,9 +59,7 @@ Schema::Schema(std::string name, nb::object description, nb::tuple fields)
   // A field with a default is keyword-only if a required one follows it.
   bool requiredFollows = false;
   for (size_t i = specs.size(); i-- > 0;) {
-    bool keywordOnly =
-        PyTuple_GET_ITEM(fields[i].ptr(), keywordOnlyIndex) == Py_True;
-    if (keywordOnly || (requiredFollows && !specs[i].required))
+    if (specs[i].keywordOnly || (requiredFollows && !specs[i].required))
       continue;
     requiredFollows |= specs[i].required;
     positional.push_back(i);

@@ -16,7 +16,7 @@ struct FieldSpec {
   nb::handle constraint, irName;
   /// Each is null if there is none.
   nb::handle defaultValue, factory, encode, decode;
-  bool required, inferred;
+  bool required, inferred, keywordOnly;
   /// Reading it gives the type in a TypeAttr.
   bool readsAsType;
   /// See `Codec`. The first may be null.

@@ -50,7 +50,7 @@ nb::object build(const Call &call, size_t ip, bool needsLocation,
   }
   if (point && CallbackFrame::current())
     rewriterFor(unwrap(point->getBlock().get())->getParentOp(),
-                "insert an op in");
+                {"insert an op in"});
 
   // Inferring result types may call Python.
   std::optional<PythonRun> run;
@@ -77,14 +77,14 @@ nb::object insertOp(const Call &call) {
 
 nb::object moveOp(const Call &call, Operation *op, Block *block,
                   Block::iterator before) {
-  if (CheckedRewriter *rewriter = rewriterFor(op, "move")) {
+  if (CheckedRewriter *rewriter = rewriterFor(op, {"move", Change::Move})) {
     rewriter->moveOp(op, block, before);
     return nb::none();
   }
   if (op->isAncestor(block->getParentOp()))
     refuse(
         format("cannot move {0}: the destination is inside it", describe(op)));
-  rewriterFor(block->getParentOp(), "insert an op in");
+  rewriterFor(block->getParentOp(), {"insert an op in"});
   nb::object result = call.proceed();
   if (result)
     announceInserted(op);
@@ -127,7 +127,7 @@ nb::object eraseWithStockRewriter(const Call &call) {
 
 nb::object detachOp(const Call &call) {
   Operation *op = selfOp(call);
-  if (CheckedRewriter *rewriter = rewriterFor(op, "detach"))
+  if (CheckedRewriter *rewriter = rewriterFor(op, {"detach", Change::Remove}))
     rewriter->prepareToDetach(op);
   return call.proceed();
 }
@@ -193,8 +193,8 @@ nb::object replaceUses(const Call &call) {
   Value from = selfValue(call);
   MLIRContext *context = from.getContext();
   Value to = toValue(call.get(1, "with_"), context, Named{"the new value"});
-  CheckedRewriter *rewriter =
-      rewriterFor(ownerOf(from), "replace the uses of a value of");
+  CheckedRewriter *rewriter = rewriterFor(
+      ownerOf(from), {"replace the uses of a value of", Change::ReplaceUses});
   if (!rewriter)
     return from == to ? nb::none() : call.proceed();
   llvm::SmallPtrSet<Operation *, 4> kept;
@@ -212,7 +212,7 @@ nb::object replaceUses(const Call &call) {
 nb::object createBlock(const Call &call, Operation *owner) {
   if (Arguments found = call.found; found.hasType)
     joinDefaultLocation(found);
-  CheckedRewriter *rewriter = rewriterFor(owner, "add a block to");
+  CheckedRewriter *rewriter = rewriterFor(owner, {"add a block to"});
   nb::object result = call.proceed();
   if (result && rewriter)
     rewriter->announce(unwrap(nb::cast<py::PyBlock &>(result).get()));
@@ -227,9 +227,9 @@ nb::object appendBlockTo(const Call &call) {
   if (block->findAncestorOpInBlock(*region->getParentOp()))
     refuse(format("cannot move a block of {0}: the destination is inside it",
                   describe(owner)));
-  CheckedRewriter *rewriter = rewriterFor(owner, "move a block of");
+  CheckedRewriter *rewriter = rewriterFor(owner, {"move a block of"});
   if (!rewriter &&
-      !(rewriter = rewriterFor(region->getParentOp(), "add a block to")))
+      !(rewriter = rewriterFor(region->getParentOp(), {"add a block to"})))
     return call.proceed();
   rewriter->moveBlock(block, region, region->end());
   return nb::none();
@@ -258,7 +258,7 @@ nb::object buildOpView(Call call) {
 
 void eraseChecked(py::PyOperation &handle, function_ref<void()> erase) {
   Operation *op = live(handle);
-  if (CheckedRewriter *rewriter = rewriterFor(op, "erase")) {
+  if (CheckedRewriter *rewriter = rewriterFor(op, {"erase", Change::Remove})) {
     rewriter->eraseOp(op);
     // A conversion destroys it only when it ends.
     return handle.setInvalid();

@@ -43,7 +43,7 @@ Attribute retype(TypedAttr attr, Type type) {
 void replaceEntities(nb::handle rootObject, nb::handle fn) {
   py::PyOperationRef handle = toHandle(rootObject, Named{"the root"});
   Operation *root = live(*handle.get());
-  if (rewriterFor(root, "replace the types in"))
+  if (rewriterFor(root, {"replace the types in"}))
     raise(PyExc_RuntimeError,
           "a pattern cannot call replace_types_and_attributes");
   CallbackRef callback = Callback::create(

@@ -241,7 +241,7 @@ nb::object createBlock(RewriterHandle &self, nb::handle before,
               });
   auto [target, position] = call.blockPlace(before);
   CheckedRewriter *rewriter =
-      rewriterFor(target->getParentOp(), "add a block to");
+      rewriterFor(target->getParentOp(), {"add a block to"});
   Block *created = &*target->getBlocks().insert(position, block.release());
   if (rewriter)
     rewriter->announce(created);

@@ -82,13 +82,13 @@ nb::object locationObject(ContextRef &context, Location location) {
   return run->spareLocation;
 }
 
-/// The innermost callback whose IR holds `op`, and that has a say in `action`.
-CallbackFrame *frameAround(Operation *op, StringRef action) {
+/// The innermost callback whose IR holds `op`, and that has a say in `change`.
+CallbackFrame *frameAround(Operation *op, Change change) {
   for (CallbackFrame *frame = CallbackFrame::current(); frame;
        frame = frame->outer) {
     const CallSite &site = frame->site;
-    if (site.isStockPass && !(llvm::is_contained({"erase", "detach"}, action) &&
-                              op->isAncestor(site.passOp)))
+    if (site.isStockPass &&
+        !(change.kind == Change::Remove && op->isAncestor(site.passOp)))
       continue;
     Operation *subject = site.op ? site.op : site.passOp;
     if (site.rewriter
@@ -208,33 +208,33 @@ bool Callback::invokeHere(
   }
 }
 
-CheckedRewriter *rewriterFor(Operation *op, StringRef action) {
-  CallbackFrame *frame = frameAround(op, action);
+CheckedRewriter *rewriterFor(Operation *op, Change change) {
+  CallbackFrame *frame = frameAround(op, change);
   if (!frame)
     return nullptr;
   const CallSite &site = frame->site;
   if (site.rewriter) {
-    if (op && !action.starts_with("replace the uses"))
-      site.rewriter->checkNotReplaced(action, op);
+    if (op && change.kind != Change::ReplaceUses)
+      site.rewriter->checkNotReplaced(change.verb, op);
     return site.rewriter;
   }
   const char *reason = nullptr;
   if (!site.passOp)
     reason = "only a pattern may change the IR, not a verifier, fold, listener "
              "or other hook";
-  else if (llvm::is_contained({"erase", "detach", "move"}, action) &&
+  else if ((change.kind == Change::Move || change.kind == Change::Remove) &&
            !(site.mayRemove && site.passOp->isProperAncestor(op)))
     reason = site.mayRemove ? "a pass may remove only what is inside its op"
                             : "a materialization may only build ops";
   if (reason)
     raise(PyExc_RuntimeError,
-          format("cannot {0} {1}: {2}", action,
+          format("cannot {0} {1}: {2}", change.verb,
                  op ? describe(op) : "a replaced block", reason));
   return nullptr;
 }
 
 void modifyInPlace(Operation *op, function_ref<bool()> change) {
-  if (CheckedRewriter *rewriter = rewriterFor(op, "modify"))
+  if (CheckedRewriter *rewriter = rewriterFor(op, {"modify"}))
     rewriter->modify(op, change);
   else
     change();

@@ -90,10 +90,26 @@ private:
   std::string role;
 };
 
+/// What is about to be done to an op.
+struct Change {
+  enum Kind {
+    /// It stays where it is.
+    Edit,
+    /// Only its users change.
+    ReplaceUses,
+    Move,
+    /// It is erased or detached.
+    Remove
+  };
+  /// Completes "cannot ... the op".
+  StringRef verb;
+  Kind kind = Edit;
+};
+
 /// The rewriter through which `op` must be changed, or null if it can be
-/// changed directly. Refuses `action` if a hook that may only read is looking
+/// changed directly. Refuses the change if a hook that may only read is looking
 /// at it.
-CheckedRewriter *rewriterFor(Operation *op, StringRef action);
+CheckedRewriter *rewriterFor(Operation *op, Change change);
 
 /// Changes `op` in place, telling the driver if a pattern is running. `change`
 /// returns whether it changed anything.

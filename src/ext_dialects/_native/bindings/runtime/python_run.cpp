@@ -9,7 +9,7 @@ namespace ext {
 PythonRun::PythonRun(py::PyOperationRef &handle)
     : PythonRun(live(*handle.get()), contextOf(handle)) {
   Operation *op = live(*handle.get());
-  if (rewriterFor(op, "run passes or patterns on"))
+  if (rewriterFor(op, {"run passes or patterns on"}))
     raise(PyExc_RuntimeError,
           format("cannot run passes or patterns on {0} from inside a pattern "
                  "that is rewriting the same IR",
