@@ -55,7 +55,12 @@ class Shape(enum.Enum):
     ],
 )
 def test_spellings_of_an_operand(annotation, good, bad):
-    load({"x": annotation})
+    d = new_dialect()
+
+    class Op(d.Operation, name="op"):
+        x: annotation
+
+    d.load()
     assert accepts(good)
     assert not accepts(bad)
 
@@ -185,7 +190,11 @@ def test_arguments_of_a_parametric_class():
     for constraint, message in [(Sized[F32], "cannot be a type"), (Box[int], "must be a type")]:
         with pytest.raises(TypeError, match=message):
             define({"x": Operand[constraint]}, d)
-    load({"x": Operand[Box["F32"] | Either[I8]]}, dialect=d)
+
+    class Op(d.Operation, name="op"):
+        x: Operand[Box["F32"] | Either[I8]]
+
+    d.load()
     assert accepts("!t.box<f32>")
     assert accepts("!t.either<i8>")
     assert not accepts("!t.box<i8>")

@@ -73,13 +73,8 @@ class Exact(Constraint):
         return True
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
-        def built(argument: Any) -> Any:
-            if isinstance(argument, tuple):
-                return [built(item) for item in argument]
-            return table.build(argument) if isinstance(argument, Constraint) else argument
-
         cls: Any = self.cls
-        arguments = built(self.arguments)
+        arguments = _built(self.arguments, table)
         if cls is ir.IntegerType:
             return Native.exact(getattr(cls, f"get_{arguments[1]}")(arguments[0]))
         if cls in (ir.OpaqueType, ir.OpaqueAttr) and not table.context.allow_unregistered_dialects:
@@ -87,6 +82,12 @@ class Exact(Constraint):
                 f"{cls.__name__}[...] needs a Context with allow_unregistered_dialects"
             )
         return Native.exact((cls.get_tuple if cls is ir.TupleType else cls.get)(*arguments))
+
+
+def _built(argument: Any, table: NativeConstraints) -> Any:
+    if isinstance(argument, tuple):
+        return [_built(item, table) for item in argument]
+    return table.build(argument) if isinstance(argument, Constraint) else argument
 
 
 def _constraints_in(argument: object) -> Iterator[Constraint]:
