@@ -15,7 +15,7 @@ from .._native._module import opt as native
 from .errors import AlreadyReported, ToolError
 
 NESTING_LIMIT = 500
-ALIAS_NESTING_LIMIT = 5000
+ALIAS_NESTING_LIMIT = 2000
 _BYTECODE_MAGIC = b"ML\xefR"
 _EXCERPT_WIDTH = 80
 
