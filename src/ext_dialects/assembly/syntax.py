@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from mlir import ir
-
 from .. import _native
 from .._native._module import assembly
 from ..definition.constraints import NativeConstraints
@@ -56,13 +54,11 @@ class Syntax(Trait):
         self._parametric_format = _checked(entity, check_parametric_format)
 
     def _apply_parametric(
-        self, dialect: _native.DialectHandle, entity: ParametricDescription
+        self, handle: _native.ParametricHandle, entity: ParametricDescription
     ) -> None:
         if self._parametric_format is not None:
-            context = ir.Context.current
-            assert context is not None
-            build = NativeConstraints(context).build
-            assembly.set_parametric_format(dialect, entity.cls, self._parametric_format, build)
+            build = NativeConstraints(handle.context).build
+            assembly.set_parametric_format(handle, self._parametric_format, build)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is Syntax

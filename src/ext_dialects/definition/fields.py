@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import enum
 import sys
 from collections.abc import Callable
 from types import NoneType
@@ -11,25 +10,13 @@ from typing import Annotated, Any, Final, Literal, NamedTuple, Union, get_args, 
 
 from mlir import ir
 
+from .._native import Arity as Arity
+from .._native import Kind as Kind
 from . import markers
 from .annotations import UNIONS, AnnotationReader, is_sequence
 from .codec import Codec
 from .constraints import ANYTHING, Constraint
 from .markers import Specifier
-
-
-class Kind(enum.IntEnum):
-    OPERAND = 0
-    RESULT = 1
-    ATTRIBUTE = 2
-    REGION = 3
-    SUCCESSOR = 4
-
-
-class Arity(enum.IntEnum):
-    SINGLE = 0
-    OPTIONAL = 1
-    VARIADIC = 2
 
 
 class Field(NamedTuple):

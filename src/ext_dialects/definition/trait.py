@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mlir import ir
 
 from .. import _native
-from .loaded import find_loaded
+from ..runtime.contexts import resolve_context
+from .loaded import find_loaded, name_of_op
 
 if TYPE_CHECKING:
     from .description import Description
@@ -17,14 +18,69 @@ if TYPE_CHECKING:
     from .parametric import ParametricDescription
 
 
-class Trait:
-    """Listed in `traits=[...]`: the class itself, or an instance if it takes arguments."""
+class Attachable:
+    """A class that can be listed in `traits=[...]`: a trait, an interface or a model."""
+
+    @classmethod
+    def attach(
+        cls,
+        op_name: str | type,
+        *others: object,
+        context: ir.Context | None = None,
+        target: object = None,
+    ) -> bool:
+        """Adds it to a loaded op. Returns False if the op had it already.
+
+        A user's trait, or an interface that MLIR calls, can take its methods from `target`.
+        `context` and `target` may also be given by position, in either order.
+        """
+        for other in others:
+            if isinstance(other, ir.Context) and context is None:
+                context = other
+            elif target is None:
+                target = other
+            elif other is not None:
+                raise TypeError(f"attach() takes one Context and one target, but got {other!r} too")
+        name = name_of_op(op_name)
+        context = resolve_context(context, f"attaching {cls.__name__} to '{name}'")
+        trait = cls._as_trait() if target is None else cls._with_methods_of(target)
+        if context.is_registered_operation(name) and not _native.find_op(context, name):
+            return trait._add_to_stock(name)
+        return add_trait(find_loaded(name, context), trait)
+
+    @classmethod
+    def _as_trait(cls) -> Trait:
+        """What listing the class means."""
+        raise NotImplementedError
+
+    @classmethod
+    def _with_methods_of(cls, target: object) -> Trait:
+        raise TypeError(f"{cls.__name__}.attach() needs a Context, but got {type(target).__name__}")
+
+
+class Trait(Attachable):
+    """Listed in `traits=[...]`: the class itself, or an instance if it takes arguments.
+
+    One with no arguments gives its native function as the class keyword `adds=`.
+    """
 
     _admits_more: ClassVar[bool] = False
     """Whether some IR is valid only because of it."""
-    _native_name: ClassVar[str | None] = None
-    _type_interface: ClassVar[str | None] = None
-    """The native interface that a type is registered with."""
+    _adds: ClassVar[tuple[Callable[[_native.OpDefinitionHandle], None], ...]] = ()
+
+    def __init_subclass__(
+        cls, adds: Callable[[_native.OpDefinitionHandle], None] | None = None, **kwargs: Any
+    ) -> None:
+        super().__init_subclass__(**kwargs)
+        if adds:
+            cls._adds = (*cls._adds, adds)
+
+    @classmethod
+    def _as_trait(cls) -> Trait:
+        try:
+            return cls()
+        except TypeError as error:
+            raise TypeError(f"the trait {cls.__name__} needs arguments ({error})") from None
 
     @classmethod
     def _is_implied_by(cls, description: Description) -> bool:
@@ -50,23 +106,26 @@ class Trait:
         """The op's methods that it has any use for."""
         return ()
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        """What the native trait is given."""
-        return []
-
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
-        """Attaches it to the loaded op."""
-        if self._native_name:
-            handle.add_native_trait(self._native_name, self._arguments(op))
+        """Adds it to the loaded op."""
+        for add in self._adds:
+            add(handle)
+
+    def _add_to_stock(self, name: str) -> bool:
+        """Adds it to the op of that name, which is written in C++."""
+        raise ValueError(f"'{name}' is not defined in Python, so it cannot be changed")
 
     def _check_parametric(self, entity: ParametricDescription) -> None:
         """Raises `entity.error(...)` unless that type or attribute can have the trait."""
         raise entity.error(f"{type(self).__name__} is a trait of ops")
 
+    def _add_models(self, interfaces: _native.InterfaceMap) -> None:
+        """Adds the interfaces that a type or attribute is about to be registered with."""
+
     def _apply_parametric(
-        self, dialect: _native.DialectHandle, entity: ParametricDescription
+        self, handle: _native.ParametricHandle, entity: ParametricDescription
     ) -> None:
-        """Attaches it to the loaded type or attribute."""
+        """Adds the rest, once its parameters are defined."""
 
     def _is_a(self, cls: type) -> bool:
         """What `has_trait(cls)` asks."""
@@ -81,17 +140,12 @@ class Trait:
     def __hash__(self) -> int:
         return hash(type(self))
 
-    @classmethod
-    def attach(cls, op_name: str | type, context: ir.Context | None = None) -> bool:
-        """Adds the trait to a loaded op. Returns False if the op had it already."""
-        return add_trait(find_loaded(op_name, context), cls)
-
 
 UNLISTED: list[type[Trait]] = []
 """Where a feature puts a trait that classes get by what they define."""
 
 
-class _Attachable(Trait):
+class _Foreign(Trait):
     """Any other object with an `attach(op_name)` method."""
 
     def __init__(self, target: Any) -> None:
@@ -105,16 +159,11 @@ class _Attachable(Trait):
 def to_trait(item: Any) -> Trait:
     if isinstance(item, Trait):
         return item
-    if isinstance(item, type) and issubclass(item, Trait):
-        try:
-            return item()
-        except TypeError as error:
-            raise TypeError(f"the trait {item.__name__} needs arguments ({error})") from None
-    if isinstance(item, type) and hasattr(item, "_as_trait"):
-        return to_trait(item._as_trait())
+    if isinstance(item, type) and issubclass(item, Attachable):
+        return item._as_trait()
     if not callable(getattr(item, "attach", None)):
         raise TypeError(f"{item!r} is not a trait; derive your own from DynamicOpTrait")
-    return _Attachable(item)
+    return _Foreign(item)
 
 
 def _check_rivals(trait: Trait, other: Trait, op: OpDescription) -> None:
@@ -158,6 +207,6 @@ def add_trait(handle: _native.OpDefinitionHandle, trait: object) -> bool:
 
 
 def contains(traits: Iterable[Trait], wanted: object) -> bool:
-    if isinstance(wanted, type) and (issubclass(wanted, Trait) or hasattr(wanted, "_as_trait")):
+    if isinstance(wanted, type) and issubclass(wanted, Attachable):
         return any(trait._is_a(wanted) for trait in traits)
     return to_trait(wanted) in traits

@@ -58,22 +58,29 @@ def load(root: type[Namespace], context: ir.Context | None) -> None:
     with ir.Location.unknown(context):
         # All are declared before any is defined, since they may refer to each other.
         undefined = [
-            (handle, cls)
+            (declared, cls)
             for dialect, handle in handles.items()
             for cls in (*dialect.types, *dialect.attributes)
-            if handle.declare_parametric(cls)
+            if (declared := _declare(handle, cls))
         ]
-        for handle, cls in undefined:
+        for declared, cls in undefined:
             _lower_fields(cls._description, lowered)
-            handle.define_parametric(cls, lowered, getattr(cls, "verify_invariants", None))
+            declared.define(lowered, getattr(cls, "verify_invariants", None))
             for trait in cls._description.traits:
-                trait._apply_parametric(handle, cls._description)
+                trait._apply_parametric(declared, cls._description)
         for dialect, handle in handles.items():
             for op in dialect.operations:
                 if _native.find_op(context, op.OPERATION_NAME) is None:
                     _add_op(handle, op._description, lowered)
             for description in dialect._redefined.values():
                 _follow_new_enums(handle, description, context)
+
+
+def _declare(dialect: _native.DialectHandle, cls: Any) -> _native.ParametricHandle | None:
+    interfaces = _native.InterfaceMap()
+    for trait in cls._description.traits:
+        trait._add_models(interfaces)
+    return dialect.declare_parametric(cls, interfaces)
 
 
 def _follow_new_enums(handle: _native.DialectHandle, new: Description, context: ir.Context) -> None:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from mlir import ir
 
 from .. import _native
+from .._native import OpDefinitionHandle
+from .._native._module import traits as native
 from ..definition.fields import Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
@@ -21,16 +23,12 @@ class _OnOperandsAndResults(Trait):
         need_some(op, self, Kind.OPERAND, Kind.RESULT)
 
 
-class Commutative(_OnOperands):
+class Commutative(_OnOperands, adds=native.commutative):
     """The order of the operands does not matter, so folding moves constants to the end."""
 
-    _native_name = "Commutative"
 
-
-class Involution(Trait):
+class Involution(Trait, adds=native.involution):
     """`f(f(x))` folds to `x`, if both have the same attributes and no effects."""
-
-    _native_name = "Involution"
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         return (SameOperandsAndResultType,)
@@ -40,10 +38,8 @@ class Involution(Trait):
         need_single(op, self, Kind.RESULT, 1)
 
 
-class Idempotent(Trait):
+class Idempotent(Trait, adds=native.idempotent):
     """`f(f(x))` folds to `f(x)`, or with two operands `f(x, x)` to `x`, as for Involution."""
-
-    _native_name = "Idempotent"
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         return (SameOperandsAndResultType,)
@@ -53,52 +49,36 @@ class Idempotent(Trait):
         need_single(op, self, Kind.RESULT, 1)
 
 
-class SameTypeOperands(_OnOperands):
+class SameTypeOperands(_OnOperands, adds=native.same_type_operands):
     """All operands have one type."""
 
-    _native_name = "SameTypeOperands"
 
-
-class SameOperandsAndResultType(_OnOperandsAndResults):
+class SameOperandsAndResultType(_OnOperandsAndResults, adds=native.same_type):
     """All operands and results have one type, but for dimensions that are dynamic in some."""
 
-    _native_name = "SameOperandsAndResultType"
 
-
-class SameOperandsShape(_OnOperands):
+class SameOperandsShape(_OnOperands, adds=native.same_operands_shape):
     """All operands have compatible shapes."""
 
-    _native_name = "SameOperandsShape"
 
-
-class SameOperandsAndResultShape(_OnOperandsAndResults):
+class SameOperandsAndResultShape(_OnOperandsAndResults, adds=native.same_shape):
     """All operands and results have compatible shapes."""
 
-    _native_name = "SameOperandsAndResultShape"
 
-
-class SameOperandsElementType(_OnOperands):
+class SameOperandsElementType(_OnOperands, adds=native.same_operands_element_type):
     """All operands have one element type."""
 
-    _native_name = "SameOperandsElementType"
 
-
-class SameOperandsAndResultElementType(_OnOperandsAndResults):
+class SameOperandsAndResultElementType(_OnOperandsAndResults, adds=native.same_element_type):
     """All operands and results have one element type."""
 
-    _native_name = "SameOperandsAndResultElementType"
 
-
-class Elementwise(Trait):
+class Elementwise(Trait, adds=native.elementwise):
     """On vectors and tensors, the op works element by element, so their shapes must agree."""
 
-    _native_name = "Elementwise"
 
-
-class ElementwiseMappable(Trait):
+class ElementwiseMappable(Trait, adds=native.elementwise_mappable):
     """The op is Elementwise, and passes may turn it into the same op on scalars or vectors."""
-
-    _native_name = "ElementwiseMappable"
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         return (Elementwise,)
@@ -109,18 +89,16 @@ class ElementwiseMappable(Trait):
         need_single(op, self, Kind.SUCCESSOR, 0)
 
 
-class CastOpInterface(_OnOperandsAndResults):
+class CastOpInterface(_OnOperandsAndResults, adds=native.cast):
     """The op folds away when its operands have its results' types.
 
     If the op has a static `are_cast_compatible(inputs, outputs)`, that verifies the two lists.
     """
 
-    _native_name = "CastOpInterface"
-
     def _hook_names(self) -> Iterable[str]:
         return ("are_cast_compatible",)
 
-    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
         super()._apply(handle, op)
         are_compatible = getattr(op.cls, "are_cast_compatible", None)
         if are_compatible is None:

@@ -6,34 +6,22 @@ import enum
 import operator
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 from mlir import ir
 
 from .. import _native
 from .._native._module import traits as native
 from ..definition.operation import OpDescription
-from ..definition.trait import Trait
 from .effects import AlwaysSpeculatable, NoMemoryEffect, Pure, RecursivelySpeculatable
 from .interface import Implementation, NativeInterface, OpInterface
 
-
-class MemoryEffect(enum.Enum):
-    Allocate = enum.auto()
-    Free = enum.auto()
-    Read = enum.auto()
-    Write = enum.auto()
+MemoryEffect: TypeAlias = native.MemoryEffect
+Speculatability: TypeAlias = native.Speculatability
 
 
 class SideEffectResource(enum.Enum):
     Default = enum.auto()
-
-
-class Speculatability(enum.Enum):
-    # The values are those of MLIR's enum.
-    NotSpeculatable = 0
-    Speculatable = 1
-    RecursivelySpeculatable = 2
 
 
 def _check_member(what: str, value: object, members: type[enum.Enum]) -> None:
@@ -45,7 +33,7 @@ class MemoryEffectInstancesList:
     """What `get_effects` appends to."""
 
     def __init__(self) -> None:
-        self._items: list[object] = []
+        self._items: list[native.Effect] = []
 
     def append(
         self,
@@ -64,9 +52,22 @@ class MemoryEffectInstancesList:
             raise TypeError(f"parameters must be an Attribute, but got {parameters!r}")
         if abs(stage := operator.index(stage)) >= 2**31:
             raise ValueError(f"stage must fit in 32 bits, but got {stage}")
+        self._add(effect, target, native.DEFAULT_RESOURCE, parameters, stage, effect_on_full_region)
+
+    def _add(
+        self,
+        effect: MemoryEffect,
+        target: object,
+        resource: native.Resource,
+        parameters: ir.Attribute | None = None,
+        stage: int = 0,
+        is_full: bool = False,
+    ) -> None:
         if isinstance(target, ir.OpOperand):
             target = target.owner.operands[target.operand_number]
-        self._items.append((effect.name, target, parameters, stage, bool(effect_on_full_region)))
+        self._items.append(
+            native.Effect(effect, target, parameters, stage, bool(is_full), resource)
+        )
 
 
 class _ComputedEffects(Implementation):
@@ -76,14 +77,14 @@ class _ComputedEffects(Implementation):
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         get_effects = self._function(op, "get_effects")
 
-        def collect(op: ir.OpView) -> list[object]:
+        def collect(op: ir.OpView) -> list[native.Effect]:
             effects = MemoryEffectInstancesList()
             # Effects that are returned would be lost, and the op with them.
             if (returned := get_effects(op, effects)) is not None:
                 raise TypeError(f"get_effects must append to `effects`, but returned {returned!r}")
             return effects._items
 
-        native.add_effects(handle, collect)
+        native.computed_effects(handle, collect)
 
 
 class _ComputedSpeculatability(Implementation):
@@ -93,46 +94,32 @@ class _ComputedSpeculatability(Implementation):
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         get_speculatability = self._function(op, "get_speculatability")
 
-        def ask(op: ir.OpView) -> int:
-            answer: Any = get_speculatability(op)
+        def ask(op: ir.OpView) -> object:
+            answer = get_speculatability(op)
             _check_member("the result of get_speculatability", answer, Speculatability)
-            return int(answer.value)
+            return answer
 
-        native.set_speculatability(handle, ask)
-
-
-class _StockInterface(NativeInterface):
-    """One that stock ops have too, so MLIR is asked whether an op has it."""
-
-    _method: str
-
-    @classmethod
-    def _names_taken_from(cls, target: object) -> list[str]:
-        return [cls._method]
-
-    @classmethod
-    def _model_for(cls, op: ir.Operation) -> type[Any] | None:
-        return cls if native.implements(op.name, op.context, cls._interface.__name__) else None
+        native.computed_speculatability(handle, ask)
 
 
-class MemoryEffectsOpInterface(_StockInterface, OpInterface):
+class MemoryEffectsOpInterface(NativeInterface, OpInterface):
     """The op's memory effects are those that `get_effects` appends."""
 
-    _method = "get_effects"
+    _implementation = _ComputedEffects
 
     @staticmethod
     @abstractmethod
     def get_effects(op: Any, effects: MemoryEffectInstancesList) -> None: ...
 
     @classmethod
-    def _as_trait(cls) -> Trait:
-        return _ComputedEffects(cls)
+    def _model_for(cls, op: ir.Operation) -> type[Any] | None:
+        return cls if native.has_effects_interface(op) else None
 
 
-class ConditionallySpeculatable(_StockInterface, OpInterface):
+class ConditionallySpeculatable(NativeInterface, OpInterface):
     """`get_speculatability` says whether the op can run where it otherwise would not."""
 
-    _method = "get_speculatability"
+    _implementation = _ComputedSpeculatability
 
     @staticmethod
     @abstractmethod
@@ -140,8 +127,8 @@ class ConditionallySpeculatable(_StockInterface, OpInterface):
 
     def getSpeculatability(self) -> Speculatability:
         """What MLIR's passes are told of the op."""
-        return Speculatability(native.speculatability_of(self.opview))
+        return native.speculatability_of(self.opview)
 
     @classmethod
-    def _as_trait(cls) -> Trait:
-        return _ComputedSpeculatability(cls)
+    def _model_for(cls, op: ir.Operation) -> type[Any] | None:
+        return cls if native.has_speculation_interface(op) else None

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from .._native import OpDefinitionHandle
+from .._native._module import traits as native
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
@@ -10,8 +12,6 @@ from .effects import Pure
 
 class ConstantLike(Trait):
     """The op folds to its one required attribute, and is what folded constants are made with."""
-
-    _native_name = "ConstantLike"
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         # MLIR merges, moves and drops constants freely.
@@ -25,8 +25,8 @@ class ConstantLike(Trait):
             raise op.error("ConstantLike needs one result, and no operands, regions or successors")
         value_field(op)
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        return [value_field(op).name]
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        native.constant_like(handle, handle.field(value_field(op).name))
 
 
 def value_field(op: OpDescription) -> Field:

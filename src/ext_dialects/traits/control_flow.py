@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from .._native import OpDefinitionHandle
+from .._native._module import traits as native
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import lacks, need_condition, need_field, need_single, need_some
+from .needs import lacks, need_condition, need_field, need_single, need_some, passed_field
 from .structure import IsTerminatorTrait
 
 # No field can have this name, since every op has such a member.
@@ -18,8 +20,6 @@ class BranchOpInterface(Trait):
     With none named, they are all its variadic operand fields. If the operand `condition` is true
     the op takes the first of two successors, and if it is false the second.
     """
-
-    _native_name = "BranchOpInterface"
 
     def __init__(self, *operands: str, condition: str | None = None) -> None:
         self.operands = operands
@@ -51,8 +51,9 @@ class BranchOpInterface(Trait):
         if self.condition is not None and len(successors) != 2:
             raise lacks(op, self, "two successors for its condition to choose from")
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        return [self.condition or "", *self._forwarded(op)]
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        forwarded = [handle.field(name) for name in self._forwarded(op)]
+        native.branch(handle, handle.field(self.condition), forwarded)
 
 
 class RegionBranchOpInterface(Trait):
@@ -64,8 +65,6 @@ class RegionBranchOpInterface(Trait):
     `condition` is true the op takes the first of two ways in, and if it is false the second.
     `produced` says how many of a region's first arguments the op makes, as a loop does its counter.
     """
-
-    _native_name = "RegionBranchOpInterface"
 
     def __init__(
         self,
@@ -120,12 +119,16 @@ class RegionBranchOpInterface(Trait):
             if region.name not in reached:
                 raise lacks(op, self, f"edges that lead from '{_PARENT}' to '{region.name}'")
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        arguments = [self.operands or "", self.condition or "", " ".join(self.edges[_PARENT])]
-        for region in op.fields_of(Kind.REGION):
-            targets = self.edges.get(region.name, [_PARENT])
-            arguments += [" ".join(targets), str(self.produced.get(region.name, 0))]
-        return arguments
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        regions = [field.name for field in op.fields_of(Kind.REGION)]
+        numbers = {_PARENT: native.PARENT} | {name: index for index, name in enumerate(regions)}
+
+        def targets_of(source: str) -> list[int]:
+            return [numbers[name] for name in self.edges.get(source, [_PARENT])]
+
+        flows = [native.RegionFlow(targets_of(x), self.produced.get(x, 0)) for x in regions]
+        operands, condition = handle.field(self.operands), handle.field(self.condition)
+        native.region_branch(handle, operands, condition, targets_of(_PARENT), flows)
 
 
 class RegionBranchTerminatorOpInterface(Trait):
@@ -133,8 +136,6 @@ class RegionBranchTerminatorOpInterface(Trait):
 
     If that is true control goes to the first of the region's two targets, and if not the second.
     """
-
-    _native_name = "RegionBranchTerminatorOpInterface"
 
     def __init__(self, operands: str | None = None, *, condition: str | None = None) -> None:
         self.operands = operands
@@ -150,23 +151,20 @@ class RegionBranchTerminatorOpInterface(Trait):
         need_single(op, self, Kind.RESULT, 0)
         need_single(op, self, Kind.SUCCESSOR, 0)
         need_condition(op, self, self.condition)
-        self._arguments(op)
+        self._passed(op)
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        if self.operands is not None:
-            return [need_field(op, self, self.operands, Kind.OPERAND).name, self.condition or ""]
-        if self.condition is None:
-            return ["", ""]
-        others = [f.name for f in op.fields_of(Kind.OPERAND) if f.name != self.condition]
-        if len(others) > 1:
-            raise lacks(op, self, f"operands= to say which of {', '.join(others)} is passed on")
-        return [others[0] if others else "", self.condition]
+    def _passed(self, op: OpDescription) -> str | None:
+        if self.operands is None and self.condition is None:
+            return None
+        return passed_field(op, self, "operands", self.operands, self.condition, "passed on")
+
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        passed = handle.field(self._passed(op))
+        native.region_terminator(handle, passed, handle.field(self.condition))
 
 
-class ReturnLike(Trait):
+class ReturnLike(Trait, adds=native.return_like):
     """The op ends a function or a region, and passes on all its operands."""
-
-    _native_name = "ReturnLike"
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         # Checked before the implied trait is, so that the error names what the user wrote.
@@ -177,8 +175,6 @@ class ReturnLike(Trait):
 
 class LoopLikeOpInterface(Trait):
     """Those regions, or all of the op's, are loop bodies, from which invariant ops are hoisted."""
-
-    _native_name = "LoopLikeOpInterface"
 
     def __init__(self, *regions: str) -> None:
         self.regions = regions
@@ -191,5 +187,6 @@ class LoopLikeOpInterface(Trait):
         for name in self.regions:
             need_field(op, self, name, Kind.REGION)
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        return list(dict.fromkeys(self.regions or (f.name for f in op.fields_of(Kind.REGION))))
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        names = dict.fromkeys(self.regions or (f.name for f in op.fields_of(Kind.REGION)))
+        native.loop_like(handle, [handle.field(name) for name in names])

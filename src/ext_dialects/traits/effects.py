@@ -3,27 +3,24 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
+from .._native import OpDefinitionHandle
+from .._native._module import traits as native
 from ..definition.fields import Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from .needs import SYMBOL_REFERENCES, can_hold, lacks, need_field, need_some
 
 
-class NoMemoryEffect(Trait):
+class NoMemoryEffect(Trait, adds=native.no_effect):
     """The op reads and writes nothing, whatever its regions hold."""
 
-    _native_name = "NoMemoryEffect"
 
-
-class RecursiveMemoryEffects(Trait):
+class RecursiveMemoryEffects(Trait, adds=native.recursive_effects):
     """The effects of the ops in its regions are the op's too."""
-
-    _native_name = "RecursiveMemoryEffects"
 
 
 class _Effect(Trait):
-    _native_name = "MemoryEffect"
-    _effect: ClassVar[str]
+    _effect: ClassVar[native.MemoryEffect]
 
     def __init__(self, *fields: str) -> None:
         self.fields = fields
@@ -41,53 +38,47 @@ class _Effect(Trait):
             if field.kind is Kind.ATTRIBUTE and not can_hold(field, *SYMBOL_REFERENCES):
                 raise lacks(op, self, f"the attribute '{name}' to be a symbol reference")
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        return [self._effect, *self.fields]
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        native.effect(handle, self._effect, [handle.field(name) for name in self.fields])
 
 
 class MemRead(_Effect):
     """The op reads the memory of those fields, or any memory if none is named."""
 
-    _effect = "Read"
+    _effect = native.MemoryEffect.Read
 
 
 class MemWrite(_Effect):
     """The op writes the memory of those fields, or any memory if none is named."""
 
-    _effect = "Write"
+    _effect = native.MemoryEffect.Write
 
 
 class MemAlloc(_Effect):
     """The op allocates the memory of those fields. An unused result that it allocates is dead."""
 
-    _effect = "Allocate"
+    _effect = native.MemoryEffect.Allocate
 
 
 class MemFree(_Effect):
     """The op frees the memory of those fields, or any memory if none is named."""
 
-    _effect = "Free"
+    _effect = native.MemoryEffect.Free
 
 
-class AutomaticAllocationScope(Trait):
+class AutomaticAllocationScope(Trait, adds=native.allocation_scope):
     """What `memref.alloca` allocates in the op's regions is freed on leaving them."""
-
-    _native_name = "AutomaticAllocationScope"
 
     def _check(self, op: OpDescription) -> None:
         need_some(op, self, Kind.REGION)
 
 
-class AlwaysSpeculatable(Trait):
+class AlwaysSpeculatable(Trait, adds=native.always_speculatable):
     """The op can run where it otherwise would not: it ends, and has no undefined behaviour."""
 
-    _native_name = "AlwaysSpeculatable"
 
-
-class RecursivelySpeculatable(Trait):
+class RecursivelySpeculatable(Trait, adds=native.recursively_speculatable):
     """The op is speculatable if all ops in its regions are."""
-
-    _native_name = "RecursivelySpeculatable"
 
     def _rivals(self) -> Iterable[type]:
         return (AlwaysSpeculatable,)

@@ -5,7 +5,7 @@ from typing import Any
 
 from mlir import ir
 
-from .. import _native
+from .._native import OpDefinitionHandle
 from .._native._module import traits as native
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
@@ -19,15 +19,14 @@ from .needs import (
     need_attribute,
     need_field,
     need_single,
+    passed_field,
 )
 from .structure import IsIsolatedFromAboveTrait
 from .symbols import Symbol
 
 
-class FunctionOpInterface(Trait):
+class FunctionOpInterface(Trait, adds=native.function):
     """The op is a function: a symbol with a `function_type` and a body, written as `func.func`."""
-
-    _native_name = "FunctionOpInterface"
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         need_single(op, self, Kind.REGION, 1)
@@ -47,8 +46,6 @@ class CallOpInterface(Trait):
     `arguments` names the operand field that is passed, if the op has more than one other.
     """
 
-    _native_name = "CallOpInterface"
-
     def __init__(self, callee: str = "callee", arguments: str | None = None) -> None:
         self.callee = callee
         self.arguments = arguments
@@ -64,15 +61,13 @@ class CallOpInterface(Trait):
             raise lacks(op, self, f"'{callee.name}' to be one symbol reference or one operand")
         # Inlining would leave the block with no terminator.
         need_single(op, self, Kind.SUCCESSOR, 0)
-        self._arguments(op)
+        self._passed(op)
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        if self.arguments is not None:
-            return [self.callee, need_field(op, self, self.arguments, Kind.OPERAND).name]
-        others = [field.name for field in op.fields_of(Kind.OPERAND) if field.name != self.callee]
-        if len(others) > 1:
-            raise lacks(op, self, f"arguments= to say which of {', '.join(others)} is passed")
-        return [self.callee, others[0] if others else ""]
+    def _passed(self, op: OpDescription) -> str | None:
+        return passed_field(op, self, "arguments", self.arguments, self.callee, "passed")
+
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        native.call(handle, handle.field(self.callee), handle.field(self._passed(op)))
 
 
 class NoInline(Trait):
@@ -81,13 +76,8 @@ class NoInline(Trait):
     With `when`, that goes only for the ops for which `when(op)` is true.
     """
 
-    _native_name = "NoInline"
-
     def __init__(self, when: Callable[[Any], object] | None = None) -> None:
         self.when = None if when is None else check_callback(when, "when= of NoInline")
 
-    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
-        if self.when is None:
-            super()._apply(handle, op)
-        else:
-            native.forbid_inlining(handle, self.when)
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        native.no_inline(handle, self.when)

@@ -8,18 +8,16 @@ from typing import Any, ClassVar, Self
 from mlir import ir
 
 from .. import _native
-from ..definition.loaded import find_loaded, name_of_op
 from ..definition.operation import OpDescription
-from ..definition.trait import Trait, add_trait
+from ..definition.trait import Attachable, Trait
 from ..runtime.callbacks import check_class
-from ..runtime.contexts import resolve_context
 
 
 def _methods_declared_by(interface: type) -> list[str]:
     return [name for name in vars(interface) if not name.startswith("_")]
 
 
-class OpInterface:
+class OpInterface(Attachable):
     """The base of a user's interface.
 
     A direct subclass declares the methods, with `@abstractmethod` on those that have no default.
@@ -73,19 +71,6 @@ class OpInterface:
         return self.opview.operation  # type: ignore[no-any-return]
 
     @classmethod
-    def attach(cls, op_name: str | type, context: ir.Context | None = None) -> bool:
-        """Makes this model the op's. For an op written in C++, that holds in every context."""
-        name = name_of_op(op_name)
-        context = resolve_context(context, f"attaching {cls.__name__}")
-        if _native.find_op(context, name) or not context.is_registered_operation(name):
-            return add_trait(find_loaded(name, context), cls)
-        if missing := cls._missing_from(object):
-            raise TypeError(f"{cls.__name__} cannot be attached to '{name}': it lacks {missing}")
-        earlier = cls._stock_models.get(name)
-        cls._stock_models[name] = cls
-        return earlier is not cls
-
-    @classmethod
     def _model_for(cls, op: ir.Operation) -> type[Any] | None:
         handle = _native.find_op(op.context, op.name)
         if handle is None:
@@ -126,25 +111,22 @@ class OpInterface:
         return f"<{type(self).__name__} of '{self.operation.name}'>"
 
 
-class NativeInterface:
-    """`attach` for an interface that MLIR itself calls, which only our ops can be given."""
+class NativeInterface(Attachable):
+    """An interface that MLIR itself calls, which only our ops can be given."""
 
     _interface: Any
+    _implementation: ClassVar[type[Implementation]]
+    """The trait that hands a model's methods to MLIR."""
 
     @classmethod
-    def _names_taken_from(cls, target: object) -> list[str]:
-        return [name for name in _methods_declared_by(cls._interface) if hasattr(target, name)]
+    def _as_trait(cls) -> Trait:
+        return cls._implementation(cls)
 
     @classmethod
-    def attach(
-        cls, op_name: str | type, context: ir.Context | None = None, *, target: object = None
-    ) -> bool:
-        """Gives a loaded op this model, or the methods of `target`."""
-        model = cls
-        if target is not None:
-            methods = {name: getattr(target, name) for name in cls._names_taken_from(target)}
-            model = type(cls.__name__, (cls,), methods)
-        return add_trait(find_loaded(op_name, context), model)
+    def _with_methods_of(cls, target: object) -> Trait:
+        names = _methods_declared_by(cls._interface)
+        methods = {name: getattr(target, name) for name in names if hasattr(target, name)}
+        return cls._implementation(type(cls.__name__, (cls,), methods))
 
 
 class Implementation(Trait):
@@ -171,6 +153,18 @@ class Implementation(Trait):
     def _check(self, op: OpDescription) -> None:
         if missing := self.model._missing_from(op.cls):
             raise op.error(f"{self.model.__name__} needs the op or a model to define {missing}")
+
+    def _add_to_stock(self, name: str) -> bool:
+        """That holds in every context."""
+        if issubclass(self.model, NativeInterface):
+            return super()._add_to_stock(name)
+        if missing := self.model._missing_from(object):
+            raise TypeError(
+                f"{self._trait_name()} cannot be attached to '{name}': it lacks {missing}"
+            )
+        earlier = self.model._stock_models.get(name)
+        self.model._stock_models[name] = self.model
+        return earlier is not self.model
 
     def _function(self, op: OpDescription, name: str) -> Callable[..., object]:
         """The op's own method or else the model's, for a method that takes the op first."""

@@ -70,6 +70,18 @@ def need_condition(op: OpDescription, trait: Trait, name: str | None) -> None:
         raise lacks(op, trait, f"its condition '{name}' to be one operand")
 
 
+def passed_field(
+    op: OpDescription, trait: Trait, keyword: str, given: str | None, besides: str | None, verb: str
+) -> str | None:
+    """The operand field that was given as `keyword`, or else the only one but for `besides`."""
+    if given is not None:
+        return need_field(op, trait, given, Kind.OPERAND).name
+    others = [field.name for field in op.fields_of(Kind.OPERAND) if field.name != besides]
+    if len(others) > 1:
+        raise lacks(op, trait, f"{keyword}= to say which of {', '.join(others)} is {verb}")
+    return others[0] if others else None
+
+
 def op_names(ops: Iterable[str | type]) -> tuple[str, ...]:
     """Unlike OPERATION_NAME, a description has the name while forward references are unresolved."""
     return tuple(

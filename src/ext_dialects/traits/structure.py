@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from .._native import OpDefinitionHandle
+from .._native._module import traits as native
 from ..definition.description import Description
 from ..definition.fields import Kind
 from ..definition.operation import OpDescription
@@ -9,10 +11,9 @@ from ..definition.trait import UNLISTED, Trait
 from .needs import need_some, op_names
 
 
-class IsTerminatorTrait(Trait):
+class IsTerminatorTrait(Trait, adds=native.is_terminator):
     """The op ends its block. An op with successors has this without listing it."""
 
-    _native_name = "IsTerminator"
     _admits_more = True
 
     @classmethod
@@ -23,29 +24,24 @@ class IsTerminatorTrait(Trait):
 UNLISTED.append(IsTerminatorTrait)
 
 
-class NoTerminatorTrait(Trait):
+class NoTerminatorTrait(Trait, adds=native.no_terminator):
     """A region of the op that has one block needs no terminator."""
 
-    _native_name = "NoTerminator"
     _admits_more = True
 
 
-class IsIsolatedFromAboveTrait(Trait):
+class IsIsolatedFromAboveTrait(Trait, adds=native.isolated_from_above):
     """The op's regions use no value from outside it, so passes can run on it in parallel."""
-
-    _native_name = "IsolatedFromAbove"
 
 
 class HasParent(Trait):
     """The op stands directly in one of those ops, given as classes or names."""
 
-    _native_name = "HasParent"
-
     def __init__(self, parent: str | type, *others: str | type) -> None:
         self.parents = op_names((parent, *others))
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        return list(self.parents)
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        native.has_parent(handle, self.parents)
 
 
 class _OnRegions(Trait):
@@ -53,16 +49,12 @@ class _OnRegions(Trait):
         need_some(op, self, Kind.REGION)
 
 
-class SingleBlock(_OnRegions):
+class SingleBlock(_OnRegions, adds=native.single_block):
     """No region of the op has more than one block."""
-
-    _native_name = "SingleBlock"
 
 
 class SingleBlockImplicitTerminator(_OnRegions):
     """Each region that is not empty has one block, which ends with that op."""
-
-    _native_name = "SingleBlockImplicitTerminator"
 
     def __init__(self, terminator: str | type) -> None:
         (self.terminator,) = op_names([terminator])
@@ -73,20 +65,17 @@ class SingleBlockImplicitTerminator(_OnRegions):
     def _rivals(self) -> Iterable[type]:
         return (SingleBlockImplicitTerminator, NoTerminatorTrait)
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        return [self.terminator]
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        native.implicit_terminator(handle, self.terminator)
 
 
-class NoRegionArguments(_OnRegions):
+class NoRegionArguments(_OnRegions, adds=native.no_region_arguments):
     """The entry blocks of the op's regions have no arguments."""
 
-    _native_name = "NoRegionArguments"
 
-
-class HasOnlyGraphRegion(_OnRegions):
+class HasOnlyGraphRegion(_OnRegions, adds=native.graph_regions):
     """In the op's regions, a value may be used before it is defined."""
 
-    _native_name = "HasOnlyGraphRegion"
     _admits_more = True
 
     def _implied(self, op: OpDescription) -> Iterable[object]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from mlir import ir
 
-from .. import _native
+from .._native import OpDefinitionHandle
+from .._native._module import traits as native
 from ..definition.fields import Field, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
@@ -22,20 +23,19 @@ from .needs import (
 class Symbol(Trait):
     """The op's `sym_name` names it in the symbol table around it."""
 
-    _native_name = "Symbol"
-
     def _check(self, op: OpDescription) -> None:
         need_attribute(op, self, "sym_name", ir.StringAttr)
         need_single(op, self, Kind.RESULT, 0)
 
-    def _arguments(self, op: OpDescription) -> list[str]:
-        return [need_attribute(op, self, "sym_name", ir.StringAttr).name]
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        native.symbol(
+            handle, handle.field(need_attribute(op, self, "sym_name", ir.StringAttr).name)
+        )
 
 
-class SymbolTable(Trait):
+class SymbolTable(Trait, adds=native.symbol_table):
     """The op's one block holds symbols, each with a name of its own."""
 
-    _native_name = "SymbolTable"
     _admits_more = True
 
     def _check(self, op: OpDescription) -> None:
@@ -69,6 +69,6 @@ class SymbolUserOpInterface(Trait):
             if not can_hold(field, *SYMBOL_REFERENCES, ir.ArrayAttr):
                 raise lacks(op, self, f"the attribute '{field.name}' to be a symbol reference")
 
-    def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
         for field in self._references(op):
-            handle.add_native_trait("SymbolUserOpInterface", [field.name, *self.to])
+            native.symbol_user(handle, handle.field(field.name), self.to)

@@ -3,8 +3,8 @@
 import operator
 from typing import Any
 
-from .._native import DialectHandle
-from .._native._module import data_layout
+from .._native import InterfaceMap, ParametricHandle
+from .._native._module import traits as native
 from ..definition.operation import OpDescription
 from ..definition.parametric import ParametricDescription, TypeDescription
 from ..definition.trait import Trait
@@ -23,15 +23,19 @@ class _TypeInterface(Trait):
 class MemRefElementTypeInterface(_TypeInterface):
     """The type can be the element type of a memref."""
 
-    _type_interface = "MemRefElementTypeInterface"
     _admits_more = True
+
+    def _add_models(self, interfaces: InterfaceMap) -> None:
+        native.memref_element(interfaces)
 
 
 class VectorElementTypeInterface(_TypeInterface):
     """The type can be the element type of a vector."""
 
-    _type_interface = "VectorElementTypeInterface"
     _admits_more = True
+
+    def _add_models(self, interfaces: InterfaceMap) -> None:
+        native.vector_element(interfaces)
 
 
 class DataLayoutTypeInterface(_TypeInterface):
@@ -45,15 +49,15 @@ class DataLayoutTypeInterface(_TypeInterface):
                 raise entity.error(f"DataLayoutTypeInterface needs a method {name}(self)")
             check_callback(method, f"{entity.cls.__name__}.{name}")
 
-    def _apply_parametric(self, dialect: DialectHandle, entity: ParametricDescription) -> None:
-        data_layout.set_layout(dialect, entity.cls, _layout_of)
+    def _apply_parametric(self, handle: ParametricHandle, entity: ParametricDescription) -> None:
+        native.data_layout(handle, _layout_of)
 
 
-def _layout_of(type_: Any) -> tuple[int, int]:
+def _layout_of(type_: Any) -> native.TypeLayout:
     size, alignment = _answer_of(type_, "size_in_bits"), _answer_of(type_, "alignment")
     if alignment.bit_count() != 1:
         raise ValueError(f"alignment of {type_} must be a power of two, but is {alignment}")
-    return size, alignment
+    return native.TypeLayout(size, alignment)
 
 
 def _answer_of(type_: Any, method: str) -> int:

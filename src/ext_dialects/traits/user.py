@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from mlir import ir
-
 from .. import _native
-from ..definition.loaded import find_loaded
 from ..definition.operation import OpDescription
-from ..definition.trait import Trait, add_trait
+from ..definition.trait import Trait
 from ..runtime.callbacks import check_callback, check_class
 
 
@@ -36,15 +33,8 @@ class DynamicOpTrait(Trait):
         attach_verifiers(handle, self)
 
     @classmethod
-    def attach(  # type: ignore[override]
-        cls, op_name: str | type, target: object = None, context: ir.Context | None = None
-    ) -> bool:
-        """Adds the trait, or the verifier methods of `target`, to a loaded op."""
-        if isinstance(target, ir.Context):
-            target, context = None, target
-        return add_trait(
-            find_loaded(op_name, context), cls if target is None else _Borrowed(target)
-        )
+    def _with_methods_of(cls, target: object) -> Trait:
+        return _Borrowed(target)
 
 
 class _Borrowed(Trait):

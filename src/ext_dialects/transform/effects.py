@@ -5,21 +5,26 @@ from typing import Any, TypeAlias
 
 from mlir import ir
 
+from .._native._module import transform as native
 from ..traits import MemoryEffect, MemoryEffectInstancesList, MemoryEffectsOpInterface
 
 _Handle: TypeAlias = "ir.OpOperand | ir.Value[Any]"
 _Handles: TypeAlias = "_Handle | Iterable[_Handle] | None"
+_HANDLES, _PAYLOAD = native.handle_resource(), native.payload_resource()
 
 
 def _append(
-    name: str, effect: MemoryEffect, targets: Iterable[Any], effects: MemoryEffectInstancesList
+    name: str,
+    effects: MemoryEffectInstancesList,
+    targets: Iterable[object],
+    *kinds: MemoryEffect,
 ) -> None:
+    """An effect with no target is on the payload."""
     if not isinstance(effects, MemoryEffectInstancesList):
         raise TypeError(f"{name} needs the `effects` of get_effects, but got {effects!r}")
-    # The tag tells the native side to put the effect on the transform dialect's resources.
-    tag = ir.StringAttr.get(f"transform.{name}")
     for target in targets:
-        effects.append(effect, target, parameters=tag)
+        for kind in kinds:
+            effects._add(kind, target, _PAYLOAD if target is None else _HANDLES)
 
 
 def _listed(handles: _Handles) -> list[_Handle]:
@@ -34,27 +39,27 @@ def _listed(handles: _Handles) -> list[_Handle]:
 
 def only_reads_handle(operands: _Handles, effects: MemoryEffectInstancesList) -> None:
     """Those operands can still be used after the op."""
-    _append("only_reads_handle", MemoryEffect.Read, _listed(operands), effects)
+    _append("only_reads_handle", effects, _listed(operands), MemoryEffect.Read)
 
 
 def consumes_handle(operands: _Handles, effects: MemoryEffectInstancesList) -> None:
     """Those operands, and all handles to what is in their ops, cannot be used after the op."""
-    _append("consumes_handle", MemoryEffect.Free, _listed(operands), effects)
+    _append("consumes_handle", effects, _listed(operands), MemoryEffect.Read, MemoryEffect.Free)
 
 
 def produces_handle(results: _Handles, effects: MemoryEffectInstancesList) -> None:
     """The op sets those results."""
-    _append("produces_handle", MemoryEffect.Allocate, _listed(results), effects)
+    _append("produces_handle", effects, _listed(results), MemoryEffect.Allocate, MemoryEffect.Write)
 
 
 def only_reads_payload(effects: MemoryEffectInstancesList) -> None:
     """The op looks at the payload, and can be removed if its results are unused."""
-    _append("only_reads_payload", MemoryEffect.Read, [None], effects)
+    _append("only_reads_payload", effects, [None], MemoryEffect.Read)
 
 
 def modifies_payload(effects: MemoryEffectInstancesList) -> None:
     """The op changes the payload. One that consumes a handle must say so."""
-    _append("modifies_payload", MemoryEffect.Write, [None], effects)
+    _append("modifies_payload", effects, [None], MemoryEffect.Read, MemoryEffect.Write)
 
 
 class FunctionalStyleTransformOpTrait(MemoryEffectsOpInterface):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -12,21 +11,13 @@ from mlir import ir
 from .. import _native
 from .._native._module import transform as native
 from ..definition.operation import OpDescription
-from ..definition.trait import Trait
 from ..rewrite.patterns import RewritePatternSet
 from ..traits import NoMemoryEffect, Pure
 from ..traits.interface import Implementation, NativeInterface, OpInterface
 
 TransformResults: TypeAlias = native.TransformResults
 TransformState: TypeAlias = native.TransformState
-
-
-class DiagnosedSilenceableFailure(enum.Enum):
-    """How a transform op ended. The op around it may suppress a silenceable failure."""
-
-    Success = 0
-    SilenceableFailure = 1
-    DefiniteFailure = 2
+DiagnosedSilenceableFailure: TypeAlias = native.DiagnosedSilenceableFailure
 
 
 class SilenceableError(Exception):
@@ -37,9 +28,9 @@ class DefiniteError(Exception):
     """Raise it in `apply` for a definite failure with a message."""
 
 
-def _failure(outcome: DiagnosedSilenceableFailure, error: Exception) -> tuple[int, str]:
+def _failure(outcome: DiagnosedSilenceableFailure, error: Exception) -> native.Outcome:
     reason = str(error).encode(errors="replace").decode()
-    return outcome.value, f"failed to apply: {reason}" if reason else "failed to apply"
+    return native.Outcome(outcome, f"failed to apply: {reason}" if reason else "failed to apply")
 
 
 class _TransformModel(Implementation):
@@ -49,7 +40,7 @@ class _TransformModel(Implementation):
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         apply = self._function(op, "apply")
 
-        def run(*arguments: object) -> tuple[int, str]:
+        def run(*arguments: object) -> native.Outcome:
             try:
                 outcome = apply(*arguments)
             except SilenceableError as error:
@@ -62,7 +53,7 @@ class _TransformModel(Implementation):
                 raise TypeError(
                     f"apply must return a DiagnosedSilenceableFailure or None, but got {outcome!r}"
                 )
-            return outcome.value, "failed to apply"
+            return native.Outcome(outcome, "failed to apply")
 
         native.set_apply(handle, run, self._function(op, "allow_repeated_handle_operands"))
 
@@ -100,6 +91,8 @@ class _DescriptorModel(Implementation):
 class TransformOpInterface(NativeInterface, OpInterface):
     """The transform interpreter runs the op by calling `apply`."""
 
+    _implementation = _TransformModel
+
     @staticmethod
     @abstractmethod
     def apply(
@@ -112,13 +105,11 @@ class TransformOpInterface(NativeInterface, OpInterface):
         """Whether a handle that the op consumes may hold the same op or value twice."""
         return False
 
-    @classmethod
-    def _as_trait(cls) -> Trait:
-        return _TransformModel(cls)
-
 
 class PatternDescriptorOpInterface(NativeInterface, OpInterface):
     """The op adds patterns to the `transform.apply_patterns` around it. Define either method."""
+
+    _implementation = _DescriptorModel
 
     @staticmethod
     def populate_patterns(op: Any, patterns: RewritePatternSet) -> None:
@@ -129,7 +120,3 @@ class PatternDescriptorOpInterface(NativeInterface, OpInterface):
         op: Any, patterns: RewritePatternSet, state: TransformState
     ) -> None:
         """The same, for patterns that depend on the op's operands."""
-
-    @classmethod
-    def _as_trait(cls) -> Trait:
-        return _DescriptorModel(cls)

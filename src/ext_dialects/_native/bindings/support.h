@@ -4,11 +4,15 @@
 // Python.h must come first.
 #include "mlir/Bindings/Python/Nanobind.h"
 
+#include "bindings/annotated.h"
 #include "core/support.h"
 #include "mlir/Bindings/Python/IRCore.h"
 #include "mlir/CAPI/IR.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+
+#include <variant>
 
 namespace ext {
 
@@ -53,7 +57,7 @@ nb::object ran(nb::object result);
 /// "int", for messages.
 std::string typeNameOf(nb::handle object);
 
-/// A feature with its own submodule defines one of these as a static.
+/// A file defines one of these as a static, to add to the submodule `name`.
 struct Submodule {
   Submodule(const char *name, void (*bind)(nb::module_ &));
 };

@@ -9,13 +9,6 @@ template <typename T> T read(nb::handle object, const char *name) {
   return nb::cast<T>(object.attr(name));
 }
 
-ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls) {
-  auto *type = reinterpret_cast<PyTypeObject *>(cls.ptr());
-  auto [dialect, mnemonic] = StringRef(Schema::of(type)->name).split('.');
-  return PythonDialect::lookup(dialect, context)
-      ->findParametric(PyType_IsSubtype(type, stock.type), mnemonic);
-}
-
 Start readStart(nb::handle from) {
   auto strings = [&](const char *name) {
     nb::object set = from.attr(name);
@@ -139,7 +132,7 @@ LogicalResult inferFromTypes(const DynamicOpDefinition &definition,
 
 void setOpFormat(OpDefinitionHandle &op, nb::handle checked,
                  nb::handle builder) {
-  DynamicOpDefinition &definition = op.edit();
+  DynamicOpDefinition &definition = *op;
   Format format{definition.getFields()};
   format.definition = &definition;
   Lowering{op.context, definition.pythonClass, format, builder}.lowerFormat(
@@ -155,13 +148,12 @@ void setOpFormat(OpDefinitionHandle &op, nb::handle checked,
   attachFormat(definition, std::move(format));
 }
 
-void setParametricFormat(DialectHandle &dialect, nb::handle cls,
-                         nb::handle checked, nb::handle builder) {
-  ParametricDefinition &definition =
-      *findParametric(unwrapContext(dialect.context), cls);
+void setParametricFormat(ParametricHandle &entity, nb::handle checked,
+                         nb::handle builder) {
+  ParametricDefinition &definition = *entity.definition;
   Format format{*definition.fields};
-  Lowering{dialect.context, definition.pythonClass, format, builder}
-      .lowerFormat(checked);
+  Lowering{entity.context, definition.pythonClass, format, builder}.lowerFormat(
+      checked);
   attachFormat(definition, std::move(format));
 }
 
@@ -172,12 +164,12 @@ Submodule assembly("assembly", [](nb::module_ &m) {
   m.def("set_parametric_format", setParametricFormat);
   m.def("set_result_names",
         [](OpDefinitionHandle &op, std::vector<std::string> names) {
-          attachResultNames(op.edit(), std::move(names));
+          attachResultNames(*op, std::move(names));
         });
   m.def("set_result_names_fn", [](OpDefinitionHandle &op, nb::handle fn) {
     CallbackRef callback =
         Callback::create(op.context, fn, "get_asm_result_names");
-    attachResultNames(op.edit(),
+    attachResultNames(*op,
                       [callback](Operation *named, OpAsmSetValueNameFn set) {
                         callResultNames(*callback, named, set);
                       });

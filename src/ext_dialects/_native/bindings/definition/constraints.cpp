@@ -2,6 +2,7 @@
 #include "bindings/definition/constraints.h"
 
 #include "bindings/definition/values.h"
+#include "bindings/runtime/ask.h"
 #include "bindings/runtime/python_run.h"
 
 namespace ext {
@@ -39,16 +40,11 @@ ConstraintHandle makePredicate(py::PyMlirContext &wrapper, nb::handle fn,
                                std::string name) {
   ContextRef context = wrapper.getRef();
   Constraint constraint{Kind::Predicate, name};
-  constraint.predicate = [callback = Callback::create(
-                              context, fn, "a constraint's predicate")](
-                             Entity entity) {
-    bool accepted = false;
-    callback->invoke({}, [&](nb::handle predicate, CallbackFrame &frame) {
-      accepted =
-          bool(nb::bool_(ran(predicate(wrapEntity(frame.context, entity)))));
-    });
-    return accepted;
-  };
+  constraint.predicate =
+      [callback = Callback::create(context, fn, "a constraint's predicate")](
+          Entity entity) {
+        return ask<bool>(*callback, {}, entity).value_or(false);
+      };
   return make(constraint);
 }
 

@@ -3,6 +3,7 @@
 #include "bindings/definition/constraints.h"
 #include "bindings/definition/loaded.h"
 #include "bindings/definition/values.h"
+#include "bindings/runtime/ask.h"
 #include "bindings/runtime/python_run.h"
 #include "core/ir/versions.h"
 #include "core/traits/data_layout.h"
@@ -12,13 +13,9 @@
 namespace ext {
 namespace {
 
-Schema &schemaOfClass(nb::handle cls) {
-  return *Schema::of(reinterpret_cast<PyTypeObject *>(cls.ptr()));
-}
-
 CallbackRef keepClass(ContextRef &context, nb::handle cls) {
   CallbackRef callback = Callback::create(context, cls, "class");
-  callback->schema = &schemaOfClass(cls);
+  callback->schema = &schemaOf(cls);
   return callback;
 }
 
@@ -118,7 +115,7 @@ getOrCreateDialect(py::PyMlirContext &wrapper, const std::string &name,
 
 OpDefinitionHandle addOp(DialectHandle &self, nb::handle cls,
                          nb::handle lowered, nb::handle inferFn) {
-  Schema &schema = schemaOfClass(cls);
+  Schema &schema = schemaOf(cls);
   checkCanLoad(self.context, schema.name);
   PythonRun run;
   std::vector<Field> fields = lowerFields(self.context, schema, lowered);
@@ -135,37 +132,34 @@ OpDefinitionHandle addOp(DialectHandle &self, nb::handle cls,
   return {self.context, &definition};
 }
 
-/// Returns whether it still needs `defineParametric`.
-bool declareParametric(DialectHandle &self, nb::handle cls) {
-  ParametricDefinition *definition = findParametric(self, cls);
+/// Nothing if it has been defined already. MLIR takes a type's interfaces only
+/// as it is registered.
+std::optional<ParametricHandle>
+declareParametric(DialectHandle &self, nb::handle cls,
+                  detail::InterfaceMap &interfaces) {
+  ParametricDefinition *definition =
+      findParametric(self.dialect->getContext(), cls);
   if (definition && definition->fields)
-    return false;
-  StringRef name = schemaOfClass(cls).name;
+    return std::nullopt;
+  StringRef name = schemaOf(cls).name;
   checkCanLoad(self.context, name);
   if (!definition) {
-    bool isType = PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls.ptr()),
-                                   stock.type);
-    std::vector<std::string> interfaces;
-    for (nb::handle trait : cls.attr("_description").attr("traits"))
-      if (nb::object name = trait.attr("_type_interface"); !name.is_none())
-        interfaces.push_back(nb::cast<std::string>(name));
-    detail::InterfaceMap models = makeTypeInterfaces(interfaces);
-    if (isType)
-      addDataLayoutInterface(models);
-    definition = &self.dialect->addParametric(isType, name.split('.').second,
-                                              std::move(models));
+    if (isTypeClass(cls))
+      addDataLayoutInterface(interfaces);
+    definition = &self.dialect->addParametric(
+        isTypeClass(cls), name.split('.').second, std::move(interfaces));
     registerParametricCaster(definition->typeID);
   }
   definition->pythonClass = keepClass(self.context, cls);
-  return true;
+  return ParametricHandle{self.context, definition};
 }
 
-void defineParametric(DialectHandle &self, nb::handle cls, nb::handle lowered,
-                      nb::handle verifier) {
-  ParametricDefinition &definition = *findParametric(self, cls);
+void defineParametric(ParametricHandle &self, nb::handle lowered,
+                      Function verifier) {
+  ParametricDefinition &definition = *self.definition;
   PythonRun run;
   std::vector<Field> fields =
-      lowerFields(self.context, schemaOfClass(cls), lowered);
+      lowerFields(self.context, schemaOf(definition.pythonClass), lowered);
   run.raiseOwnException();
   definition.fields = std::move(fields);
   if (verifier.is_none())
@@ -223,33 +217,30 @@ void setDialectVersion(DialectHandle &self, uint64_t version, nb::handle fn,
             Operation *root, uint64_t from) {
           CallSite site(root->getLoc());
           site.passOp = root;
-          return success(callback->invoke(
-              site, [&](nb::handle hook, CallbackFrame &frame) {
-                ran(hook(wrapOp(frame.context, root), from));
-              }));
+          return success(ask(*callback, site, root, from).has_value());
         };
 }
 
 } // namespace
 
-ParametricDefinition *findParametric(DialectHandle &self, nb::handle cls) {
-  bool isType =
-      PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls.ptr()), stock.type);
-  return self.dialect->findParametric(
-      isType, StringRef(schemaOfClass(cls).name).split('.').second);
-}
-
 void bindDialect(nb::module_ &m) {
   m.def("get_or_create_dialect", getOrCreateDialect);
+  nb::class_<detail::InterfaceMap>(m, "InterfaceMap").def(nb::init<>());
+  nb::class_<ParametricHandle>(m, "ParametricHandle")
+      .def_prop_ro("context",
+                   [](ParametricHandle &self) {
+                     return ContextObject(self.context.getObject());
+                   })
+      .def("define", defineParametric, "lowered"_a, "verifier"_a.none());
   nb::class_<DialectHandle>(m, "DialectHandle")
       .def("add_op", addOp, "cls"_a, "lowered"_a, "infer"_a.none())
       .def("loaded_parametric",
            [](DialectHandle &self, nb::handle cls) {
-             return findParametric(self, cls)->pythonClass->get();
+             return nb::borrow<AnyObject>(
+                 findParametric(self.dialect->getContext(), cls)
+                     ->pythonClass->get());
            })
       .def("declare_parametric", declareParametric)
-      .def("define_parametric", defineParametric, "cls"_a, "lowered"_a,
-           "verifier"_a.none())
       .def("set_version", setDialectVersion, "version"_a, "upgrade"_a.none(),
            "rank"_a)
       .def("set_materializer", setMaterializer)

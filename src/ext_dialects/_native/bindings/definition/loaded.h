@@ -1,5 +1,5 @@
-// Python's handles on a loaded dialect and a loaded op. Each keeps its context
-// alive.
+// Python's handles on a loaded dialect, op, type and attribute. Each keeps its
+// context alive.
 #pragma once
 
 #include "bindings/definition/schema.h"
@@ -11,15 +11,18 @@ struct DialectHandle {
   PythonDialect *dialect;
 };
 
-/// The loaded type or attribute of that class, or null.
-ParametricDefinition *findParametric(DialectHandle &dialect, nb::handle cls);
+struct ParametricHandle {
+  ContextRef context;
+  ParametricDefinition *definition;
+};
 
 struct OpDefinitionHandle {
   /// The definition, which must not change under a running pass.
-  DynamicOpDefinition &edit() {
+  DynamicOpDefinition &operator*() {
     ContextState::of(context).checkIdle("change the definition of an op");
     return *definition;
   }
+  DynamicOpDefinition *operator->() { return &**this; }
 
   /// Holds a hook of the op that passes call.
   CallbackRef hook(nb::handle fn, std::string role,

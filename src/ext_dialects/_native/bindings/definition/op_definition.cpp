@@ -2,13 +2,12 @@
 #include "bindings/definition/accessors.h"
 #include "bindings/definition/loaded.h"
 #include "bindings/definition/values.h"
-#include "core/traits/traits.h"
 
 namespace ext {
 namespace {
 
 void addVerifier(OpDefinitionHandle &self, nb::handle fn, bool afterRegions) {
-  DynamicOpDefinition &definition = self.edit();
+  DynamicOpDefinition &definition = *self;
   auto &verifiers =
       afterRegions ? definition.userRegionVerifiers : definition.userVerifiers;
   verifiers.push_back(
@@ -121,7 +120,7 @@ void setFold(OpDefinitionHandle &self, nb::handle fn) {
     results.append(folded);
     return success();
   };
-  auto &folders = self.edit().folders;
+  auto &folders = self->folders;
   folders.insert(folders.begin(), std::move(fold));
 }
 
@@ -171,33 +170,39 @@ DynamicOpDefinition::InferFn makeInferFn(ContextRef &context, nb::handle fn,
 
 void bindOpDefinition(nb::module_ &m) {
   m.def("find_op", findOp);
+  nb::class_<Field>(m, "LoadedField");
   nb::class_<OpDefinitionHandle>(m, "OpDefinitionHandle")
       .def_prop_ro("python_class",
                    [](OpDefinitionHandle &self) {
-                     return self.definition->pythonClass->get();
+                     return nb::borrow<AnyObject>(
+                         self.definition->pythonClass->get());
                    })
-      .def_prop_ro(
-          "context",
-          [](OpDefinitionHandle &self) { return self.context.getObject(); })
+      .def_prop_ro("context",
+                   [](OpDefinitionHandle &self) {
+                     return ContextObject(self.context.getObject());
+                   })
       .def_prop_ro("added_traits",
                    [](OpDefinitionHandle &self) {
                      CallbackRef &traits = self.definition->addedTraits;
                      if (!traits)
                        traits =
                            Callback::create(self.context, nb::list(), "op");
-                     return traits->get();
+                     return nb::borrow<ListOf<AnyObject>>(traits->get());
                    })
-      .def("add_native_trait",
-           [](OpDefinitionHandle &self, std::string_view name,
-              const std::vector<std::string> &arguments) {
-             attachTrait(self.edit(), name, arguments);
-           })
+      .def(
+          "field",
+          [](OpDefinitionHandle &self, std::string_view name) {
+            return self.definition->findField(name);
+          },
+          nb::rv_policy::reference_internal)
+      .def(
+          "field", [](OpDefinitionHandle &, std::nullptr_t) {}, "name"_a.none())
       .def("add_verifier", addVerifier, "fn"_a, "after_regions"_a)
       .def("set_fold", setFold)
       .def(
           "set_canonicalization_fn",
           [](OpDefinitionHandle &self, nb::handle fn) {
-            DynamicOpDefinition &definition = self.edit();
+            DynamicOpDefinition &definition = *self;
             definition.canonicalizationFn =
                 fn.is_none()
                     ? nullptr

@@ -22,8 +22,8 @@ FieldSpec readSpec(nb::handle field) {
   auto flag = [&](const char *name) { return member(name).is(Py_True); };
   FieldSpec spec;
   spec.name = member("name");
-  spec.kind = FieldKind(PyLong_AsLong(member("kind").ptr()));
-  spec.arity = Arity(PyLong_AsLong(member("arity").ptr()));
+  spec.kind = nb::cast<FieldKind>(member("kind"));
+  spec.arity = nb::cast<Arity>(member("arity"));
   spec.constraint = member("constraint");
   spec.irName = member("ir_name");
   spec.defaultValue = optional("default");
@@ -50,7 +50,18 @@ int traverse(PyObject *self, visitproc visit, void *arg) {
   return 0;
 }
 
+ParametricDefinition *findByName(MLIRContext *context, bool isType,
+                                 StringRef name) {
+  auto [dialectName, mnemonic] = name.split('.');
+  PythonDialect *dialect = PythonDialect::lookup(dialectName, context);
+  return dialect ? dialect->findParametric(isType, mnemonic) : nullptr;
+}
+
 } // namespace
+
+ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls) {
+  return findByName(context, isTypeClass(cls), schemaOf(cls).name);
+}
 
 Schema::Schema(std::string name, nb::object description, nb::tuple fields)
     : name(std::move(name)), description(description), fields(fields) {
@@ -162,11 +173,8 @@ ParametricDefinition &Schema::getParametric(ContextRef &context, bool isType) {
   ContextState *state = ContextState::find(unwrapContext(context));
   if (state && state->id == cachedContext)
     return *static_cast<ParametricDefinition *>(cachedDefinition);
-  auto [dialectName, mnemonic] = StringRef(name).split('.');
-  PythonDialect *dialect =
-      PythonDialect::lookup(dialectName, unwrapContext(context));
   ParametricDefinition *definition =
-      dialect ? dialect->findParametric(isType, mnemonic) : nullptr;
+      findByName(unwrapContext(context), isType, name);
   if (definition && !definition->fields)
     definition = nullptr;
   return *static_cast<ParametricDefinition *>(checkLoaded(
@@ -174,6 +182,16 @@ ParametricDefinition &Schema::getParametric(ContextRef &context, bool isType) {
 }
 
 void bindSchema(nb::module_ &m) {
+  nb::enum_<FieldKind>(m, "Kind", nb::is_arithmetic())
+      .value("OPERAND", FieldKind::Operand)
+      .value("RESULT", FieldKind::Result)
+      .value("ATTRIBUTE", FieldKind::Attribute)
+      .value("REGION", FieldKind::Region)
+      .value("SUCCESSOR", FieldKind::Successor);
+  nb::enum_<Arity>(m, "Arity", nb::is_arithmetic())
+      .value("SINGLE", Arity::Single)
+      .value("OPTIONAL", Arity::Optional)
+      .value("VARIADIC", Arity::Variadic);
   static PyType_Slot slots[] = {
       {Py_tp_traverse, reinterpret_cast<void *>(traverse)}, {0, nullptr}};
   nb::class_<Schema>(m, "Schema", nb::type_slots(slots))

@@ -77,6 +77,12 @@ private:
   void *cachedDefinition = nullptr;
 };
 
+/// The type or attribute that `context` has under the name of `cls`, or null.
+ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls);
+
+inline Schema &schemaOf(nb::handle cls) {
+  return *Schema::of(reinterpret_cast<PyTypeObject *>(cls.ptr()));
+}
 inline Schema &schemaOf(const CallbackRef &pythonClass) {
   pythonClass->get();
   return *pythonClass->schema;

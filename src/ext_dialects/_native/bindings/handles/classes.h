@@ -32,6 +32,11 @@ inline py::PyOperation *peekOperation(nb::handle object) {
   return view ? &view->getOperation() : nullptr;
 }
 
+inline bool isTypeClass(nb::handle cls) {
+  return PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls.ptr()),
+                          stock.type);
+}
+
 /// A new instance of `type`, whose C++ object is a `T`.
 template <typename T, typename... Args>
 nb::object instantiate(PyTypeObject *type, Args &&...args) {

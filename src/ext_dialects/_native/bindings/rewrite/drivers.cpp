@@ -1,52 +1,33 @@
 // Runs MLIR's pattern drivers for Python.
 #include "bindings/rewrite/drivers.h"
 
-#include "bindings/runtime/convert.h"
+#include "bindings/runtime/ask.h"
 #include "bindings/runtime/python_run.h"
 #include "mlir-c/Bindings/Python/Interop.h"
 
 namespace ext {
 namespace {
 
+Operation *opOf(Operation *op) { return op; }
+Operation *opOf(Block *block) { return block->getParentOp(); }
+
 /// `methods` has the bound methods that the user's Listener overrides, by name.
 ListenerFns toListener(ContextRef &context, nb::dict methods) {
-  auto find = [&](const char *name) {
-    return methods.contains(name)
-               ? Callback::create(context, methods[name],
-                                  format("the listener's {0}", name))
-               : nullptr;
+  auto bind = [&](auto &fn, const char *name) {
+    if (methods.contains(name))
+      fn = [method = Callback::create(context, methods[name],
+                                      format("the listener's {0}", name))](
+               auto *subject, auto... rest) {
+        ask(*method, opOf(subject), subject, rest...);
+      };
   };
-  auto onOp = [&](const char *name) -> std::function<void(Operation *)> {
-    CallbackRef callback = find(name);
-    if (!callback)
-      return nullptr;
-    return [callback](Operation *op) {
-      callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-        ran(fn(wrapOp(frame.context, op)));
-      });
-    };
-  };
-  auto onBlock = [&](const char *name) -> std::function<void(Block *)> {
-    CallbackRef callback = find(name);
-    if (!callback)
-      return nullptr;
-    return [callback](Block *block) {
-      callback->invoke(block->getParentOp(),
-                       [&](nb::handle fn, CallbackFrame &frame) {
-                         ran(fn(wrapBlock(frame.context, block)));
-                       });
-    };
-  };
-  ListenerFns fns{
-      onOp("notify_operation_inserted"), onOp("notify_operation_erased"),
-      onOp("notify_operation_modified"), nullptr,
-      onBlock("notify_block_inserted"),  onBlock("notify_block_erased")};
-  if (CallbackRef callback = find("notify_operation_replaced"))
-    fns.replaced = [callback](Operation *op, ValueRange values) {
-      callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-        ran(fn(wrapOp(frame.context, op), wrapValues(frame.context, values)));
-      });
-    };
+  ListenerFns fns;
+  bind(fns.inserted, "notify_operation_inserted");
+  bind(fns.erased, "notify_operation_erased");
+  bind(fns.modified, "notify_operation_modified");
+  bind(fns.replaced, "notify_operation_replaced");
+  bind(fns.blockInserted, "notify_block_inserted");
+  bind(fns.blockErased, "notify_block_erased");
   return fns;
 }
 

@@ -1,8 +1,9 @@
 // Python functions as transform ops, and the objects that they are given.
 #include "bindings/definition/loaded.h"
 #include "bindings/rewrite/patterns.h"
-#include "bindings/runtime/convert.h"
+#include "bindings/runtime/ask.h"
 #include "bindings/transform/interpreter.h"
+#include "core/traits/effects.h"
 
 namespace ext {
 
@@ -170,8 +171,13 @@ void commitResults(Application &call, CheckedRewriter &rewriter, bool mustBeSet,
   }
 }
 
-/// The values of `DiagnosedSilenceableFailure`.
-enum Outcome { Success, SilenceableFailure, DefiniteFailure };
+enum Ending { Success, SilenceableFailure, DefiniteFailure };
+
+/// What Python's side of `apply` returns.
+struct Outcome {
+  Ending ending;
+  std::string reason;
+};
 
 DiagnosedSilenceableFailure apply(Callback &callback, Operation *op,
                                   RewriterBase &stockRewriter,
@@ -185,7 +191,7 @@ DiagnosedSilenceableFailure apply(Callback &callback, Operation *op,
   if (rewriter.covers(op))
     collectScript(op, rewriter.script);
 
-  std::pair<int, std::string> answer;
+  Outcome answer;
   // The outer frame makes the script read-only; the inner opens the payload.
   bool returned = callback.invoke(op, [&](nb::handle fn, CallbackFrame &outer) {
     CallSite site(op);
@@ -197,30 +203,29 @@ DiagnosedSilenceableFailure apply(Callback &callback, Operation *op,
     Lent<RewriterHandle, &RewriterHandle::frame> pyRewriter(&frame);
     Lent<ResultsHandle, &Scoped::application> pyResults(&call);
     LentState pyState(&call);
-    answer = nb::cast<decltype(answer)>(fn(wrapOp(frame.context, op),
-                                           pyRewriter.object, pyResults.object,
-                                           pyState.object));
+    answer = nb::cast<Outcome>(fn(wrapOp(frame.context, op), pyRewriter.object,
+                                  pyResults.object, pyState.object));
     outer.emittedError = frame.emittedError;
-    if (answer.first == DefiniteFailure)
+    if (answer.ending == DefiniteFailure)
       return;
     if (std::string problem = rewriter.checkResult(); !problem.empty())
       refuse("the transform " + problem);
-    commitResults(call, rewriter, answer.first == Success, results);
+    commitResults(call, rewriter, answer.ending == Success, results);
   });
 
   if (!returned)
     return DiagnosedSilenceableFailure::definiteFailure();
-  if (answer.first == Success)
+  if (answer.ending == Success)
     return DiagnosedSilenceableFailure::success();
-  std::string message = format("'{0}' {1}", op->getName(), answer.second);
-  if (answer.first == SilenceableFailure)
+  std::string message = format("'{0}' {1}", op->getName(), answer.reason);
+  if (answer.ending == SilenceableFailure)
     return emitSilenceableFailure(op, message);
   return emitDefiniteFailure(op, message);
 }
 
 void setApply(OpDefinitionHandle &self, nb::handle applyFn,
               nb::handle allowsRepeatsFn) {
-  TransformHooks &hooks = addTransformOpInterface(self.edit());
+  TransformHooks &hooks = addTransformOpInterface(*self);
   hooks.apply = [callback = Callback::create(self.context, applyFn, "apply")](
                     Operation *op, auto &...rest) {
     return apply(*callback, op, rest...);
@@ -229,18 +234,13 @@ void setApply(OpDefinitionHandle &self, nb::handle applyFn,
       [callback =
            Callback::create(self.context, allowsRepeatsFn,
                             "allow_repeated_handle_operands")](Operation *op) {
-        // After a failure, let the interpreter go on to `apply`, which stops
-        // it.
-        bool allows = true;
-        callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-          allows = bool(nb::bool_(ran(fn(wrapOp(frame.context, op)))));
-        });
-        return allows;
+        // After a failure, the interpreter goes on to `apply`, which stops it.
+        return ask<bool>(*callback, op, op).value_or(true);
       };
 }
 
 void setPopulatePatterns(OpDefinitionHandle &self, nb::handle populateFn) {
-  addPatternDescriptorInterface(self.edit()).populatePatterns =
+  addPatternDescriptorInterface(*self).populatePatterns =
       [callback =
            Callback::create(self.context, populateFn, "populate_patterns")](
           Operation *op, RewritePatternSet &patterns,
@@ -266,6 +266,17 @@ void setPopulatePatterns(OpDefinitionHandle &self, nb::handle populateFn) {
 }
 
 Submodule submodule("transform", [](nb::module_ &m) {
+  nb::enum_<Ending>(m, "DiagnosedSilenceableFailure",
+                    "How a transform op ended. The op around it may suppress a "
+                    "silenceable failure.")
+      .value("Success", Success)
+      .value("SilenceableFailure", SilenceableFailure)
+      .value("DefiniteFailure", DefiniteFailure);
+  nb::class_<Outcome>(m, "Outcome")
+      .def(nb::init<Ending, std::string>(), "ending"_a, "reason"_a);
+  m.def("handle_resource", [] { return EffectResource{getHandleResource()}; });
+  m.def("payload_resource",
+        [] { return EffectResource{getPayloadResource()}; });
   guardInterpreter();
   m.def("set_apply", setApply);
   m.def("set_populate_patterns", setPopulatePatterns);

@@ -1,7 +1,7 @@
 // Matches a rule's left side.
 #include "core/rules/match.h"
 
-#include "core/traits/algebra.h"
+#include "core/traits/commutative.h"
 #include "core/traits/constant.h"
 
 #include <numeric>

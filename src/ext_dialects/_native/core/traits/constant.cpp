@@ -186,18 +186,6 @@ LogicalResult verifyConstant(Operation *op) {
              (*user)->getName(), op->getResult(0).getType(), storedIn(op)));
 }
 
-NativeTrait constantLike("ConstantLike", [](DynamicOpDefinition &op,
-                                            TraitArguments field) {
-  op.addTrait<OpTrait::ConstantLike>();
-  op.getState<ConstantState>().value = op.findField(field.front());
-  addStructuralVerifier(op, verifyConstant);
-  op.folders.push_back(foldConstant);
-  PythonDialect &dialect = op.getPythonDialect();
-  dialect.constantOps.push_back(&op);
-  dialect.constantMakers.clear();
-  dialect.runtime->hasConstants = true;
-});
-
 PassHook merging({"canonicalize", "sccp"}, [](Operation *,
                                               function_ref<void()> proceed) {
   llvm::SaveAndRestore merges(Run::thread().mergesConstants, true);
@@ -206,6 +194,17 @@ PassHook merging({"canonicalize", "sccp"}, [](Operation *,
 });
 
 } // namespace
+
+void addConstantLike(DynamicOpDefinition &op, const Field &value) {
+  op.addTrait<OpTrait::ConstantLike>();
+  op.getState<ConstantState>().value = &value;
+  addStructuralVerifier(op, verifyConstant);
+  op.folders.push_back(foldConstant);
+  PythonDialect &dialect = op.getPythonDialect();
+  dialect.constantOps.push_back(&op);
+  dialect.constantMakers.clear();
+  dialect.runtime->hasConstants = true;
+}
 
 Operation *createConstant(PythonDialect &dialect, Attribute folded, Type type,
                           Location location) {

@@ -5,6 +5,8 @@
 
 namespace ext {
 
+void addConstantLike(DynamicOpDefinition &op, const Field &value);
+
 /// The detached op that `dialect` makes of a folded attribute, or null.
 Operation *createConstant(PythonDialect &dialect, Attribute folded, Type type,
                           Location location);

@@ -1,4 +1,4 @@
-// Memory effects and speculatability.
+// The memory effects of our ops.
 #pragma once
 
 #include "core/ir/op_definition.h"
@@ -8,21 +8,25 @@ namespace ext {
 
 using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
 
-/// "Allocate", "Free", "Read" or "Write". Refuses any other name.
-MemoryEffects::Effect *getEffect(StringRef name);
+/// One of MLIR's, which the bindings cannot bind for want of its RTTI.
+struct EffectResource {
+  SideEffects::Resource *resource;
+};
 
-/// Adds what `compute` appends to the effects that the op has declared.
-void addComputedEffects(DynamicOpDefinition &definition,
-                        std::function<void(Operation *, Effects &)> compute);
+struct EffectSources {
+  /// The op's effects are all that these append.
+  std::vector<std::function<void(Operation *, Effects &)>> all;
+  /// Appends what it has if they append none.
+  void (*ifNone)(Effects &) = nullptr;
+};
+
+/// Gives the op MemoryEffectOpInterface, if it has not that already.
+EffectSources &addEffectsInterface(DynamicOpDefinition &definition);
 
 /// Whether the op lists any effect. One that says nothing may have some too.
 bool declaresEffects(Operation *op);
 
 /// Whether it is an op of ours that can never list one. Much cheaper to ask.
 bool neverDeclaresEffects(Operation *op);
-
-void setSpeculatability(
-    DynamicOpDefinition &definition,
-    std::function<Speculation::Speculatability(Operation *)> compute);
 
 } // namespace ext

@@ -2,7 +2,7 @@
 
 #include "core/ir/dialect.h"
 #include "core/traits/calls.h"
-#include "core/traits/structure.h"
+#include "core/traits/parents.h"
 #include "core/traits/traits.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/CallInterfaces.h"
@@ -154,10 +154,6 @@ Inliner &inlinerOf(PythonDialect &dialect) {
   return *static_cast<Inliner *>(
       dialect.getRegisteredInterface<DialectInlinerInterface>());
 }
-
-NativeTrait noInline("NoInline", [](DynamicOpDefinition &op, TraitArguments) {
-  forbidInlining(op, [](Operation *) { return true; });
-});
 
 } // namespace
 

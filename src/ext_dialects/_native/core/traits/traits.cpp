@@ -6,45 +6,10 @@
 #include "core/traits/inliner.h"
 
 namespace ext {
-namespace {
-
-using AttachFn = void (*)(DynamicOpDefinition &, TraitArguments);
-
-llvm::StringMap<AttachFn> &registry() {
-  static llvm::StringMap<AttachFn> traits;
-  return traits;
-}
-
-} // namespace
-
-NativeTrait::NativeTrait(StringRef name, AttachFn attach) {
-  registry()[name] = attach;
-}
-
-void attachTrait(DynamicOpDefinition &definition, StringRef name,
-                 TraitArguments arguments) {
-  AttachFn attach = registry().lookup(name);
-  if (!attach)
-    refuse(format("there is no native trait '{0}'", name));
-  attach(definition, arguments);
-}
 
 void supportTraits(PythonDialect &dialect) {
   dialect.addInterface(makeInliner(dialect));
   dialect.createConstant = createConstant;
-}
-
-detail::InterfaceMap makeTypeInterfaces(TraitArguments names) {
-  detail::InterfaceMap interfaces;
-  for (StringRef name : names) {
-    if (name == "MemRefElementTypeInterface")
-      interfaces.insertModels<MemRefElementTypeInterface::Model<Type>>();
-    else if (name == "VectorElementTypeInterface")
-      interfaces.insertModels<VectorElementTypeInterface::Model<Type>>();
-    else
-      refuse(format("there is no native type interface '{0}'", name));
-  }
-  return interfaces;
 }
 
 MutableOperandRange getOperands(Operation *op, const Field *field) {

@@ -2,7 +2,7 @@
 
 #include "core/compat/transform_state.h"
 #include "core/runtime/pass_hooks.h"
-#include "core/transform/handle_effects.h"
+#include "core/traits/effects.h"
 #include "mlir/IR/SymbolTable.h"
 
 namespace ext {
@@ -155,7 +155,8 @@ PassHook interpreting({"transform-interpreter"},
 TransformHooks &addTransformOpInterface(DynamicOpDefinition &definition) {
   if (!definition.getOperationName().hasInterface<TransformOpInterface>()) {
     definition.verifiers.push_back(verifyTransformOp);
-    addHandleEffects(definition);
+    // With no effect at all, the op would be removed as dead.
+    addEffectsInterface(definition).ifNone = transform::modifiesPayload;
   }
   definition.addInterface<TransformModel>();
   return definition.getState<TransformHooks>();
@@ -164,6 +165,22 @@ TransformHooks &addTransformOpInterface(DynamicOpDefinition &definition) {
 TransformHooks &addPatternDescriptorInterface(DynamicOpDefinition &definition) {
   definition.addInterface<DescriptorModel>();
   return definition.getState<TransformHooks>();
+}
+
+// MLIR compares resources by address, and their `get()` may make ones of our
+// own.
+
+SideEffects::Resource *getHandleResource() {
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  OpOperand unused(nullptr);
+  transform::onlyReadsHandle(unused, effects);
+  return effects.front().getResource();
+}
+
+SideEffects::Resource *getPayloadResource() {
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  transform::onlyReadsPayload(effects);
+  return effects.front().getResource();
 }
 
 std::optional<HandleKind> handleKindOf(Type type) {

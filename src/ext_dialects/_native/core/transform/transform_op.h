@@ -24,6 +24,10 @@ struct TransformHooks {
 TransformHooks &addTransformOpInterface(DynamicOpDefinition &definition);
 TransformHooks &addPatternDescriptorInterface(DynamicOpDefinition &definition);
 
+// What the effects of a transform op are on.
+SideEffects::Resource *getHandleResource();
+SideEffects::Resource *getPayloadResource();
+
 /// What a value of the transform IR stands for.
 enum class HandleKind { Ops, Values, Params };
 std::optional<HandleKind> handleKindOf(Type type);

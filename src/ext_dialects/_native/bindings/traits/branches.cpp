@@ -1,7 +1,6 @@
 // Ops that branch to other blocks.
+#include "bindings/traits/trait.h"
 #include "core/runtime/pass_hooks.h"
-#include "core/traits/preflight.h"
-#include "core/traits/traits.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 namespace ext {
@@ -11,7 +10,7 @@ struct BranchState {
   /// If set, true takes the first successor and false the second.
   const Field *condition;
   /// The operands that each successor is passed.
-  SmallVector<const Field *, 2> forwarded;
+  Fields forwarded;
 };
 
 struct BranchView : View<BranchView, BranchOpInterface::Trait> {
@@ -34,16 +33,16 @@ struct BranchView : View<BranchView, BranchOpInterface::Trait> {
   }
 };
 
-/// Takes the condition's name, and then a field's for each successor.
-NativeTrait branch("BranchOpInterface", [](DynamicOpDefinition &op,
-                                           TraitArguments fields) {
-  BranchState &state = op.getState<BranchState>();
-  state.condition = op.findField(fields.front());
-  for (StringRef name : fields.drop_front())
-    state.forwarded.push_back(op.findField(name));
-  op.addInterface<BranchOpInterface::Model<BranchView>>();
+void addBranch(OpDefinitionHandle &op, const Field *condition,
+               Fields forwarded) {
+  op->getState<BranchState>() = {condition, std::move(forwarded)};
+  op->addInterface<BranchOpInterface::Model<BranchView>>();
   addStructuralVerifier(
-      op, detail::BranchOpInterfaceTrait<BranchView>::verifyTrait);
+      *op, detail::BranchOpInterfaceTrait<BranchView>::verifyTrait);
+}
+
+Submodule submodule("traits", [](nb::module_ &m) {
+  m.def("branch", addBranch, "op"_a, "condition"_a.none(), "forwarded"_a);
 });
 
 /// The pass aborts on a conditional branch that is not of the cf dialect.

@@ -1,7 +1,7 @@
 // Symbols, their tables, and checked references to them.
 #pragma once
 
-#include "core/ir/op_definition.h"
+#include "bindings/traits/trait.h"
 #include "mlir/IR/SymbolTable.h"
 
 namespace ext {

@@ -1,7 +1,6 @@
 // Ops through whose regions control flows, their terminators, and loops.
-#include "core/traits/preflight.h"
-#include "core/traits/structure.h"
-#include "core/traits/traits.h"
+#include "bindings/traits/trait.h"
+#include "core/traits/parents.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -11,20 +10,21 @@ namespace {
 using Successors = SmallVectorImpl<RegionSuccessor>;
 
 /// Regions by number; `parent` stands for leaving the op.
-using Targets = SmallVector<unsigned, 2>;
+using Targets = std::vector<unsigned>;
 constexpr unsigned parent = -1;
 
+struct RegionFlow {
+  Targets targets;
+  /// How many of the region's first arguments come from the op itself.
+  unsigned produced;
+};
+
 struct FlowState {
-  struct Node {
-    Targets targets;
-    /// How many of a region's first arguments come from the op itself.
-    unsigned produced = 0;
-  };
   /// The operands that are passed on entry, and what picks the entry. Either
   /// may be null.
   const Field *operands, *condition;
   Targets entry;
-  SmallVector<Node, 2> regions;
+  std::vector<RegionFlow> regions;
 };
 
 RegionSuccessor successorAt(Operation *op, const FlowState &flow,
@@ -119,27 +119,12 @@ LogicalResult verifyFlow(Operation *op) {
   return detail::verifyRegionBranchOpInterface(op);
 }
 
-Targets parseTargets(DynamicOpDefinition &op, StringRef names) {
-  Targets targets;
-  for (StringRef name : llvm::split(names, ' '))
-    targets.push_back(name == "parent" ? parent : op.findField(name)->index);
-  return targets;
-}
-
-/// Takes the names of the operands and the condition, the targets on entry, and
-/// for each region its targets and its number of produced arguments.
-void attachFlow(DynamicOpDefinition &op, TraitArguments arguments) {
-  FlowState &flow = op.getState<FlowState>();
-  flow.operands = op.findField(arguments[0]);
-  flow.condition = op.findField(arguments[1]);
-  flow.entry = parseTargets(op, arguments[2]);
-  for (size_t i = 3; i < arguments.size(); i += 2) {
-    FlowState::Node &node = flow.regions.emplace_back();
-    node.targets = parseTargets(op, arguments[i]);
-    llvm::to_integer(arguments[i + 1], node.produced);
-  }
-  op.addInterface<RegionBranchOpInterface::Model<FlowView>>();
-  addStructuralVerifier(op, verifyFlow, /*afterRegions=*/true);
+void addFlow(OpDefinitionHandle &op, const Field *operands,
+             const Field *condition, Targets entry,
+             std::vector<RegionFlow> regions) {
+  op->getState<FlowState>() = {operands, condition, entry, regions};
+  op->addInterface<RegionBranchOpInterface::Model<FlowView>>();
+  addStructuralVerifier(*op, verifyFlow, /*afterRegions=*/true);
 }
 
 struct ExitState {
@@ -175,8 +160,14 @@ struct ExitView : View<ExitView, RegionBranchTerminatorOpInterface::Trait> {
   }
 };
 
+void addExit(OpDefinitionHandle &op, const Field *operands,
+             const Field *condition) {
+  op->getState<ExitState>() = {operands, condition};
+  op->addInterface<RegionBranchTerminatorOpInterface::Model<ExitView>>();
+}
+
 struct LoopState {
-  SmallVector<const Field *, 1> regions;
+  Fields regions;
 };
 
 struct LoopView : View<LoopView, LoopLikeOpInterface::Trait> {
@@ -203,25 +194,24 @@ struct LoopView : View<LoopView, LoopLikeOpInterface::Trait> {
   }
 };
 
-NativeTrait traits[] = {
-    {"RegionBranchOpInterface", attachFlow},
-    {"RegionBranchTerminatorOpInterface",
-     [](DynamicOpDefinition &op, TraitArguments fields) {
-       op.getState<ExitState>() = {op.findField(fields[0]),
-                                   op.findField(fields[1])};
-       op.addInterface<RegionBranchTerminatorOpInterface::Model<ExitView>>();
-     }},
-    {"ReturnLike",
-     [](DynamicOpDefinition &op, TraitArguments) {
-       op.addTrait<OpTrait::ReturnLike>();
-       // Inlining may turn it into a cf.br, and a pass cannot load dialects.
-       op.getContext()->getOrLoadDialect("cf");
-     }},
-    {"LoopLikeOpInterface", [](DynamicOpDefinition &op, TraitArguments fields) {
-       for (StringRef name : fields)
-         op.getState<LoopState>().regions.push_back(op.findField(name));
-       op.addInterface<LoopLikeOpInterface::Model<LoopView>>();
-     }}};
+Submodule submodule("traits", [](nb::module_ &m) {
+  m.attr("PARENT") = parent;
+  nb::class_<RegionFlow>(m, "RegionFlow")
+      .def(nb::init<Targets, unsigned>(), "targets"_a, "produced"_a);
+  m.def("region_branch", addFlow, "op"_a, "operands"_a.none(),
+        "condition"_a.none(), "entry"_a, "regions"_a);
+  m.def("region_terminator", addExit, "op"_a, "operands"_a.none(),
+        "condition"_a.none());
+  m.def("return_like", [](OpDefinitionHandle &op) {
+    op->addTrait<OpTrait::ReturnLike>();
+    // Inlining may turn it into a cf.br, and a pass cannot load dialects.
+    op->getContext()->getOrLoadDialect("cf");
+  });
+  m.def("loop_like", [](OpDefinitionHandle &op, Fields regions) {
+    op->getState<LoopState>().regions = std::move(regions);
+    op->addInterface<LoopLikeOpInterface::Model<LoopView>>();
+  });
+});
 
 } // namespace
 } // namespace ext

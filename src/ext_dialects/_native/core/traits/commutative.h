@@ -1,9 +1,11 @@
-// Algebraic laws, relations between an op's types, and casts.
+// Ops whose operands may change places.
 #pragma once
 
-#include "core/support.h"
+#include "core/ir/op_definition.h"
 
 namespace ext {
+
+void addCommutative(DynamicOpDefinition &op);
 
 /// Whether the operands that `op` has now may change places.
 bool commutes(Operation *op);

@@ -1,7 +1,5 @@
-#include "core/traits/symbols.h"
+#include "bindings/traits/symbols.h"
 
-#include "core/traits/preflight.h"
-#include "core/traits/traits.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace ext {
@@ -73,19 +71,19 @@ struct SymbolUserModel : SymbolUserOpInterface::FallbackModel<SymbolUserModel> {
   }
 };
 
-/// Takes the field's name, and then those of the ops that it may refer to.
-void attachSymbolUser(DynamicOpDefinition &op, TraitArguments arguments) {
-  const Field *field = op.findField(arguments.front());
-  addSymbolUse(op, *field,
-               [field, names = arguments.drop_front().vec()](
-                   Operation *user, Operation *symbol) -> LogicalResult {
-                 StringRef found = symbol->getName().getStringRef();
-                 if (names.empty() || llvm::is_contained(names, found))
-                   return success();
-                 return user->emitOpError(format(
-                     "{0} must refer to a '{1}', but refers to a '{2}'",
-                     field->label(), llvm::join(names, "' or '"), found));
-               });
+/// `names` are those of the ops that it may refer to; none allows any.
+void addSymbolUser(OpDefinitionHandle &op, const Field *field,
+                   std::vector<std::string> names) {
+  addSymbolUse(
+      *op, *field,
+      [field, names](Operation *user, Operation *symbol) -> LogicalResult {
+        StringRef found = symbol->getName().getStringRef();
+        if (names.empty() || llvm::is_contained(names, found))
+          return success();
+        return user->emitOpError(
+            format("{0} must refer to a '{1}', but refers to a '{2}'",
+                   field->label(), llvm::join(names, "' or '"), found));
+      });
 }
 
 /// What MLIR's SymbolTable class asserts when it is made.
@@ -108,22 +106,20 @@ LogicalResult verifyTable(Operation *op) {
   return success();
 }
 
-NativeTrait traits[] = {
-    {"Symbol",
-     [](DynamicOpDefinition &op, TraitArguments name) {
-       op.getState<SymbolState>().isOptional =
-           op.findField(name.front())->arity == Arity::Optional;
-       op.addInterface<SymbolOpInterface::Model<SymbolView>>();
-       addStructuralVerifier(
-           op, detail::SymbolOpInterfaceTrait<SymbolView>::verifyTrait);
-     }},
-    {"SymbolTable",
-     [](DynamicOpDefinition &op, TraitArguments) {
-       op.addTrait<OpTrait::SymbolTable>();
-       addStructuralVerifier(op, verifyTable);
-       op.regionVerifiers.push_back(detail::verifySymbolTable);
-     }},
-    {"SymbolUserOpInterface", attachSymbolUser}};
+Submodule submodule("traits", [](nb::module_ &m) {
+  m.def("symbol", [](OpDefinitionHandle &op, const Field &name) {
+    op->getState<SymbolState>().isOptional = name.arity == Arity::Optional;
+    op->addInterface<SymbolOpInterface::Model<SymbolView>>();
+    addStructuralVerifier(
+        *op, detail::SymbolOpInterfaceTrait<SymbolView>::verifyTrait);
+  });
+  m.def("symbol_table", [](OpDefinitionHandle &op) {
+    op->addTrait<OpTrait::SymbolTable>();
+    addStructuralVerifier(*op, verifyTable);
+    op->regionVerifiers.push_back(detail::verifySymbolTable);
+  });
+  m.def("symbol_user", addSymbolUser);
+});
 
 } // namespace
 

@@ -1,9 +1,7 @@
 // Function-like and call-like ops.
+#include "bindings/traits/symbols.h"
 #include "core/traits/calls.h"
 #include "core/traits/inliner.h"
-#include "core/traits/preflight.h"
-#include "core/traits/symbols.h"
-#include "core/traits/traits.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
 
@@ -139,7 +137,8 @@ void printFunction(Operation *op, OpAsmPrinter &printer, StringRef) {
       StringAttr::get(op->getContext(), resAttrsName));
 }
 
-void attachFunction(DynamicOpDefinition &op, TraitArguments) {
+void addFunction(OpDefinitionHandle &handle) {
+  DynamicOpDefinition &op = *handle;
   op.addInterface<ArgAndResultAttrsOpInterface::Model<FunctionView>>();
   op.addInterface<CallableOpInterface::Model<FunctionView>>();
   op.addInterface<FunctionOpInterface::Model<FunctionView>>();
@@ -214,19 +213,31 @@ LogicalResult verifyIndirectCall(Operation *op) {
               : success();
 }
 
-void attachCall(DynamicOpDefinition &op, TraitArguments fields) {
-  const Field &callee = *op.findField(fields[0]);
-  op.getState<CallState>() = {&callee, op.findField(fields[1])};
-  op.addInterface<ArgAndResultAttrsOpInterface::Model<CallView>>();
-  op.addInterface<CallOpInterface::Model<CallView>>();
+void addCall(OpDefinitionHandle &op, const Field &callee,
+             const Field *arguments) {
+  op->getState<CallState>() = {&callee, arguments};
+  op->addInterface<ArgAndResultAttrsOpInterface::Model<CallView>>();
+  op->addInterface<CallOpInterface::Model<CallView>>();
   if (callee.kind == FieldKind::Operand)
-    op.verifiers.push_back(verifyIndirectCall);
+    op->verifiers.push_back(verifyIndirectCall);
   else
-    addSymbolUse(op, callee, verifyDirectCall);
+    addSymbolUse(*op, callee, verifyDirectCall);
 }
 
-NativeTrait traits[] = {{"FunctionOpInterface", attachFunction},
-                        {"CallOpInterface", attachCall}};
+void addNoInline(OpDefinitionHandle &op, Function when) {
+  forbidInlining(*op, [fn = when.is_none()
+                                ? nullptr
+                                : op.hook(when, "the condition of NoInline")](
+                          Operation *op) {
+    return !fn || ask<bool>(*fn, op, op).value_or(true);
+  });
+}
+
+Submodule submodule("traits", [](nb::module_ &m) {
+  m.def("function", addFunction);
+  m.def("call", addCall, "op"_a, "callee"_a, "arguments"_a.none());
+  m.def("no_inline", addNoInline, "op"_a, "when"_a.none());
+});
 
 } // namespace
 } // namespace ext

@@ -1,0 +1,38 @@
+// What a file of traits needs. It defines their models, and binds a function
+// that adds each to an op. Python has checked that the op has what it needs.
+#pragma once
+
+#include "bindings/definition/loaded.h"
+#include "bindings/runtime/ask.h"
+#include "core/traits/preflight.h"
+#include "core/traits/traits.h"
+
+namespace ext {
+
+using Fields = std::vector<const Field *>;
+
+/// An op class through which any of our ops can be seen. It lets an interface's
+/// `Model<Self>` use the default methods and the verifier that MLIR wrote.
+template <typename Self, template <typename> class... Traits>
+struct View : Op<Self, Traits...> {
+  using Op<Self, Traits...>::Op;
+  static bool classof(Operation *) { return true; }
+};
+
+/// Adds one of MLIR's traits that is only a mark, or a mark and a verifier.
+template <template <typename> class Trait,
+          LogicalResult (*verify)(Operation *) = nullptr>
+void addMarker(OpDefinitionHandle &op) {
+  op->addTrait<Trait>();
+  if (LogicalResult(*verifier)(Operation *) = verify)
+    op->verifiers.push_back(verifier);
+}
+
+/// Whether any op, stock or ours, has that interface of MLIR's.
+template <typename Interface> bool implements(OpObject op) {
+  return toOp(op, nullptr, Named{"the op"})
+      ->getName()
+      .hasInterface<Interface>();
+}
+
+} // namespace ext
