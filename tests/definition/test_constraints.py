@@ -110,7 +110,7 @@ def test_each_stock_class_admits_what_it_can_cast(cls):
 
     Op = load({"x": cls})
     assert not any(
-        isinstance(node, ext.definition.constraints.Predicate)
+        isinstance(node, ext.definition.conditions.Predicate)
         for node in Op._description.fields[0].constraint.walk()
     )
     is_type = issubclass(cls, ir.Type)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 from ..definition import constraints as c
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
@@ -30,17 +28,9 @@ def _given(op: OpDescription, written: set[str]) -> list[c.Constraint]:
     ]
 
 
-def _surely_bound(constraint: c.Constraint) -> set[TypeVar]:
-    """A union may choose otherwise, and a list may be empty."""
-    if isinstance(constraint, c.AnyOf | c.Each):
-        return set()
-    own = {constraint.variable} if isinstance(constraint, c.Variable) else set()
-    return own.union(*map(_surely_bound, constraint.children))
-
-
 def may_infer_otherwise(op: OpDescription, written: set[str], sources: list[int]) -> bool:
     """Whether a valid op can have another type than the parser would build from a constraint."""
-    bound = set().union(*map(_surely_bound, _given(op, written)))
+    bound = set().union(*(each.surely_bound() for each in _given(op, written)))
     return any(
         source == _FROM_CONSTRAINT
         and not isinstance(field.constraint, c.Exact | c.Printed)

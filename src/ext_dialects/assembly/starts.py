@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mlir import ir
 
 from ..definition import constraints as c
+from ..definition.families import FAMILIES
 
 KEYWORD = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
 DIGIT = "0"
@@ -52,39 +53,23 @@ TYPE = Start(
     frozenset(("(", "!", "complex", "index", "memref", "none", "tensor", "tuple", "vector")),
     frozenset(("bf", "f", "i", "si", "tf", "ui")),
 )
-_NUMBER = Start.of("-", DIGIT)
-_BY_FAMILY = {
-    "ArrayAttr": Start.of("["),
-    "BoolAttr": Start.of("true", "false"),
-    "DictAttr": Start.of("{"),
-    "ElementsAttr": Start.of("dense", "dense_resource", "sparse"),
-    "FloatAttr": _NUMBER,
-    "IntegerAttr": _NUMBER.union(Start.of("true", "false")),
-    "StringAttr": Start.of('"'),
-    "SymbolRefAttr": Start.of("@"),
-    "TypedAttr": _NUMBER.union(Start.of("true", "false", '"', "dense", "dense_resource", "sparse")),
-}
 ATTRIBUTE = ALIAS.union(
     TYPE,
-    *_BY_FAMILY.values(),
-    Start.of("affine_map", "affine_set", "array", "distinct", "loc", "strided", "unit"),
+    *(Start.of(*family.starts) for family in FAMILIES.values()),
+    Start.of("affine_map", "affine_set", "distinct", "loc", "strided", "unit"),
 )
 
 
 def start_in_full(constraint: c.Constraint) -> Start:
     """For a member of `constraint`, as MLIR prints it."""
-    if isinstance(constraint, c.Wrapped) or not constraint.can_be_attribute:
+    core = constraint.core
+    if isinstance(core, c.Wrapped) or not (constraint.can_be_attribute and core.can_be_attribute):
         return TYPE
-    if isinstance(constraint, c.AllOf | c.Variable | c.Plain | c.Enumeration):
-        return start_in_full(constraint.children[0])
-    if isinstance(constraint, c.AnyOf):
-        return Start.of().union(*map(start_in_full, constraint.children))
-    if isinstance(constraint, c.Parametric):
+    if isinstance(core, c.AnyOf | c.Enumeration):
+        return Start.of().union(*map(start_in_full, core.children))
+    if isinstance(core, c.Parametric):
         return ALIAS
-    if isinstance(constraint, c.Exact) and constraint.cls is ir.UnitAttr:
+    if isinstance(core, c.Exact) and core.cls is ir.UnitAttr:
         return ALIAS.union(Start.of("unit"))
-    family = "ArrayAttr" if isinstance(constraint, c.Each) else getattr(constraint, "family", "")
-    if re.fullmatch(r"Dense\w+ArrayAttr", family or ""):
-        return ALIAS.union(Start.of("array"))
-    found = [start for name, start in _BY_FAMILY.items() if (family or "").endswith(name)]
-    return ALIAS.union(*found) if found else ATTRIBUTE
+    family = FAMILIES["ArrayAttr"] if isinstance(core, c.Each) else getattr(core, "family", None)
+    return ALIAS.union(Start.of(*family.starts)) if family and family.starts else ATTRIBUTE

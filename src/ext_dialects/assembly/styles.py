@@ -8,6 +8,7 @@ from typing import Any
 
 from mlir import ir
 
+from .._native import Contents
 from ..definition import constraints as c
 from ..definition.enums import stored_value
 from ..definition.fields import Field
@@ -41,10 +42,6 @@ class Style:
     """MLIR would read a colon after it as the start of its type."""
 
 
-def _integer(width: int) -> c.Exact:
-    return c.Exact(ir.IntegerType, (width, "signless"))
-
-
 _STRING = Style(Way.TYPED, c.Exact(ir.NoneType, ()), Start.of('"', "#"))
 _BOOL = Style(
     Way.KEYWORD,
@@ -52,23 +49,7 @@ _BOOL = Style(
     cases=(("true", c.Printed("true", False)), ("false", c.Printed("false", False))),
 )
 _SQUARE = Start.of("[")
-_BY_FAMILY = {
-    "StringAttr": _STRING,
-    "BoolAttr": _BOOL,
-    "DenseBoolArrayAttr": Style(Way.DENSE_ARRAY, _integer(1), _SQUARE),
-    **{
-        f"DenseI{n}ArrayAttr": Style(Way.DENSE_ARRAY, _integer(n), _SQUARE) for n in (8, 16, 32, 64)
-    },
-    "DenseF32ArrayAttr": Style(Way.DENSE_ARRAY, c.Exact(ir.F32Type, ()), _SQUARE),
-    "DenseF64ArrayAttr": Style(Way.DENSE_ARRAY, c.Exact(ir.F64Type, ()), _SQUARE),
-}
-
-
-def _core(constraint: c.Constraint) -> c.Constraint:
-    """Sees through what only narrows a constraint."""
-    while isinstance(constraint, c.AllOf | c.Variable | c.Plain):
-        constraint = constraint.children[0]
-    return constraint
+_ELEMENT_PREFIXES = {Contents.INTEGER_ARRAY: "i", Contents.FLOAT_ARRAY: "f"}
 
 
 def _strippable(constraint: c.Constraint) -> Any:
@@ -81,7 +62,7 @@ def _strippable(constraint: c.Constraint) -> Any:
 
 def _enum_style(constraint: c.Enumeration) -> Style:
     stored = constraint.children[0]
-    guide = _core(stored.children[0])
+    guide = stored.children[0].core
     values = {member.name: stored_value(member) for member in constraint.cls.__members__.values()}
     cases = {value if isinstance(value, str) else name: value for name, value in values.items()}
     is_flag = issubclass(constraint.cls, enum.Flag)
@@ -103,13 +84,18 @@ def _in_full(constraint: c.Constraint, kind: Way = Way.PLAIN, **options: Any) ->
 
 
 def _family_style(constraint: c.Base) -> Style:
-    if constraint.family in _BY_FAMILY:
-        return _BY_FAMILY[constraint.family]
-    # Of the others, only the typed ones have a type as their one parameter.
-    if constraint.family == "ArrayAttr" or not (
-        constraint.children and constraint.children[0].is_determined(frozenset())
+    if (family := constraint.family) is None:
+        return _in_full(constraint, takes_colon=True)
+    if family.contents in (Contents.STRING, Contents.BOOL):
+        return _STRING if family.contents is Contents.STRING else _BOOL
+    if prefix := _ELEMENT_PREFIXES.get(family.contents):
+        return Style(Way.DENSE_ARRAY, c.Printed(f"{prefix}{family.width}", True), _SQUARE)
+    if not (
+        family.ends_with_type
+        and constraint.children
+        and constraint.children[0].is_determined(frozenset())
     ):
-        return _in_full(constraint, takes_colon=constraint.family in (None, "TypedAttr"))
+        return _in_full(constraint, takes_colon=family.contents is Contents.TYPED)
     known = constraint.children[0]
     if isinstance(known, c.Exact) and known.arguments == (1, "signless"):
         return _BOOL
@@ -117,9 +103,9 @@ def _family_style(constraint: c.Base) -> Style:
 
 
 def _style(constraint: c.Constraint) -> Style:
-    constraint = _core(constraint)
+    constraint = constraint.core
     if isinstance(constraint, c.Wrapped):
-        return _in_full(constraint, Way.TYPE, stripped=_strippable(_core(constraint.children[0])))
+        return _in_full(constraint, Way.TYPE, stripped=_strippable(constraint.children[0].core))
     if not constraint.can_be_attribute:
         return _in_full(constraint, Way.TYPE, stripped=_strippable(constraint))
     if isinstance(constraint, c.Enumeration):
@@ -168,5 +154,5 @@ def attribute_style(field: Field, qualified: bool) -> Style:
 
 
 def type_style(field: Field) -> Style:
-    stripped = _strippable(_core(field.constraint))
+    stripped = _strippable(field.constraint.core)
     return _in_full(c.Wrapped((field.constraint,)), Way.TYPE, stripped=stripped)

@@ -17,6 +17,7 @@ from typing import (
 
 from ..runtime.stock import ir
 from .constraints import Base, Exact
+from .families import FAMILIES
 
 
 def _integer(width: int, signedness: str = "signless") -> Exact:
@@ -45,11 +46,17 @@ F64: TypeAlias = ir.F64Type
 
 AnyType: TypeAlias = ir.Type
 AnyInteger: TypeAlias = ir.IntegerType
-AnySignlessInteger: TypeAlias = Annotated[ir.IntegerType, Base(ir.IntegerType, "SignlessInteger")]
-AnySignedInteger: TypeAlias = Annotated[ir.IntegerType, Base(ir.IntegerType, "SignedInteger")]
-AnyUnsignedInteger: TypeAlias = Annotated[ir.IntegerType, Base(ir.IntegerType, "UnsignedInteger")]
+AnySignlessInteger: TypeAlias = Annotated[
+    ir.IntegerType, Base(ir.IntegerType, FAMILIES["SignlessInteger"])
+]
+AnySignedInteger: TypeAlias = Annotated[
+    ir.IntegerType, Base(ir.IntegerType, FAMILIES["SignedInteger"])
+]
+AnyUnsignedInteger: TypeAlias = Annotated[
+    ir.IntegerType, Base(ir.IntegerType, FAMILIES["UnsignedInteger"])
+]
 AnyFloat: TypeAlias = ir.FloatType
-AnyTensor: TypeAlias = Annotated[ir.ShapedType, Base(ir.ShapedType, "TensorType")]
+AnyTensor: TypeAlias = Annotated[ir.ShapedType, Base(ir.ShapedType, FAMILIES["TensorType"])]
 
 _T = TypeVar("_T")
 
@@ -92,7 +99,7 @@ else:
     def _shorthand(name: str, cls: type, family: str, *leading: object) -> type:
         members = {
             "__class_getitem__": classmethod(GenericAlias),
-            "_expands_to": (cls, family, leading),
+            "_expands_to": (cls, FAMILIES[family], leading),
         }
         return type(name, (), {"__module__": "ext_dialects", **members})
 

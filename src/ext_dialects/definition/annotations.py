@@ -11,28 +11,23 @@ from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, get_ar
 
 from mlir import ir
 
+from .._native import Contents, Family
 from ..runtime.callbacks import check_callback
 from ..runtime.stock import ListArgument
 from . import constraints as c
 from .codec import Codec
+from .conditions import Predicate
+from .families import family_of
 from .markers import Where
 from .plain_values import list_codec, read_literal, read_plain_type
-from .stock_classes import FAMILY_PARAMETERS, class_constraint, exact_constraint, family_of
+from .stock_classes import class_constraint, exact_constraint
 from .unions import read_union
 
 UNIONS = (typing.Union, UnionType)
 SEQUENCES = (Sequence, list)
 _NO_CODEC = Codec()
 _MAX_DEPTH = 64
-# How many of the first arguments are lists.
-_LISTS = {
-    "TupleType": 1,
-    "FunctionType": 2,
-    "RankedTensorType": 1,
-    "VectorType": 1,
-    "MemRefType": 1,
-}
-_NUMBER_TYPES = {"IntegerAttr": (ir.IntegerType, ir.IndexType), "FloatAttr": (ir.FloatType,)}
+_NUMBER_TYPES = {Contents.INTEGER: (ir.IntegerType, ir.IndexType), Contents.FLOAT: (ir.FloatType,)}
 # The classes whose fields are being read because another's annotation needs them.
 _awaited: ContextVar[tuple[object, ...]] = ContextVar("awaited", default=())
 
@@ -136,17 +131,17 @@ class AnnotationReader:
 
     def _annotated(self, base: Any, metadata: tuple[Any, ...]) -> tuple[c.Constraint, Codec]:
         constraint, codec = self.read(base)
-        # A constraint says more than the Python type beside it, which is for type checkers. A
-        # variable with no bound does not.
+        # A constraint says more than the Python type beside it, which is for type checkers.
         parts = [self.constraint(item) for item in metadata if is_annotation(item)]
-        if all(isinstance(part, c.Variable) and part.children[0] is c.ANYTHING for part in parts):
+        if all(part.only_narrows for part in parts):
             parts.insert(0, constraint)
+        parts.sort(key=lambda part: part.only_narrows)
         for item in metadata:
             where = Where(item) if callable(item) and not is_annotation(item) else item
             if isinstance(where, Where):
                 name = getattr(where.fn, "__name__", "its predicate")
                 check_callback(where.fn, "the predicate")
-                parts.append(c.Predicate(where.fn, where.summary or f"accepted by {name}"))
+                parts.append(Predicate(where.fn, where.summary or f"accepted by {name}"))
         return parts[0] if len(parts) == 1 else c.AllOf(tuple(parts)), codec
 
     def _variable(self, variable: TypeVar) -> c.Constraint:
@@ -221,15 +216,14 @@ class AnnotationReader:
             return c.Plain(argument, guide)
         element = guide.children[0] if isinstance(guide, c.Each) else c.ANYTHING
         items = tuple(self._parameter(item, element) for item in argument)
-        return c.Base(ir.ArrayAttr, "ArrayAttr", items, can_build=True)
+        return c.Base.of(ir.ArrayAttr, *items)
 
-    def _family(self, cls: type, family: str | None, arguments: tuple[Any, ...]) -> c.Constraint:
-        if family == "ArrayAttr" and len(arguments) == 1:
+    def _family(self, cls: type, family: Family | None, arguments: tuple[Any, ...]) -> c.Constraint:
+        if cls is ir.ArrayAttr and len(arguments) == 1:
             if isinstance(arguments[0], ListArgument):
                 return self._parameter(arguments[0])
             return c.Each((self.constraint(arguments[0]),))
-        count, can_build = FAMILY_PARAMETERS.get(family or "", (None, False))
-        if count is None:
+        if not (family and (count := _count_parameters(family))):
             raise TypeError(
                 f"the arguments of {cls.__name__}[...] must be exact, with no variables, unions or "
                 f"classes"
@@ -238,26 +232,24 @@ class AnnotationReader:
             raise TypeError(
                 f"{cls.__name__}[...] takes {count} in its brackets, but got {len(arguments)}"
             )
-        num_lists = _LISTS.get(family or "", 0)
-        ends_with_type = num_lists < count
-        if ends_with_type:
+        if family.ends_with_type:
             arguments = (*arguments[:-1], self.resolve(arguments[-1]))
         children = tuple(map(self._parameter, arguments))
-        if not all(child.can_be_attribute for child in children[:num_lists]):
+        if not all(child.can_be_attribute for child in children[: family.num_lists]):
             raise TypeError(f"{cls.__name__}[...] takes a list there, as in {cls.__name__}[[...]]")
         last = children[-1]
         if (
-            family in _NUMBER_TYPES
+            family.contents in _NUMBER_TYPES
             and isinstance(last, c.Exact)
-            and not issubclass(last.cls, _NUMBER_TYPES[family])
+            and not issubclass(last.cls, _NUMBER_TYPES[family.contents])
         ):
             raise TypeError(f"{cls.__name__} cannot have the type {last}")
-        if ends_with_type and not last.can_be_type:
+        if family.ends_with_type and not last.can_be_type:
             raise TypeError(
                 f"the last argument of {cls.__name__}[...] must be a type, but got "
                 f"{arguments[-1]!r}"
             )
-        return c.Base(cls, family, children, can_build)
+        return c.Base(cls, family, children)
 
     def _stock(self, cls: type, arguments: tuple[Any, ...]) -> c.Constraint:
         family = family_of(cls)
@@ -269,13 +261,13 @@ class AnnotationReader:
             if any(map(is_annotation, arguments[0].values())):
                 raise TypeError("DictAttr[...] takes plain values; use Where(...) for more")
             return c.Plain(arguments[0], class_constraint(cls))
-        if num_lists := _LISTS.get(family or ""):
-            count = FAMILY_PARAMETERS[family or ""][0]
-            if len(arguments) < count or any(map(is_annotation, arguments[:num_lists])):
-                return self._family(cls, family, arguments)
+        count = _count_parameters(family) if family else 0
+        lists = arguments[: family.num_lists] if family else ()
+        if lists and (len(arguments) < count or any(map(is_annotation, lists))):
+            return self._family(cls, family, arguments)
         if cls in (ir.IntegerAttr, ir.FloatAttr) and len(arguments) == 2:
             return c.Plain(arguments[1], self._family(cls, family, arguments[:1]))
-        types_an_attribute = issubclass(cls, ir.Attribute) and family in FAMILY_PARAMETERS
+        types_an_attribute = issubclass(cls, ir.Attribute) and count > 0
         if cls is ir.ArrayAttr or types_an_attribute or cls is ir.ShapedType:
             return self._family(cls, family, arguments)
         values = tuple(map(self._exact_argument, arguments))
@@ -294,6 +286,10 @@ class AnnotationReader:
 
 def is_sequence(origin: object, arguments: tuple[Any, ...]) -> bool:
     return origin in SEQUENCES or (origin is tuple and arguments[1:] == (...,))
+
+
+def _count_parameters(family: Family) -> int:
+    return family.num_lists + family.ends_with_type
 
 
 def _sorts(constraint: c.Constraint) -> set[type]:

@@ -21,12 +21,12 @@ def read_array(arguments: tuple[Any, ...]) -> tuple[Constraint, Codec]:
 
     scalar = next(iter(get_args(arguments[1])), Any) if len(arguments) == 2 else Any
     if not (isinstance(scalar, type) and issubclass(scalar, numpy.generic)):
-        return Base(ir.DenseElementsAttr, "DenseElementsAttr"), _CODEC
+        return Base.of(ir.DenseElementsAttr), _CODEC
     if scalar not in numpy.sctypeDict.values():
         raise TypeError(f"NDArray[...] takes one dtype, but {scalar.__name__} is abstract")
-    shaped = Base(ir.ShapedType, "ShapedType", (_element_type(numpy.dtype(scalar)),))
+    shaped = Base.of(ir.ShapedType, _element_type(numpy.dtype(scalar)))
     codec = _CODEC._replace(takes=lambda value: getattr(value, "dtype", None) == scalar)
-    return Base(ir.DenseElementsAttr, "DenseElementsAttr", (shaped,)), codec
+    return Base.of(ir.DenseElementsAttr, shaped), codec
 
 
 def _element_type(dtype: Any) -> Exact:

@@ -3,21 +3,47 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from mlir import ir
 
-from .._native import Constraint as Native
+from .. import _native
+from .families import FAMILIES, base_name, family_of
+
+Native = _native.Constraint
+
+
+class IrdlWriter(Protocol):
+    """What a constraint writes itself to. A string that is returned names an IRDL value."""
+
+    def define(self, op: str) -> str: ...
+    def write(self, constraint: Constraint) -> str: ...
+    def write_all(self, parts: Sequence[Constraint]) -> str: ...
+    def write_union(self, union: Constraint) -> str: ...
+    def write_variable(self, variable: TypeVar, bound: Constraint) -> str: ...
+    def write_base(self, constraint: Constraint) -> str: ...
+    def reference(self, cls: type) -> str | None: ...
+    def lose(self, reason: str) -> None: ...
 
 
 class Constraint:
-    """Compared by identity, so that an annotation used many times is made native once."""
+    """A subclass must define `to_native`. The other defaults are safe for any constraint.
+
+    Compared by identity, so that an annotation used many times is made native once.
+    """
 
     can_be_type = True
     can_be_attribute = True
+    only_narrows = False
+    """In `Annotated`, it adds to the Python type beside it, and does not take its place."""
     children: tuple[Constraint, ...] = ()
+
+    @property
+    def core(self) -> Constraint:
+        """What is left without all that only narrows it."""
+        return self
 
     def walk(self) -> Iterator[Constraint]:
         yield self
@@ -27,13 +53,33 @@ class Constraint:
     def variables(self) -> set[TypeVar]:
         return {node.variable for node in self.walk() if isinstance(node, Variable)}
 
-    def is_determined(self, bound: Set[TypeVar]) -> bool:
-        """Whether only one type or attribute satisfies it once those variables are bound."""
+    def surely_bound(self) -> set[TypeVar]:
+        """The variables that have a value whenever it is satisfied."""
+        return set().union(*(child.surely_bound() for child in self.children))
+
+    def is_ground(self) -> bool:
+        """Whether it is a way to write one type or attribute."""
         return False
 
+    def is_determined(self, bound: Set[TypeVar]) -> bool:
+        """Whether only one type or attribute satisfies it once those variables are bound."""
+        return self.is_ground()
+
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
-        """What checks it in the context of `table`, given the same for its children."""
+        """What checks and describes it in the context of `table`, given its children's."""
         raise NotImplementedError
+
+    def to_irdl(self, writer: IrdlWriter) -> str:
+        """A value that accepts at least what it does; empty if it can say nothing."""
+        return writer.write_base(self)
+
+    def for_irdl(self) -> Constraint:
+        """An equal constraint that IRDL can say better."""
+        return self
+
+    def irdl_base(self) -> tuple[str | None, bool]:
+        """The `irdl.base` of all that satisfies it, and whether it admits all of that base."""
+        return None, False
 
     def _set_sort(self, cls: type) -> None:
         self.can_be_type = issubclass(cls, ir.Type)
@@ -44,12 +90,12 @@ class Anything(Constraint):
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return Native.anything()
 
+    def to_irdl(self, writer: IrdlWriter) -> str:
+        return writer.define("any")
 
-class AnyAttribute(Constraint):
+
+class AnyAttribute(Anything):
     can_be_type = False
-
-    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
-        return Native.anything()
 
 
 ANYTHING = Anything()
@@ -69,7 +115,7 @@ class Exact(Constraint):
     def __repr__(self) -> str:
         return f"{self.cls.__name__}{list(self.arguments) or ''}"
 
-    def is_determined(self, bound: Set[TypeVar]) -> bool:
+    def is_ground(self) -> bool:
         return True
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
@@ -108,11 +154,14 @@ class Printed(Constraint):
     def __post_init__(self) -> None:
         self._set_sort(ir.Type if self.is_type else ir.Attribute)
 
-    def is_determined(self, bound: Set[TypeVar]) -> bool:
+    def is_ground(self) -> bool:
         return True
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return Native.exact((ir.Type.parse if self.is_type else ir.Attribute.parse)(self.text))
+
+    def to_irdl(self, writer: IrdlWriter) -> str:
+        return writer.define(f"is {self.text}")
 
 
 @dataclass(eq=False)
@@ -126,7 +175,11 @@ class Plain(Constraint):
     def __post_init__(self) -> None:
         self.children = (self.guide,)
 
-    def is_determined(self, bound: Set[TypeVar]) -> bool:
+    @property
+    def core(self) -> Constraint:
+        return self.children[0].core
+
+    def is_ground(self) -> bool:
         return True
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
@@ -137,27 +190,51 @@ class Plain(Constraint):
 class Base(Constraint):
     """A member of a stock class, with its parameters constrained if `children` has any.
 
-    `family` names the native test for the class; without one, its TypeID decides.
+    With no `family`, its TypeID decides.
     """
 
     cls: type
-    family: str | None
+    family: _native.Family | None
     children: tuple[Constraint, ...] = ()
-    can_build: bool = False
+
+    @staticmethod
+    def of(cls: type, *children: Constraint) -> Base:
+        return Base(cls, family_of(cls), children)
 
     def __post_init__(self) -> None:
         self._set_sort(self.cls)
+        self._can_build = bool(self.children and self.family and self.family.can_build)
 
     def __repr__(self) -> str:
-        return f"{self.family or self.cls.__name__}{list(self.children) or ''}"
+        return (
+            f"{self.family.name if self.family else self.cls.__name__}{list(self.children) or ''}"
+        )
+
+    def is_ground(self) -> bool:
+        return self._can_build and all(child.is_ground() for child in self.children)
 
     def is_determined(self, bound: Set[TypeVar]) -> bool:
-        return self.can_build and all(child.is_determined(bound) for child in self.children)
+        return self._can_build and all(child.is_determined(bound) for child in self.children)
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         if self.family is not None:
             return Native.family(self.family, children)
         return Native.type_id(self.cls.__name__, self.cls.static_typeid)  # type: ignore[attr-defined]
+
+    def for_irdl(self) -> Constraint:
+        members = self.family.members if self.family else []
+        return (
+            AnyOf(tuple(Printed(text, self.can_be_type) for text in members)) if members else self
+        )
+
+    def irdl_base(self) -> tuple[str | None, bool]:
+        if self.family is FAMILIES["Type"]:
+            return "#builtin.type", True
+        if self.family and self.family.part_of:
+            return self.family.part_of, False
+        # The children of an ArrayAttr fix its length.
+        is_fixed = self.cls is ir.ArrayAttr and bool(self.children)
+        return base_name(self.cls), not is_fixed and set(self.children) <= {ANYTHING}
 
 
 @dataclass(eq=False)
@@ -178,6 +255,12 @@ class Parametric(Constraint):
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return Native.parametric(self.can_be_type, self.cls._description.full_name, children)
 
+    def to_irdl(self, writer: IrdlWriter) -> str:
+        if (symbol := writer.reference(self.cls)) is None:
+            return writer.write_base(self)
+        children = self.children or (ANYTHING,) * len(self.cls._description.fields)
+        return writer.define(f"parametric {symbol}<{', '.join(map(writer.write, children))}>")
+
 
 @dataclass(eq=False)
 class Wrapped(Constraint):
@@ -192,6 +275,9 @@ class Wrapped(Constraint):
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return children[0]
 
+    def for_irdl(self) -> Constraint:
+        return self.children[0].for_irdl()
+
 
 @dataclass(eq=False)
 class Each(Constraint):
@@ -202,6 +288,12 @@ class Each(Constraint):
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return Native.each(children[0])
+
+    def surely_bound(self) -> set[TypeVar]:
+        return set()
+
+    def irdl_base(self) -> tuple[str | None, bool]:
+        return "#builtin.array", self.children[0] is ANYTHING
 
 
 @dataclass(eq=False)
@@ -215,6 +307,12 @@ class AnyOf(Constraint):
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return Native.any_of(children)
 
+    def surely_bound(self) -> set[TypeVar]:
+        return set()
+
+    def to_irdl(self, writer: IrdlWriter) -> str:
+        return writer.write_union(self)
+
 
 @dataclass(eq=False)
 class AllOf(Constraint):
@@ -224,11 +322,18 @@ class AllOf(Constraint):
         self.can_be_type = all(child.can_be_type for child in self.children)
         self.can_be_attribute = all(child.can_be_attribute for child in self.children)
 
+    @property
+    def core(self) -> Constraint:
+        return self.children[0].core
+
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return any(child.is_determined(bound) for child in self.children)
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return Native.all_of(children)
+
+    def to_irdl(self, writer: IrdlWriter) -> str:
+        return writer.write_all(self.children)
 
 
 @dataclass(eq=False)
@@ -241,6 +346,14 @@ class Variable(Constraint):
     def __post_init__(self) -> None:
         self.can_be_type = self.children[0].can_be_type
         self.can_be_attribute = self.children[0].can_be_attribute
+        self.only_narrows = self.children[0] is ANYTHING
+
+    @property
+    def core(self) -> Constraint:
+        return self.children[0].core
+
+    def surely_bound(self) -> set[TypeVar]:
+        return {self.variable, *super().surely_bound()}
 
     def is_determined(self, bound: Set[TypeVar]) -> bool:
         return self.variable in bound or self.children[0].is_determined(bound)
@@ -248,26 +361,8 @@ class Variable(Constraint):
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return Native.variable(id(self.variable), self.variable.__name__, children[0])
 
-
-@dataclass(eq=False)
-class Predicate(Constraint):
-    fn: Callable[[Any], object]
-    summary: str
-
-    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
-        return Native.predicate(table.context, self.fn, self.summary)
-
-
-@dataclass(eq=False)
-class Bits(Constraint):
-    """An IntegerAttr with no bit set outside `mask`."""
-
-    mask: int
-    summary: str
-    can_be_type = False
-
-    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
-        return Native.bits(self.mask, self.summary)
+    def to_irdl(self, writer: IrdlWriter) -> str:
+        return writer.write_variable(self.variable, self.children[0])
 
 
 @dataclass(eq=False)
@@ -280,6 +375,9 @@ class Enumeration(Constraint):
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return children[0]
+
+    def for_irdl(self) -> Constraint:
+        return self.children[0].for_irdl()
 
 
 class NativeConstraints(dict[Constraint, Native]):
@@ -295,7 +393,7 @@ class NativeConstraints(dict[Constraint, Native]):
 
     def build(self, constraint: Constraint) -> ir.Type | ir.Attribute:
         """The one type or attribute that satisfies `constraint`."""
-        built = self[constraint].build(self.context)
+        built: ir.Type | ir.Attribute | None = self[constraint].build(self.context)
         if built is None:
             raise ValueError(f"{self[constraint]} does not give one valid type or attribute")
         if isinstance(built, ir.Type) and not constraint.can_be_type:

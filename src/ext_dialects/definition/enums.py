@@ -11,13 +11,14 @@ from mlir import ir
 
 from .. import _native
 from .codec import Codec
-from .constraints import AllOf, AnyOf, Base, Bits, Constraint, Enumeration, Exact, Plain
+from .conditions import Bits
+from .constraints import AllOf, AnyOf, Base, Constraint, Enumeration, Exact, Plain
 
-STRING = Base(ir.StringAttr, "StringAttr")
+STRING = Base.of(ir.StringAttr)
 
 
 def integer_attr(width: int) -> Base:
-    return Base(ir.IntegerAttr, "IntegerAttr", (Exact(ir.IntegerType, (width, "signless")),))
+    return Base.of(ir.IntegerAttr, Exact(ir.IntegerType, (width, "signless")))
 
 
 def stored_value(member: enum.Enum) -> int | str:

@@ -59,6 +59,8 @@ class _Keys:
             return self._once(item)
         if isinstance(item, type):
             return self._class(item)
+        if isinstance(item, _native.Family):
+            return item.name
         if isinstance(item, _native.Choice):
             return item.index, self(item.value)
         if isinstance(item, functools.partial):

@@ -32,9 +32,9 @@ def _scalar(*classes: type) -> Codec:
 
 _BYTES = _scalar(bytes)._replace(decode=operator.attrgetter("value_bytes"), is_scalar=False)
 _SCALARS: dict[type, tuple[Constraint, Codec]] = {
-    bool: (Base(ir.BoolAttr, "BoolAttr"), _scalar(bool)),
+    bool: (Base.of(ir.BoolAttr), _scalar(bool)),
     int: (integer_attr(64), _scalar(numbers.Integral)),
-    float: (Base(ir.FloatAttr, "FloatAttr", (Exact(ir.F64Type, ()),)), _scalar(float)),
+    float: (Base.of(ir.FloatAttr, Exact(ir.F64Type, ())), _scalar(float)),
     str: (STRING, _scalar(str)),
     bytes: (STRING, _BYTES),
 }

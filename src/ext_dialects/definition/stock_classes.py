@@ -7,48 +7,12 @@ from typing import Any
 
 from mlir import ir
 
-from .. import _native
-from .constraints import AllOf, AnyAttribute, Base, Constraint, Exact, Predicate, Wrapped
+from .conditions import Predicate
+from .constraints import AllOf, AnyAttribute, Base, Constraint, Exact, Wrapped
+from .families import family_of
 
-# How many parameters can be constrained, and whether they alone make a member.
-FAMILY_PARAMETERS = {
-    "ComplexType": (1, True),
-    "FunctionType": (2, True),
-    "MemRefType": (2, True),
-    "RankedTensorType": (2, True),
-    "ShapedType": (1, False),
-    "TensorType": (1, False),
-    "TupleType": (1, True),
-    "UnrankedMemRefType": (1, True),
-    "UnrankedTensorType": (1, True),
-    "VectorType": (2, True),
-    "DenseElementsAttr": (1, False),
-    "DenseFPElementsAttr": (1, False),
-    "DenseIntElementsAttr": (1, False),
-    "DenseResourceElementsAttr": (1, False),
-    "FloatAttr": (1, False),
-    "IntegerAttr": (1, False),
-    "TypedAttr": (1, False),
-}
-
-_DIALECT_OF_MODULE = {
-    "_mlirDialectsGPU": "gpu.",
-    "_mlirDialectsNVGPU": "nvgpu.",
-    "_mlirDialectsPDL": "pdl.",
-    "_mlirDialectsQuant": "quant.",
-    "_mlirDialectsSMT": "smt.",
-    "_mlirDialectsSparseTensor": "sparse_tensor.",
-    "ir": "",
-}
 _MAX_INTEGER_WIDTH = (1 << 24) - 1
 _NAMESPACE = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
-
-
-def family_of(cls: type) -> str | None:
-    prefix = _DIALECT_OF_MODULE.get(cls.__module__.rpartition(".")[2])
-    if prefix is None or not _native.has_family(prefix + cls.__name__):
-        return None
-    return prefix + cls.__name__
 
 
 def class_constraint(cls: Any) -> Constraint:

@@ -10,6 +10,7 @@ from mlir import ir
 from .. import _native
 from . import constraints as c
 from .codec import Codec
+from .conditions import Bits
 from .enums import STRING, storage_of, stored_value
 
 _Choice = tuple[c.Constraint, Codec]
@@ -120,7 +121,7 @@ def _holds(constraint: c.Constraint, entity: Any) -> bool:
             return any(_holds(child, entity) for child in children)
         case c.AllOf(children) | c.Enumeration(_, children):
             return all(_holds(child, entity) for child in children)
-        case c.Bits(mask, _):
+        case Bits(mask, _):
             return not entity.value & ~mask
     return True
 

@@ -91,14 +91,6 @@ def _names(op: Any) -> list[str]:
     return [name.value for name in op.attributes[key]]
 
 
-def _always_bound(constraint: c.Constraint) -> set[TypeVar]:
-    """The variables that have a value once `constraint` is satisfied."""
-    if isinstance(constraint, c.AnyOf):
-        return set()
-    own = {constraint.variable} if isinstance(constraint, c.Variable) else set()
-    return own.union(*map(_always_bound, constraint.children))
-
-
 class _Members:
     """The body of a class."""
 
@@ -228,10 +220,10 @@ def _add_op_fields(
         specifier = markers.operand(default=None) if arity == "optional" else None
         members.add(name, _MARKERS["irdl.operands", arity][reader[value]], specifier)
         if arity == "single":
-            bound |= _always_bound(reader[value])
+            bound |= reader[value].surely_bound()
     for name, value, _ in items("irdl.attributes"):
         members.add(name, reader[value], markers.attribute(name=name))
-        bound |= _always_bound(reader[value])
+        bound |= reader[value].surely_bound()
 
     shapes = {}
     for name, value, _ in items("irdl.regions"):

@@ -10,8 +10,8 @@ from mlir import ir
 
 from .._native._module import irdl as native
 from ..definition import constraints as c
+from ..definition.families import base_name
 from ..definition.stock_classes import class_constraint
-from .constraints import base_name
 
 # Shared values make a graph whose tree can be exponentially large.
 MAX_SIZE = 10_000

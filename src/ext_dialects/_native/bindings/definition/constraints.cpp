@@ -2,7 +2,6 @@
 #include "bindings/definition/constraints.h"
 
 #include "bindings/definition/values.h"
-#include "bindings/runtime/ask.h"
 #include "bindings/runtime/python_run.h"
 
 namespace ext {
@@ -13,9 +12,8 @@ using Children = std::vector<ConstraintHandle>;
 
 ConstraintHandle make(Constraint constraint, const Children &children = {}) {
   constraint.hasVariables = constraint.kind == Kind::Variable;
-  constraint.hasPredicates = constraint.kind == Kind::Predicate;
   for (const ConstraintHandle &child : children) {
-    constraint.hasPredicates |= child.constraint->hasPredicates;
+    constraint.callsPython |= child.constraint->callsPython;
     constraint.children.push_back(child.constraint);
     constraint.hasVariables |= child.constraint->hasVariables;
   }
@@ -36,24 +34,56 @@ ConstraintHandle makeBase(std::string name, const Family *family, TypeID typeID,
   return make(constraint, children);
 }
 
-ConstraintHandle makePredicate(py::PyMlirContext &wrapper, nb::handle fn,
-                               std::string name) {
-  ContextRef context = wrapper.getRef();
-  Constraint constraint{Kind::Predicate, name};
-  constraint.predicate =
-      [callback = Callback::create(context, fn, "a constraint's predicate")](
-          Entity entity) {
-        return ask<bool>(*callback, {}, entity).value_or(false);
-      };
-  return make(constraint);
+void bindFamilies(nb::module_ &m) {
+  nb::enum_<Contents>(m, "Contents")
+      .value("OTHER", Contents::Other)
+      .value("BOOL", Contents::Bool)
+      .value("INTEGER", Contents::Integer)
+      .value("FLOAT", Contents::Float)
+      .value("STRING", Contents::String)
+      .value("SYMBOL", Contents::Symbol)
+      .value("TYPED", Contents::Typed)
+      .value("ARRAY", Contents::Array)
+      .value("INTEGER_ARRAY", Contents::IntegerArray)
+      .value("FLOAT_ARRAY", Contents::FloatArray)
+      .value("ELEMENTS", Contents::Elements)
+      .value("FLOAT_ELEMENTS", Contents::FloatElements);
+  nb::class_<Family>(m, "Family")
+      .def_ro("name", &Family::name)
+      .def_ro("contents", &Family::contents)
+      .def_ro("starts", &Family::starts)
+      .def_ro("part_of", &Family::partOf)
+      .def_ro("width", &Family::width)
+      .def_ro("members", &Family::members)
+      .def_ro("module", &Family::module)
+      .def_prop_ro("num_lists",
+                   [](Family &self) { return self.parameters.numLists; })
+      .def_prop_ro("ends_with_type",
+                   [](Family &self) { return self.parameters.endsWithType; })
+      .def_prop_ro("can_build",
+                   [](Family &self) { return bool(self.parameters.compose); });
+  m.def(
+      "families",
+      [] {
+        auto all = llvm::make_pointer_range(getFamilies());
+        return std::vector<const Family *>(all.begin(), all.end());
+      },
+      nb::rv_policy::reference);
 }
 
 } // namespace
 
-void bindConstraints(nb::module_ &m) {
-  m.def("has_family",
-        [](const std::string &name) { return lookupFamily(name) != nullptr; });
+ConstraintHandle makeCondition(std::string summary,
+                               std::function<bool(Entity)> holds,
+                               bool callsPython) {
+  return make({.kind = Kind::Predicate,
+               .name = summary,
+               .predicate = holds,
+               .callsPython = callsPython});
+}
 
+void bindConstraints(nb::module_ &m) {
+  bindFamilies(m);
   nb::class_<ConstraintHandle>(m, "Constraint")
       .def_static("anything", [] { return make({Kind::Any}); })
       .def_static("exact",
@@ -61,8 +91,8 @@ void bindConstraints(nb::module_ &m) {
                     return makeExact(peekEntity(entity, nullptr, Named{"it"}));
                   })
       .def_static("family",
-                  [](const std::string &name, const Children &children) {
-                    return makeBase(name, lookupFamily(name), {}, children);
+                  [](const Family &family, const Children &children) {
+                    return makeBase(family.name, &family, {}, children);
                   })
       .def_static("type_id",
                   [](const std::string &name, py::PyTypeID &typeID) {
@@ -94,30 +124,18 @@ void bindConstraints(nb::module_ &m) {
             constraint.variable = id;
             return make(constraint, {bound});
           })
-      .def_static("bits",
-                  [](int64_t mask, const std::string &name) {
-                    Constraint constraint{Kind::Predicate, name};
-                    // It follows a constraint that admits only narrow integers.
-                    constraint.predicate = [mask](Entity entity) {
-                      return (cast<IntegerAttr>(cast<Attribute>(entity))
-                                  .getValue()
-                                  .getSExtValue() &
-                              ~mask) == 0;
-                    };
-                    return make(constraint);
-                  })
-      .def_static("predicate", makePredicate)
       .def("build",
            [](ConstraintHandle &self, py::PyMlirContext &wrapper) {
              ContextRef context = wrapper.getRef();
              PythonRun run;
              Entity entity = self.constraint->build(unwrapContext(context), {});
              run.raiseOwnException();
-             return entity ? wrapEntity(context, entity) : nb::none();
+             return AnyObject(entity ? wrapEntity(context, entity)
+                                     : nb::none());
            })
       .def("convert",
            [](ConstraintHandle &self, py::PyMlirContext &wrapper,
-              nb::handle value, const std::string &what) {
+              nb::handle value, const std::string &what) -> AttributeObject {
              ContextRef context = wrapper.getRef();
              return wrapAttr(
                  context,

@@ -1,3 +1,4 @@
+// Constraints as Python holds them.
 #pragma once
 
 #include "bindings/support.h"
@@ -9,5 +10,10 @@ namespace ext {
 struct ConstraintHandle {
   ConstraintRef constraint;
 };
+
+/// A constraint that `holds` decides, and that messages call `summary`.
+ConstraintHandle makeCondition(std::string summary,
+                               std::function<bool(Entity)> holds,
+                               bool callsPython = false);
 
 } // namespace ext

@@ -121,7 +121,7 @@ OpDefinitionHandle addOp(DialectHandle &self, nb::handle cls,
   std::vector<Field> fields = lowerFields(self.context, schema, lowered);
   run.raiseOwnException();
   for (const Field &field : fields)
-    if (field.constraint && field.constraint->hasPredicates)
+    if (field.constraint && field.constraint->callsPython)
       notePythonOp(self.context, schema.name, PythonOps::ByAnyPass);
   DynamicOpDefinition &definition = DynamicOpDefinition::create(
       *self.dialect, schema.name, std::move(fields),

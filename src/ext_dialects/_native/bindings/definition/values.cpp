@@ -211,11 +211,13 @@ Type AttributeConverter::pickType(const Constraint *constraint,
 
 Attribute AttributeConverter::toFamily(nb::handle value,
                                        const Constraint &constraint) const {
-  StringRef family = constraint.family ? constraint.family->name : "";
+  Contents contents =
+      constraint.family ? constraint.family->contents : Contents::Other;
   const Constraint *type =
       constraint.children.empty() ? nullptr : constraint.children.front().get();
   Builder b(unwrapContext(context));
-  if (family == "IntegerAttr") {
+  switch (contents) {
+  case Contents::Integer: {
     Type preferred =
         preferredType && preferredType.isIntOrIndex() ? preferredType : Type();
     return toNumber(
@@ -225,19 +227,20 @@ Attribute AttributeConverter::toFamily(nb::handle value,
                   b.getI64Type(), b.getIndexType(), b.getIntegerType(64, true),
                   b.getIntegerType(64, false)}));
   }
-  if (family == "FloatAttr")
+  case Contents::Float:
     return toNumber(
         value, pickType(type, {dyn_cast_if_present<FloatType>(preferredType),
                                b.getF64Type()}));
-  if (family == "TypedAttr") {
+  case Contents::Typed: {
     Type picked = pickType(type, {preferredType});
     return picked ? convertToType(value, picked) : toNatural(value);
   }
-  if (family == "ArrayAttr")
+  case Contents::Array:
     return toArray(value, &constraint);
-  if (family.ends_with("SymbolRefAttr"))
+  case Contents::Symbol:
     return toSymbolRef(value);
-  if (family.ends_with("ElementsAttr")) {
+  case Contents::Elements:
+  case Contents::FloatElements: {
     Type target =
         pickType(type, {dyn_cast_if_present<ShapedType>(preferredType)});
     // A shaped type's last parameter is its element type.
@@ -245,21 +248,22 @@ Attribute AttributeConverter::toFamily(nb::handle value,
         !type->children.empty())
       target = pickType(type->children.back().get(), {});
     Attribute elements = toElements(value, target);
-    if (!target && family == "DenseFPElementsAttr" &&
+    if (!target && contents == Contents::FloatElements &&
         isa_and_present<DenseIntElementsAttr>(elements))
       return toElements(value, b.getF64Type());
     return elements;
   }
-  if (family.consume_front("Dense") && family.consume_back("ArrayAttr")) {
-    unsigned width = 1;
-    family.drop_front().getAsInteger(10, width);
-    return toDenseArray(value, family.front() != 'F'
-                                   ? Type(b.getIntegerType(width))
-                               : width == 32 ? b.getF32Type()
-                                             : b.getF64Type());
-  }
-  if (family == "BoolAttr")
+  case Contents::IntegerArray:
+    return toDenseArray(value, b.getIntegerType(constraint.family->width));
+  case Contents::FloatArray:
+    return toDenseArray(value, constraint.family->width == 32 ? b.getF32Type()
+                                                              : b.getF64Type());
+  case Contents::Bool:
     return isBool(value) ? toNatural(value) : Attribute();
+  case Contents::String:
+  case Contents::Other:
+    break;
+  }
   Attribute natural = toNatural(value);
   Solutions solutions;
   return natural && constraint.check(natural, solutions) ? natural

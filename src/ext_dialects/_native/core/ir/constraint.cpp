@@ -1,5 +1,7 @@
 #include "core/ir/constraint.h"
 
+#include "core/ir/families.h"
+
 namespace ext {
 
 Attribute toAttribute(Entity entity) {
@@ -35,7 +37,7 @@ bool checkBase(const Constraint &base, Entity entity, Solutions &solutions) {
   if (base.children.empty())
     return true;
   SmallVector<Entity, 4> parameters;
-  base.family->decompose(entity, parameters);
+  base.family->parameters.decompose(entity, parameters);
   if (parameters.size() != base.children.size())
     return false;
   for (auto [child, parameter] : llvm::zip(base.children, parameters))
@@ -133,13 +135,13 @@ Entity Constraint::build(MLIRContext *context, const Bindings &bindings) const {
         return built;
     return {};
   case Kind::Base: {
-    if (!family || !family->compose)
+    if (!family || !family->parameters.compose)
       return {};
     SmallVector<Entity, 4> parameters;
     for (const ConstraintRef &child : children)
       if (!parameters.emplace_back(child->build(context, bindings)))
         return {};
-    return family->compose(*this, context, parameters);
+    return family->parameters.compose(*this, context, parameters);
   }
   default:
     return {};

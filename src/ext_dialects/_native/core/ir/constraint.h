@@ -43,18 +43,7 @@ struct Solutions : SmallVector<Bindings, 1> {
 struct Constraint;
 using ConstraintRef = std::shared_ptr<const Constraint>;
 
-/// A class of types or attributes, and how its members split into parameters.
-struct Family {
-  StringRef name;
-  /// Null when the constraint's TypeID decides.
-  bool (*contains)(Entity);
-  void (*decompose)(Entity, SmallVectorImpl<Entity> &);
-  /// Returns null for parameters that make no valid member.
-  Entity (*compose)(const Constraint &, MLIRContext *, ArrayRef<Entity>);
-};
-
-/// The builtin family of that name, or null.
-const Family *lookupFamily(StringRef name);
+struct Family;
 
 struct Constraint {
   enum class Kind {
@@ -81,7 +70,7 @@ struct Constraint {
   TypeID typeID;
   uintptr_t variable = 0;
   std::function<bool(Entity)> predicate;
-  bool hasVariables = false, hasPredicates = false;
+  bool hasVariables = false, callsPython = false;
 
   /// Keeps the solutions in which `entity` satisfies this, binding variables
   /// as needed. Returns false if there is none; `solutions` is never emptied.

@@ -1,6 +1,4 @@
-// The classes of stock types and attributes that a TypeID alone cannot tell,
-// and those whose parameters can be constrained.
-#include "core/ir/constraint.h"
+#include "core/ir/families.h"
 
 #include "mlir-c/Dialect/GPU.h"
 #include "mlir-c/Dialect/NVGPU.h"
@@ -13,7 +11,7 @@
 namespace ext {
 namespace {
 
-using Parameters = SmallVectorImpl<Entity>;
+using Entities = SmallVectorImpl<Entity>;
 
 template <typename T> T as(Entity entity) {
   using Base = std::conditional_t<std::is_base_of_v<Type, T>, Type, Attribute>;
@@ -31,25 +29,25 @@ template <bool (Type::*test)() const> bool typeIs(Entity entity) {
   return isa<Type>(entity) && (cast<Type>(entity).*test)();
 }
 
-void attrType(Entity entity, Parameters &out) {
+void attrType(Entity entity, Entities &out) {
   out.push_back(as<TypedAttr>(entity).getType());
 }
-template <typename T> void elementType(Entity entity, Parameters &out) {
+template <typename T> void elementType(Entity entity, Entities &out) {
   out.push_back(as<T>(entity).getElementType());
 }
-void shapeAndElementType(Entity entity, Parameters &out) {
+void shapeAndElementType(Entity entity, Entities &out) {
   auto type = as<ShapedType>(entity);
   out.push_back(Builder(type.getContext()).getI64ArrayAttr(type.getShape()));
   out.push_back(type.getElementType());
 }
-void arrayElements(Entity entity, Parameters &out) {
+void arrayElements(Entity entity, Entities &out) {
   llvm::append_range(out, llvm::map_range(as<ArrayAttr>(entity), toEntity));
 }
-void tupleTypes(Entity entity, Parameters &out) {
+void tupleTypes(Entity entity, Entities &out) {
   auto type = as<TupleType>(entity);
   out.push_back(Builder(type.getContext()).getTypeArrayAttr(type.getTypes()));
 }
-void functionTypes(Entity entity, Parameters &out) {
+void functionTypes(Entity entity, Entities &out) {
   auto type = as<FunctionType>(entity);
   Builder builder(type.getContext());
   out.push_back(builder.getTypeArrayAttr(type.getInputs()));
@@ -120,70 +118,137 @@ Entity toFunction(const Constraint &, MLIRContext *context,
                            : Entity();
 }
 
-const Family families[] = {
-    {"Type", [](Entity entity) { return isa<Type>(entity); }},
-    {"FloatType", is<FloatType>},
-    {"SignlessInteger", typeIs<&Type::isSignlessInteger>},
-    {"SignedInteger", typeIs<&Type::isSignedInteger>},
-    {"UnsignedInteger", typeIs<&Type::isUnsignedInteger>},
-    {"ComplexType", is<ComplexType>, elementType<ComplexType>,
-     fromElementType<ComplexType>},
-    {"ShapedType", is<ShapedType>, elementType<ShapedType>},
-    {"TensorType", is<TensorType>, elementType<TensorType>},
-    {"RankedTensorType", is<RankedTensorType>, shapeAndElementType,
-     fromShape<RankedTensorType>},
-    {"UnrankedTensorType", is<UnrankedTensorType>, elementType<ShapedType>,
-     fromElementType<UnrankedTensorType>},
-    {"VectorType", is<VectorType>, shapeAndElementType, fromShape<VectorType>},
-    {"MemRefType", is<MemRefType>, shapeAndElementType, fromShape<MemRefType>},
-    {"UnrankedMemRefType", is<UnrankedMemRefType>, elementType<ShapedType>,
-     fromElementType<UnrankedMemRefType>},
-    {"TupleType", is<TupleType>, tupleTypes, toTuple},
-    {"FunctionType", is<FunctionType>, functionTypes, toFunction},
+constexpr Parameters typed = {attrType, nullptr, 0, true};
+template <typename T>
+constexpr Parameters ofElements = {elementType<T>, fromElementType<T>, 0, true};
+template <typename T>
+constexpr Parameters shaped = {shapeAndElementType, fromShape<T>, 1, true};
 
-    {"TypedAttr", is<TypedAttr>, attrType},
-    {"IntegerAttr", is<IntegerAttr>, attrType},
-    {"FloatAttr", is<FloatAttr>, attrType},
-    {"BoolAttr", is<BoolAttr>},
-    {"StringAttr", is<StringAttr>},
-    {"ArrayAttr", is<ArrayAttr>, arrayElements, fromElements},
-    {"DictAttr", is<DictionaryAttr>},
-    {"AffineMapAttr", is<AffineMapAttr>},
-    {"IntegerSetAttr", is<IntegerSetAttr>},
-    {"SymbolRefAttr", is<SymbolRefAttr>},
-    {"FlatSymbolRefAttr", is<FlatSymbolRefAttr>},
-    {"DenseElementsAttr", is<DenseElementsAttr>, attrType},
-    {"DenseIntElementsAttr", is<DenseIntElementsAttr>, attrType},
-    {"DenseFPElementsAttr", is<DenseFPElementsAttr>, attrType},
-    {"DenseResourceElementsAttr", is<DenseResourceElementsAttr>, attrType},
-    {"DenseBoolArrayAttr", is<DenseBoolArrayAttr>},
-    {"DenseI8ArrayAttr", is<DenseI8ArrayAttr>},
-    {"DenseI16ArrayAttr", is<DenseI16ArrayAttr>},
-    {"DenseI32ArrayAttr", is<DenseI32ArrayAttr>},
-    {"DenseI64ArrayAttr", is<DenseI64ArrayAttr>},
-    {"DenseF32ArrayAttr", is<DenseF32ArrayAttr>},
-    {"DenseF64ArrayAttr", is<DenseF64ArrayAttr>},
-
-    {"gpu.AsyncTokenType", typePasses<mlirTypeIsAGPUAsyncTokenType>},
-    {"gpu.ObjectAttr", attrPasses<mlirAttributeIsAGPUObjectAttr>},
-    {"nvgpu.TensorMapDescriptorType",
-     typePasses<mlirTypeIsANVGPUTensorMapDescriptorType>},
-    {"pdl.PDLType", typePasses<mlirTypeIsAPDLType>},
-    {"quant.QuantizedType", typePasses<mlirTypeIsAQuantizedType>},
-    {"smt.BitVectorType", typePasses<mlirSMTTypeIsABitVector>},
-    {"smt.BoolType", typePasses<mlirSMTTypeIsABool>},
-    {"smt.IntType", typePasses<mlirSMTTypeIsAInt>},
-    {"sparse_tensor.EncodingAttr",
-     attrPasses<mlirAttributeIsASparseTensorEncodingAttr>},
-};
+template <bool (Type::*test)() const> Family integers(std::string name) {
+  return {.name = name, .contains = typeIs<test>, .partOf = "!builtin.integer"};
+}
+template <typename T>
+Family elements(std::string name, Contents contents, std::string partOf = {}) {
+  return {name,  is<T>, typed, contents, {"dense", "dense_resource", "sparse"},
+          partOf};
+}
+template <typename T>
+Family denseArrays(std::string name, Contents contents, unsigned width) {
+  return {name, is<T>, {}, contents, {"array"}, "#builtin.dense_array", width};
+}
+Family inModule(std::string module, std::string name,
+                bool (*contains)(Entity)) {
+  return {.name = name, .contains = contains, .module = module};
+}
 
 } // namespace
 
-const Family *lookupFamily(StringRef name) {
-  for (const Family &family : families)
-    if (family.name == name)
-      return &family;
-  return nullptr;
+ArrayRef<Family> getFamilies() {
+  constexpr char dense[] = "#builtin.dense_int_or_fp_elements";
+  static const Family families[] = {
+      {"Type", [](Entity entity) { return isa<Type>(entity); }},
+      {.name = "FloatType",
+       .contains = is<FloatType>,
+       // clang-format off
+     .members = {"f16", "bf16", "f32", "f64", "f80", "f128", "tf32",
+                 "f4E2M1FN", "f6E2M3FN", "f6E3M2FN", "f8E3M4", "f8E4M3",
+                 "f8E4M3B11FNUZ", "f8E4M3FN", "f8E4M3FNUZ", "f8E5M2",
+                 "f8E5M2FNUZ", "f8E8M0FNU", "!llvm.ppc_fp128"}},
+      // clang-format on
+      integers<&Type::isSignlessInteger>("SignlessInteger"),
+      integers<&Type::isSignedInteger>("SignedInteger"),
+      integers<&Type::isUnsignedInteger>("UnsignedInteger"),
+      {"ComplexType", is<ComplexType>, ofElements<ComplexType>},
+      {"ShapedType",
+       is<ShapedType>,
+       {elementType<ShapedType>, nullptr, 0, true}},
+      {"TensorType",
+       is<TensorType>,
+       {elementType<TensorType>, nullptr, 0, true}},
+      {"RankedTensorType", is<RankedTensorType>, shaped<RankedTensorType>},
+      {"UnrankedTensorType", is<UnrankedTensorType>,
+       ofElements<UnrankedTensorType>},
+      {"VectorType", is<VectorType>, shaped<VectorType>},
+      {"MemRefType", is<MemRefType>, shaped<MemRefType>},
+      {"UnrankedMemRefType", is<UnrankedMemRefType>,
+       ofElements<UnrankedMemRefType>},
+      {"TupleType", is<TupleType>, {tupleTypes, toTuple, 1}},
+      {"FunctionType", is<FunctionType>, {functionTypes, toFunction, 2}},
+
+      {"TypedAttr",
+       is<TypedAttr>,
+       typed,
+       Contents::Typed,
+       {"-", "0", "true", "false", "\"", "dense", "dense_resource", "sparse"}},
+      {"IntegerAttr",
+       is<IntegerAttr>,
+       typed,
+       Contents::Integer,
+       {"-", "0", "true", "false"}},
+      {"FloatAttr", is<FloatAttr>, typed, Contents::Float, {"-", "0"}},
+      {.name = "BoolAttr",
+       .contains = is<BoolAttr>,
+       .contents = Contents::Bool,
+       .starts = {"true", "false"},
+       .members = {"true", "false"}},
+      {"StringAttr", is<StringAttr>, {}, Contents::String, {"\""}},
+      {"ArrayAttr",
+       is<ArrayAttr>,
+       {arrayElements, fromElements},
+       Contents::Array,
+       {"["}},
+      {"DictAttr", is<DictionaryAttr>, {}, Contents::Other, {"{"}},
+      {"AffineMapAttr", is<AffineMapAttr>},
+      {"IntegerSetAttr", is<IntegerSetAttr>},
+      {"SymbolRefAttr", is<SymbolRefAttr>, {}, Contents::Symbol, {"@"}},
+      {"FlatSymbolRefAttr",
+       is<FlatSymbolRefAttr>,
+       {},
+       Contents::Symbol,
+       {"@"},
+       "#builtin.symbol_ref"},
+      elements<DenseElementsAttr>("DenseElementsAttr", Contents::Elements),
+      elements<DenseIntElementsAttr>("DenseIntElementsAttr", Contents::Elements,
+                                     dense),
+      elements<DenseFPElementsAttr>("DenseFPElementsAttr",
+                                    Contents::FloatElements, dense),
+      elements<DenseResourceElementsAttr>("DenseResourceElementsAttr",
+                                          Contents::Elements),
+      denseArrays<DenseBoolArrayAttr>("DenseBoolArrayAttr",
+                                      Contents::IntegerArray, 1),
+      denseArrays<DenseI8ArrayAttr>("DenseI8ArrayAttr", Contents::IntegerArray,
+                                    8),
+      denseArrays<DenseI16ArrayAttr>("DenseI16ArrayAttr",
+                                     Contents::IntegerArray, 16),
+      denseArrays<DenseI32ArrayAttr>("DenseI32ArrayAttr",
+                                     Contents::IntegerArray, 32),
+      denseArrays<DenseI64ArrayAttr>("DenseI64ArrayAttr",
+                                     Contents::IntegerArray, 64),
+      denseArrays<DenseF32ArrayAttr>("DenseF32ArrayAttr", Contents::FloatArray,
+                                     32),
+      denseArrays<DenseF64ArrayAttr>("DenseF64ArrayAttr", Contents::FloatArray,
+                                     64),
+
+      inModule("_mlirDialectsGPU", "gpu.AsyncTokenType",
+               typePasses<mlirTypeIsAGPUAsyncTokenType>),
+      inModule("_mlirDialectsGPU", "gpu.ObjectAttr",
+               attrPasses<mlirAttributeIsAGPUObjectAttr>),
+      inModule("_mlirDialectsNVGPU", "nvgpu.TensorMapDescriptorType",
+               typePasses<mlirTypeIsANVGPUTensorMapDescriptorType>),
+      inModule("_mlirDialectsPDL", "pdl.PDLType",
+               typePasses<mlirTypeIsAPDLType>),
+      inModule("_mlirDialectsQuant", "quant.QuantizedType",
+               typePasses<mlirTypeIsAQuantizedType>),
+      inModule("_mlirDialectsSMT", "smt.BitVectorType",
+               typePasses<mlirSMTTypeIsABitVector>),
+      inModule("_mlirDialectsSMT", "smt.BoolType",
+               typePasses<mlirSMTTypeIsABool>),
+      inModule("_mlirDialectsSMT", "smt.IntType",
+               typePasses<mlirSMTTypeIsAInt>),
+      inModule("_mlirDialectsSparseTensor", "sparse_tensor.EncodingAttr",
+               attrPasses<mlirAttributeIsASparseTensorEncodingAttr>),
+  };
+  return families;
 }
 
 } // namespace ext

@@ -71,7 +71,7 @@ Entity compose(const Constraint &constraint, MLIRContext *context,
 
 } // namespace
 
-const Family ParametricDefinition::family = {"", nullptr, decompose, compose};
+const Family ParametricDefinition::family = {"", nullptr, {decompose, compose}};
 
 ParametricDefinition::ParametricDefinition(PythonDialect &dialect, bool isType,
                                            StringRef mnemonic)

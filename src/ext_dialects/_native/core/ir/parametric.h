@@ -1,6 +1,7 @@
 // Types and attributes defined at run time: a name and a list of attributes.
 #pragma once
 
+#include "core/ir/families.h"
 #include "core/ir/field.h"
 
 namespace ext {
