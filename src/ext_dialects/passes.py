@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from mlir import ir
-from mlir.rewrite import FrozenRewritePatternSet, GreedyRewriteConfig
+from mlir.rewrite import GreedyRewriteConfig
 
 from ._native._module import passes as native
 from .definition.loaded import name_of_op
-from .rewrite.conversion import Conversion, ConversionConfig, ConversionTarget
+from .rewrite.conversion import ConversionConfig, ConversionTarget, to_conversion
 from .rewrite.drivers import Patterns, checked_config, frozen
 from .rewrite.patterns import RewritePatternSet
 from .runtime.callbacks import check_callback
@@ -63,8 +63,12 @@ class Pass:
             frozen(body)
         if full and target is None:
             raise TypeError("full=True needs a target=")
-        options: Any = config
-        self._how = checked_config(options) if target is None else Conversion(target, options, full)
+        self._config: Any = config
+        self._target, self._full = target, full
+        if target is None:
+            checked_config(self._config)
+        else:
+            to_conversion(target, self._config, full)
 
     def register(self) -> None:
         """Lets `PassManager.parse` use the pass by name, in the place of any earlier one."""
@@ -73,16 +77,19 @@ class Pass:
     def __repr__(self) -> str:
         return f"<Pass {self.name!r}>"
 
-    def _plan(
-        self, context: ir.Context
-    ) -> Callable[[Any], object] | tuple[FrozenRewritePatternSet, object]:
+    def _body_in(self, context: ir.Context) -> native.Body:
         """What to run in `context`; called when a PassManager first runs."""
         body = self._body
         if isinstance(body, list):
             body = RewritePatternSet(context)
             for rule in self._body:
                 body.add(rule)
-        return body if callable(body) else (frozen(body), self._how)
+        if callable(body):
+            return native.Body.calling(context, body, self.name)
+        if self._target is None:
+            return native.Body.rewriting(context, frozen(body), self._config)
+        conversion = to_conversion(self._target, self._config, self._full)
+        return native.Body.converting(context, frozen(body), conversion)
 
 
 native.set_pass_class(Pass)

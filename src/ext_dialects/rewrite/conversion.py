@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-import enum
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from mlir import ir
 
@@ -18,12 +18,7 @@ from .patterns import checked_op_name
 from .type_converter import TypeConverter
 
 Condition: TypeAlias = Callable[[Any], bool | None] | TypeConverter
-
-
-class _Legality(NamedTuple):
-    scope: Literal["op", "tree", "dialect", "unknown"]
-    name: str
-    condition: bool | Condition
+DialectConversionFoldingMode: TypeAlias = native.DialectConversionFoldingMode
 
 
 def _checked(condition: Condition) -> Condition:
@@ -43,20 +38,20 @@ class ConversionTarget:
 
     def __init__(self, context: ir.Context | None = None) -> None:
         self.context = resolve_context(context, "a ConversionTarget")
-        self._entries: list[_Legality] = []
+        self._entries: list[Callable[[native.Conversion], None]] = []
 
     def add_legal_op(self, *ops: str | type) -> None:
-        self._add_ops("op", ops, True)
+        self._add_ops(ops, True)
 
     def add_illegal_op(self, *ops: str | type) -> None:
-        self._add_ops("op", ops, False)
+        self._add_ops(ops, False)
 
     def add_dynamically_legal_op(self, *ops: str | type, when: Condition) -> None:
-        self._add_ops("op", ops, _checked(when))
+        self._add_ops(ops, _checked(when))
 
     def add_recursively_legal_op(self, *ops: str | type) -> None:
         """Makes the ops legal with all that is inside them."""
-        self._add_ops("tree", ops, True)
+        self._add_ops(ops, True, recursively=True)
 
     def add_legal_dialect(self, *dialects: object) -> None:
         self._add_dialects(dialects, True)
@@ -69,17 +64,18 @@ class ConversionTarget:
 
     def mark_unknown_op_dynamically_legal(self, when: Condition) -> None:
         """Decides for the ops that nothing else has been said of."""
-        self._entries.append(_Legality("unknown", "", _checked(when)))
+        _checked(when)
+        self._entries.append(lambda conversion: conversion.mark_unknown(when))
 
     def _add_ops(
-        self, scope: Literal["op", "tree"], ops: tuple[str | type, ...], condition: bool | Condition
+        self, ops: tuple[str | type, ...], condition: bool | Condition, recursively: bool = False
     ) -> None:
-        self._entries += [
-            _Legality(scope, checked_op_name(op, self.context), condition) for op in ops
-        ]
+        mark = partial(native.Conversion.mark_op, condition=condition, recursively=recursively)
+        self._entries += [partial(mark, name=checked_op_name(op, self.context)) for op in ops]
 
     def _add_dialects(self, dialects: tuple[object, ...], condition: bool | Condition) -> None:
-        self._entries += [_Legality("dialect", self._name_of(each), condition) for each in dialects]
+        mark = partial(native.Conversion.mark_dialect, condition=condition)
+        self._entries += [partial(mark, name=self._name_of(each)) for each in dialects]
 
     def _name_of(self, dialect: object) -> str:
         if isinstance(dialect, ModuleType):
@@ -93,14 +89,6 @@ class ConversionTarget:
         return name
 
 
-class DialectConversionFoldingMode(enum.Enum):
-    """When the driver tries to fold an op that is not legal."""
-
-    NEVER = 0
-    BEFORE_PATTERNS = 1
-    AFTER_PATTERNS = 2
-
-
 @dataclasses.dataclass(slots=True)
 class ConversionConfig:
     """Without `build_materializations`, types that still differ get unrealized casts."""
@@ -109,18 +97,21 @@ class ConversionConfig:
     build_materializations: bool = True
 
 
-class Conversion:
-    """What the native driver reads."""
-
-    def __init__(
-        self, target: ConversionTarget, config: ConversionConfig | None, is_full: bool
-    ) -> None:
-        self.target, self.is_full = target, bool(is_full)
-        self.config = ConversionConfig() if config is None else config
-        if not isinstance(target, ConversionTarget):
-            raise TypeError(f"expected a ConversionTarget, but got {target!r}")
-        if not isinstance(getattr(self.config, "folding_mode", None), DialectConversionFoldingMode):
-            raise TypeError(f"expected a ConversionConfig with a folding mode, but got {config!r}")
+def to_conversion(
+    target: ConversionTarget, config: ConversionConfig | None, is_full: bool
+) -> native.Conversion:
+    """Of the target and the config as they are now."""
+    config = ConversionConfig() if config is None else config
+    if not isinstance(target, ConversionTarget):
+        raise TypeError(f"expected a ConversionTarget, but got {target!r}")
+    if not isinstance(getattr(config, "folding_mode", None), DialectConversionFoldingMode):
+        raise TypeError(f"expected a ConversionConfig with a folding mode, but got {config!r}")
+    conversion = native.Conversion(
+        target.context, bool(is_full), config.folding_mode, bool(config.build_materializations)
+    )
+    for mark in target._entries:
+        mark(conversion)
+    return conversion
 
 
 def apply_partial_conversion(
@@ -130,8 +121,7 @@ def apply_partial_conversion(
     config: ConversionConfig | None = None,
 ) -> None:
     """Converts `op` and all in it until no illegal op is left, or raises and changes nothing."""
-    conversion = Conversion(target, config, is_full=False)
-    native.apply(op, frozen(set), conversion)
+    to_conversion(target, config, is_full=False).apply(op, frozen(set))
 
 
 def apply_full_conversion(
@@ -141,5 +131,4 @@ def apply_full_conversion(
     config: ConversionConfig | None = None,
 ) -> None:
     """The same, but until every op is legal, `op` included."""
-    conversion = Conversion(target, config, is_full=True)
-    native.apply(op, frozen(set), conversion)
+    to_conversion(target, config, is_full=True).apply(op, frozen(set))

@@ -52,13 +52,11 @@ class PatternProfile:
     @property
     def totals(self) -> list[PatternTotals]:
         """One row for each pattern and root, the slowest first."""
-        return sorted(
-            map(PatternTotals._make, self._profile.totals()), key=lambda row: -row.seconds
-        )
+        return sorted(self._profile.totals(PatternTotals), key=lambda row: -row.seconds)
 
     @property
     def trace(self) -> list[Attempt]:
-        return list(map(Attempt._make, self._profile.trace()))
+        return self._profile.trace(Attempt)
 
     def __str__(self) -> str:
         lines = [f"{'attempts':>9} {'matches':>9} {'ms':>9}  pattern"]

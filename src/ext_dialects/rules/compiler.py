@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from .._native._module.rules import ExprKind
 from ..definition.constraints import ANYTHING
 from .constants import Constants, Place, as_constraint
 from .expressions import Expressions, Unbound, slot_of
@@ -34,13 +35,13 @@ def _check_value(item: object, what: str) -> None:
 
 def _shape_of(item: Symbol) -> OpShape | None:
     """The op that a value or group comes from."""
-    shape: OpShape | None = item._payload[0] if item._kind == "result" else item._payload
+    shape: OpShape | None = item._payload[0] if item._kind is ExprKind.RESULT else item._payload
     return shape if isinstance(shape, OpShape) else None
 
 
 def _conjuncts(when: Condition | None) -> list[Condition]:
     """The parts of `a & b & c`, so that a trace can say which was false."""
-    if when is None or when._kind != "and":
+    if when is None or when._kind is not ExprKind.AND:
         return [] if when is None else [when]
     return [part for side in when._arguments for part in _conjuncts(side)]
 
@@ -103,10 +104,10 @@ class Compiler(Expressions):
                 for field in shape.results
             ]
             results = self._capture(shape, fields, shape.has_result_sizes)
-        attributes = [
-            (each.name, self._bind_attribute(each.value, _place(shape, each)))
+        attributes = {
+            each.name: self._bind_attribute(each.value, _place(shape, each))
             for each in shape.attributes
-        ]
+        }
         self.matchers.append(
             OpMatcher(shape.name, source, position, operands, results, attributes, [])
         )
@@ -137,14 +138,14 @@ class Compiler(Expressions):
         return self.num_slots - 1
 
     def _is_new_variable(self, item: object) -> bool:
-        return isinstance(item, Symbol) and item._kind == "variable" and item not in self.variables
+        return isinstance(item, Symbol) and item._is_variable and item not in self.variables
 
     def _bind_value(self, shape: OpShape, item: Any) -> int:
         _check_value(item, f"an operand of {shape}")
         slot = self._new_slot()
         if self._is_new_variable(item):
             self.variables[item] = slot_of(item, slot)
-        elif item._kind == "result":
+        elif item._kind is ExprKind.RESULT:
             self._producers.append((slot, item))
         else:
             self._checks.append(partial(self.same, slot_of(item, slot), item, item))
@@ -157,7 +158,11 @@ class Compiler(Expressions):
                 raise TypeError(f"expected a type, but got {item!r}")
         slot = self._new_slot()
         is_group = isinstance(item, TypeGroup)
-        found = slot_of(item, slot) if is_group else Expr("type_of", (Expr("value", number=slot),))
+        found = (
+            slot_of(item, slot)
+            if is_group
+            else Expr(ExprKind.TYPE_OF, (Expr(ExprKind.VALUE, number=slot),))
+        )
         if self._is_new_variable(item):
             self.variables[item] = found
         else:
@@ -166,13 +171,13 @@ class Compiler(Expressions):
 
     def _bind_attribute(self, item: Any, place: Place) -> int:
         slot = self._new_slot()
-        found = Expr("entity", number=slot)
+        found = Expr(ExprKind.ENTITY, number=slot)
         if not (self._is_new_variable(item) and isinstance(item, EntitySymbol | Int | Float)):
             self._checks.append(partial(self.same, found, None, item, place))
             return slot
         self.variables[item] = slot_of(item, slot)
         if isinstance(item, Int | Float):
-            kind = "is_integer" if isinstance(item, Int) else "is_float"
+            kind = ExprKind.IS_INTEGER if isinstance(item, Int) else ExprKind.IS_FLOAT
             # Ahead of any check that has been waiting to compute with it.
             self._checks.insert(0, lambda: Expr(kind, (found,)))
         elif not item._payload.is_optional:
@@ -191,7 +196,7 @@ class Compiler(Expressions):
             for each in variables
         ]
         constraints = [self.constants.lower(each._payload.constraint) for each in variables]
-        test = Expr("satisfies", tuple(map(self.expr, subjects)), payload=constraints)
+        test = Expr(ExprKind.SATISFIES, tuple(map(self.expr, subjects)), constraints=constraints)
         return [test] if variables else []
 
     # The right side.
@@ -234,7 +239,7 @@ class Compiler(Expressions):
 
     def op_number(self, shape: OpShape) -> int:
         if self._may_make_ops and shape not in self.ops:
-            self._make_op(shape, Expr("root_type"))
+            self._make_op(shape, Expr(ExprKind.ROOT_TYPE))
         return super().op_number(shape)
 
     def _make_op(self, shape: OpShape, hint: Expr) -> None:
@@ -245,28 +250,28 @@ class Compiler(Expressions):
             producer = _shape_of(item)
             if producer and producer.is_constant and producer not in self.ops:
                 constants.append(producer)
-            elif (used := self._use(item)).kind in ("value", "result"):
+            elif (used := self._use(item)).kind in (ExprKind.VALUE, ExprKind.RESULT):
                 sibling = used
         for constant in constants:
             if constant not in self.ops:
                 self._make_op(
-                    constant, Expr("type_of", (sibling,)) if sibling else Expr("root_type")
+                    constant,
+                    Expr(ExprKind.TYPE_OF, (sibling,)) if sibling else Expr(ExprKind.ROOT_TYPE),
                 )
-        attributes = [
-            (each.name, self.attribute(each.value, _place(shape, each)))
-            for each in shape.attributes
-        ]
+        attributes = {
+            each.name: self.attribute(each.value, _place(shape, each)) for each in shape.attributes
+        }
         maker = OpMaker(
             shape.name,
             [[self._use(item) for item in field] for field in shape.operands],
             self._result_types(shape),
             shape.has_operand_sizes,
             shape.has_result_sizes,
-            [
-                entry
-                for entry in attributes
-                if entry[1].kind != "fixed" or entry[1].payload is not None or not shape.name
-            ],
+            {
+                name: value
+                for name, value in attributes.items()
+                if value.kind is not ExprKind.FIXED or value.entity is not None or not shape.name
+            },
             hint,
         )
         self.ops[shape] = len(self.ops)
@@ -286,13 +291,13 @@ class Compiler(Expressions):
             else:
                 start = None
             if not field.is_written and None not in positions:
-                fields.append([Expr("root_type", number=position) for position in positions])
+                fields.append([Expr(ExprKind.ROOT_TYPE, number=position) for position in positions])
             elif (
                 not field.is_written
                 and shape is self._whole_replacement
                 and len(shape.results) == 1
             ):
-                fields.append([Expr("root_types")])
+                fields.append([Expr(ExprKind.ROOT_TYPES)])
             else:
                 fields.append(None if field.types is None else list(map(self.type, field.types)))
         return fields

@@ -18,10 +18,6 @@ Place = tuple[str, Field] | None
 """The op of ours, and its field, that an attribute is for."""
 
 
-def place_names(place: Place) -> tuple[str, str] | None:
-    return place and (place[0], place[1].name)
-
-
 def as_constraint(value: object) -> Constraint | None:
     """Reads a type, an attribute or an annotation. None for a plain value."""
     is_annotation = isinstance(value, type | ir.Type | ir.Attribute) or get_origin(value)
@@ -66,10 +62,15 @@ class Constants:
     def default(self, value: object) -> object:
         return value.factory() if self.context and isinstance(value, Default) else value
 
+    def destination(self, place: Place) -> native.Destination:
+        if self.context and place:
+            return native.Destination(self.context, op=place[0], field=place[1].name)
+        return native.Destination()
+
     def convert(self, value: object, place: Place) -> object:
         """The attribute that a constructor makes of a plain value; None if that means absent."""
         check_plain(value)
-        return self.context and native.convert(self.context, value, place_names(place))
+        return self.context and self.destination(place).convert(self.context, value)
 
     def convert_number(self, value: float, place: Place) -> object:
         """The same, or None if the number may fit only a type that a match will give."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .constants import Constants, Place, as_constraint, place_names
+from .._native._module.rules import ExprKind, Operator
+from .constants import Constants, Place, as_constraint
 from .numbers import Number
 from .program import Expr, Function
 from .symbols import (
@@ -31,8 +32,13 @@ def is_number(value: object, place: Place) -> bool:
 def slot_of(symbol: Symbol, slot: int) -> Expr:
     """What the slot holds, as the sort of thing that `symbol` is."""
     if isinstance(symbol, TypeGroup):
-        return Expr("types_of", (Expr("group", number=slot),))
-    sorts = {ValueSymbol: "value", ValueGroup: "group", Number: "number", EntitySymbol: "entity"}
+        return Expr(ExprKind.TYPES_OF, (Expr(ExprKind.GROUP, number=slot),))
+    sorts = {
+        ValueSymbol: ExprKind.VALUE,
+        ValueGroup: ExprKind.GROUP,
+        Number: ExprKind.NUMBER,
+        EntitySymbol: ExprKind.ENTITY,
+    }
     return Expr(next(sorts[cls] for cls in sorts if isinstance(symbol, cls)), number=slot)
 
 
@@ -51,52 +57,58 @@ class Expressions:
     def expr(self, symbol: Symbol, place: Place = None) -> Expr:
         kind, arguments, payload = symbol._kind, symbol._arguments, symbol._payload
         match kind:
-            case "variable":
+            case None:
                 if symbol not in self.variables:
                     raise Unbound(f"{symbol!r} is not bound by the left side")
                 return self.variables[symbol]
-            case "result":
+            case ExprKind.RESULT:
                 shape, position = payload
                 if position is None and shape.num_results not in (1, None):
                     raise ValueError(
                         f"{shape} has {shape.num_results} results, so it cannot stand for a value"
                     )
                 return Expr(kind, number=self.op_number(shape), position=position)
-            case "results":
+            case ExprKind.RESULTS:
                 return Expr(kind, number=self.op_number(payload))
-            case "call":
-                return self._call(symbol, Function(payload, False, place_names(place)))
-            case "same":
+            case ExprKind.CALL:
+                return self._call(
+                    symbol, Function(payload, False, self.constants.destination(place))
+                )
+            case ExprKind.SAME:
                 return self.same(self.expr(arguments[0]), arguments[0], arguments[1])
-            case "and" | "or" | "not":
+            case ExprKind.AND | ExprKind.OR | ExprKind.NOT:
                 return Expr(kind, tuple(map(self.condition, arguments)))
-            case "has_one_use" if (
-                arguments[0]._kind == "result" and arguments[0]._payload[1] is None
+            case ExprKind.HAS_ONE_USE if (
+                arguments[0]._kind is ExprKind.RESULT and arguments[0]._payload[1] is None
             ):
                 return Expr(kind, (self.expr(arguments[0].results),))
-            case "compute" if payload in ("sext", "zext"):
+            case ExprKind.COMPUTE if payload in (Operator.SEXT, Operator.ZEXT):
                 if isinstance(arguments[1], TypeGroup):
-                    raise TypeError(f"{payload} needs one type, but got {arguments[1]!r}")
+                    raise TypeError(
+                        f"{payload.name.lower()} needs one type, but got {arguments[1]!r}"
+                    )
                 return Expr(
-                    kind, (self.expr(arguments[0]), self.type(arguments[1])), payload=payload
+                    kind, (self.expr(arguments[0]), self.type(arguments[1])), operator=payload
                 )
-            case "type_of" if isinstance(arguments[0], Number) and arguments[0]._kind == "variable":
+            case ExprKind.TYPE_OF if isinstance(arguments[0], Number) and arguments[0]._is_variable:
                 # Not the type of the number, which for a splat is that of an element.
-                return Expr(kind, (self.expr(arguments[0])._replace(kind="entity"),))
+                return Expr(kind, (self.expr(arguments[0])._replace(kind=ExprKind.ENTITY),))
         operands = [
-            self.expr(each) if isinstance(each, Symbol) else Expr("literal", payload=(each, None))
+            self.expr(each) if isinstance(each, Symbol) else Expr(ExprKind.LITERAL, literal=each)
             for each in arguments
         ]
-        return Expr(kind, tuple(operands), payload=payload)
+        return Expr(kind, tuple(operands), operator=payload or Operator.EQ)
 
     def _call(self, symbol: Symbol, function: Function) -> Expr:
         if not self.allows_calls:
             raise Unbound("Python is called only after the structure has matched")
-        return Expr("call", tuple(map(self.expr, symbol._arguments)), payload=function)
+        return Expr(ExprKind.CALL, tuple(map(self.expr, symbol._arguments)), function=function)
 
     def condition(self, symbol: Condition) -> Expr:
         if isinstance(symbol, Call):
-            return self._call(symbol, Function(symbol._payload, True, None))
+            return self._call(
+                symbol, Function(symbol._payload, True, self.constants.destination(None))
+            )
         return self.expr(symbol)
 
     def type(self, item: object) -> Expr:
@@ -104,7 +116,9 @@ class Expressions:
             return self.expr(item)
         if isinstance(item, Default):
             return (
-                self.type(self.constants.default(item)) if self.constants.context else Expr("fixed")
+                self.type(self.constants.default(item))
+                if self.constants.context
+                else Expr(ExprKind.FIXED)
             )
         constraint = None if isinstance(item, Symbol) else as_constraint(item)
         if constraint is None or not constraint.can_be_type:
@@ -112,7 +126,7 @@ class Expressions:
         return self.attribute(item, None)
 
     def attribute(self, item: Any, place: Place) -> Expr:
-        """A "fixed" expression with no payload stands for an absent attribute."""
+        """A fixed expression with no entity stands for an absent attribute."""
         item = self.constants.default(item)
         if isinstance(item, EntitySymbol | Number):
             return self.expr(item, place)
@@ -121,23 +135,27 @@ class Expressions:
                 f"expected an attribute or a type, but got {item!r}, which is {item._noun}"
             )
         if item is None:
-            return Expr("fixed")
+            return Expr(ExprKind.FIXED)
         if is_number(item, place):
-            return Expr("literal", payload=(item, self.constants.convert_number(item, place)))
+            return Expr(
+                ExprKind.LITERAL, literal=item, entity=self.constants.convert_number(item, place)
+            )
         if constraint := as_constraint(item):
             if not constraint.is_determined(frozenset()):
                 raise TypeError(f"{item!r} does not give one type or attribute")
-            return Expr("fixed", payload=self.constants.build(constraint))
-        return Expr("fixed", payload=self.constants.convert(item, place))
+            return Expr(ExprKind.FIXED, entity=self.constants.build(constraint))
+        return Expr(ExprKind.FIXED, entity=self.constants.convert(item, place))
 
     def same(self, found: Expr, sort: Symbol | None, wanted: object, place: Place = None) -> Expr:
         """Whether `found`, which is of the sort of that symbol or else an entity, is `wanted`."""
         for cls in (ValueSymbol, ValueGroup, TypeGroup):
             if isinstance(sort, cls):
                 return Expr(
-                    "same", (found, self.expr(expect(wanted, cls, f"what {sort!r} equals")))
+                    ExprKind.SAME, (found, self.expr(expect(wanted, cls, f"what {sort!r} equals")))
                 )
         if not isinstance(wanted, Symbol) and (constraint := as_constraint(wanted)):
-            test = Expr("satisfies", (found,), payload=[self.constants.lower(constraint)])
-            return Expr("and", (found, test))
-        return Expr("same", (found, self.attribute(wanted, place)))
+            test = Expr(
+                ExprKind.SATISFIES, (found,), constraints=[self.constants.lower(constraint)]
+            )
+            return Expr(ExprKind.AND, (found, test))
+        return Expr(ExprKind.SAME, (found, self.attribute(wanted, place)))

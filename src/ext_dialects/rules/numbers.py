@@ -5,22 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NoReturn, Self
 
+from .._native._module.rules import ExprKind, Operator
 from ..definition.markers import SymbolicFloat, SymbolicInt
 from .symbols import AttributeLike, Condition, EntitySymbol
 
 
-def _binary(name: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
+def _binary(operator: Operator, reflected: bool = False) -> Callable[[Any, Any], Any]:
     def method(self: Number, other: object) -> Number:
         operands = (self, self._operand(other))
-        return type(self)("compute", *(operands[::-1] if reflected else operands), payload=name)
+        return type(self)(
+            ExprKind.COMPUTE, *(operands[::-1] if reflected else operands), payload=operator
+        )
 
     return method
 
 
-def _comparison(name: str, reflected: bool = False) -> Callable[[Any, Any], Condition]:
+def _comparison(operator: Operator, reflected: bool = False) -> Callable[[Any, Any], Condition]:
     def method(self: Number, other: object) -> Condition:
         operands = (self, self._operand(other))
-        return Condition("compare", *(operands[::-1] if reflected else operands), payload=name)
+        return Condition(
+            ExprKind.COMPARE, *(operands[::-1] if reflected else operands), payload=operator
+        )
 
     return method
 
@@ -42,22 +47,22 @@ class Number(AttributeLike):
         raise NotImplementedError
 
     def __eq__(self, other: object) -> Condition:  # type: ignore[override]
-        return Condition("compare", self, self._operand(other), payload="eq")
+        return Condition(ExprKind.COMPARE, self, self._operand(other), payload=Operator.EQ)
 
     def __neg__(self) -> Self:
-        return type(self)("compute", self, payload="neg")
+        return type(self)(ExprKind.COMPUTE, self, payload=Operator.NEG)
 
     def __abs__(self) -> Self:
-        return type(self)("compute", self, payload="abs")
+        return type(self)(ExprKind.COMPUTE, self, payload=Operator.ABS)
 
     @property
     def type(self) -> EntitySymbol:
         """The type of the attribute that it came from."""
-        return EntitySymbol("type_of", self)
+        return EntitySymbol(ExprKind.TYPE_OF, self)
 
-    __add__, __radd__ = _binary("add"), _binary("add", True)
-    __sub__, __rsub__ = _binary("sub"), _binary("sub", True)
-    __mul__, __rmul__ = _binary("mul"), _binary("mul", True)
+    __add__, __radd__ = _binary(Operator.ADD), _binary(Operator.ADD, True)
+    __sub__, __rsub__ = _binary(Operator.SUB), _binary(Operator.SUB, True)
+    __mul__, __rmul__ = _binary(Operator.MUL), _binary(Operator.MUL, True)
 
 
 class Int(Number, SymbolicInt):
@@ -73,11 +78,11 @@ class Int(Number, SymbolicInt):
         raise TypeError(f"an Int can be combined with an Int or an int, but got {other!r}")
 
     def __invert__(self) -> Int:
-        return Int("compute", self, payload="invert")
+        return Int(ExprKind.COMPUTE, self, payload=Operator.INVERT)
 
     def log2(self) -> Int:
         """The exponent of a power of two. Any other number means no match."""
-        return Int("compute", self, payload="log2")
+        return Int(ExprKind.COMPUTE, self, payload=Operator.LOG2)
 
     def is_power_of_two(self) -> Condition:
         """Whether exactly one bit is set."""
@@ -85,25 +90,25 @@ class Int(Number, SymbolicInt):
 
     def sext(self, type: object) -> Int:
         """Sign-extended or truncated to the width of `type`."""
-        return Int("compute", self, type, payload="sext")
+        return Int(ExprKind.COMPUTE, self, type, payload=Operator.SEXT)
 
     def zext(self, type: object) -> Int:
         """Zero-extended or truncated to the width of `type`."""
-        return Int("compute", self, type, payload="zext")
+        return Int(ExprKind.COMPUTE, self, type, payload=Operator.ZEXT)
 
-    __and__, __rand__ = _binary("and"), _binary("and", True)
-    __or__, __ror__ = _binary("or"), _binary("or", True)
-    __xor__, __rxor__ = _binary("xor"), _binary("xor", True)
-    __lshift__, __rlshift__ = _binary("shl"), _binary("shl", True)
-    ashr, lshr = _binary("ashr"), _binary("lshr")
-    sdiv, udiv = _binary("sdiv"), _binary("udiv")
-    srem, urem = _binary("srem"), _binary("urem")
-    smin, umin = _binary("smin"), _binary("umin")
-    smax, umax = _binary("smax"), _binary("umax")
-    slt, ult = _comparison("slt"), _comparison("ult")
-    sle, ule = _comparison("sle"), _comparison("ule")
-    sgt, ugt = _comparison("slt", True), _comparison("ult", True)
-    sge, uge = _comparison("sle", True), _comparison("ule", True)
+    __and__, __rand__ = _binary(Operator.AND), _binary(Operator.AND, True)
+    __or__, __ror__ = _binary(Operator.OR), _binary(Operator.OR, True)
+    __xor__, __rxor__ = _binary(Operator.XOR), _binary(Operator.XOR, True)
+    __lshift__, __rlshift__ = _binary(Operator.SHL), _binary(Operator.SHL, True)
+    ashr, lshr = _binary(Operator.ASHR), _binary(Operator.LSHR)
+    sdiv, udiv = _binary(Operator.SDIV), _binary(Operator.UDIV)
+    srem, urem = _binary(Operator.SREM), _binary(Operator.UREM)
+    smin, umin = _binary(Operator.SMIN), _binary(Operator.UMIN)
+    smax, umax = _binary(Operator.SMAX), _binary(Operator.UMAX)
+    slt, ult = _comparison(Operator.SLT), _comparison(Operator.ULT)
+    sle, ule = _comparison(Operator.SLE), _comparison(Operator.ULE)
+    sgt, ugt = _comparison(Operator.SLT, True), _comparison(Operator.ULT, True)
+    sge, uge = _comparison(Operator.SLE, True), _comparison(Operator.ULE, True)
 
     __lt__, __le__ = _ambiguous("<", "slt", "ult"), _ambiguous("<=", "sle", "ule")
     __gt__, __ge__ = _ambiguous(">", "sgt", "ugt"), _ambiguous(">=", "sge", "uge")
@@ -125,6 +130,6 @@ class Float(Number, SymbolicFloat):
             return int(other) if isinstance(other, int) else float(other)
         raise TypeError(f"a Float can be combined with a Float or a number, but got {other!r}")
 
-    __truediv__, __rtruediv__ = _binary("div"), _binary("div", True)
-    __lt__, __gt__ = _comparison("lt"), _comparison("lt", True)
-    __le__, __ge__ = _comparison("le"), _comparison("le", True)
+    __truediv__, __rtruediv__ = _binary(Operator.DIV), _binary(Operator.DIV, True)
+    __lt__, __gt__ = _comparison(Operator.LT), _comparison(Operator.LT, True)
+    __le__, __ge__ = _comparison(Operator.LE), _comparison(Operator.LE, True)

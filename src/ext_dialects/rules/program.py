@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from .._native._module.rules import Destination, ExprKind, Operator
 
 
 class Expr(NamedTuple):
-    kind: str
+    kind: ExprKind
     arguments: tuple[Expr, ...] = ()
     number: int = 0
     position: int | None = None
-    payload: Any = None
+    operator: Operator = Operator.EQ
+    entity: object = None
+    literal: object = None
+    constraints: Sequence[object] = ()
+    function: Function | None = None
 
 
 class Function(NamedTuple):
-    """The payload of a call."""
-
     function: Callable[..., object]
     is_condition: bool
-    place: tuple[str, str] | None
-    """The op of ours, and its field, that the result is for."""
+    destination: Destination
 
 
 class Capture(NamedTuple):
@@ -34,7 +37,7 @@ class OpMatcher(NamedTuple):
     position: int | None
     operands: list[Capture]
     results: list[Capture]
-    attributes: list[tuple[str, int]]
+    attributes: dict[str, int]
     checks: list[Expr]
     is_kept: bool = False
 
@@ -45,7 +48,7 @@ class OpMaker(NamedTuple):
     results: list[list[Expr] | None]
     has_operand_sizes: bool
     has_result_sizes: bool
-    attributes: list[tuple[str, Expr]]
+    attributes: dict[str, Expr]
     hint: Expr
 
 

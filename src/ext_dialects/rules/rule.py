@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from mlir import ir
 
 from .._native._module import rules as native
+from .._native._module.rules import ExprKind
 from ..definition.annotations import AnnotationReader
 from ..definition.constraints import ANYTHING, AnyAttribute, Each
 from ..definition.fields import NO_DEFAULT, Arity, Kind, read_field
@@ -49,7 +50,7 @@ class Rule:
         when: object = None,
         benefit: int = 1,
     ) -> None:
-        is_op = isinstance(pattern, ValueSymbol) and pattern._kind == "result"
+        is_op = isinstance(pattern, ValueSymbol) and pattern._kind is ExprKind.RESULT
         if not (is_op or isinstance(pattern, Results)):
             raise TypeError(
                 f"the left side of a Rule must be an op, built in a function under @rule, but got "
@@ -76,7 +77,7 @@ class Rule:
 def _variable(reader: AnnotationReader, name: str, annotation: Any) -> Symbol:
     annotation = ir.Value if annotation is inspect.Parameter.empty else reader.resolve(annotation)
     if isinstance(annotation, type) and annotation in _NUMBERS:
-        return _NUMBERS[annotation]("variable", payload=Variable(name))
+        return _NUMBERS[annotation](None, payload=Variable(name))
     field = read_field(reader, name, annotation, NO_DEFAULT, is_parameter=False)
     constraint, is_single = field.constraint, field.arity is Arity.SINGLE
     cls: type[Symbol] = EntitySymbol
@@ -88,7 +89,7 @@ def _variable(reader: AnnotationReader, name: str, annotation: Any) -> Symbol:
         cls, constraint = TypeGroup, constraint.children[0]
     elif isinstance(constraint, AnyAttribute):
         constraint = ANYTHING
-    return cls("variable", payload=Variable(name, constraint, not is_single))
+    return cls(None, payload=Variable(name, constraint, not is_single))
 
 
 def _variables(function: Callable[..., object]) -> dict[str, Symbol]:

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from .._native._module.rules import ExprKind, Operator
 from ..rewrite.patterns import name_of_function
 from .symbols import Symbol
 
-_INFIX = {
-    "add": "+",
-    "and": "&",
-    "div": "/",
-    "eq": "==",
-    "le": "<=",
-    "lt": "<",
-    "mul": "*",
-    "or": "|",
-    "same": "==",
-    "shl": "<<",
-    "sub": "-",
-    "xor": "^",
+_EQUALS = (Operator.EQ, ExprKind.SAME)
+_INFIX: dict[object, str] = {
+    **dict.fromkeys(_EQUALS, "=="),
+    **dict.fromkeys((Operator.AND, ExprKind.AND), "&"),
+    **dict.fromkeys((Operator.OR, ExprKind.OR), "|"),
+    **{Operator.ADD: "+", Operator.SUB: "-", Operator.MUL: "*", Operator.DIV: "/"},
+    **{Operator.LE: "<=", Operator.LT: "<", Operator.SHL: "<<", Operator.XOR: "^"},
 }
-_PREFIX = {"invert": "~", "neg": "-", "not": "~"}
-_MIRRORED = {"slt": "sgt", "sle": "sge", "ult": "ugt", "ule": "uge"}
-_MEMBERS = {"type_of": "type", "types_of": "types"}
+_PREFIX = {Operator.INVERT: "~", Operator.NEG: "-", ExprKind.NOT: "~"}
+_MIRRORED = {Operator.SLT: "sgt", Operator.SLE: "sge", Operator.ULT: "ugt", Operator.ULE: "uge"}
+_MEMBERS = {ExprKind.TYPE_OF: "type", ExprKind.TYPES_OF: "types"}
 
 
-def _operation(item: Symbol) -> str:
-    return str(item._payload) if item._kind in ("compute", "compare") else item._kind
+def _operation(item: Symbol) -> Any:
+    return item._payload if isinstance(item._payload, Operator) else item._kind
 
 
 def spell(item: object, is_operand: bool = False) -> str:
@@ -33,13 +30,13 @@ def spell(item: object, is_operand: bool = False) -> str:
     if not isinstance(item, Symbol):
         return str(item)
     kind, payload, arguments = item._kind, item._payload, item._arguments
-    if kind == "variable":
+    if item._is_variable:
         return str(payload.name)
-    if kind in ("result", "results"):
-        return str(payload[0] if kind == "result" else payload)
+    if kind in (ExprKind.RESULT, ExprKind.RESULTS):
+        return str(payload[0] if kind is ExprKind.RESULT else payload)
     name = _operation(item)
     operator = _INFIX.get(name)
-    if name == "not" and _INFIX.get(_operation(arguments[0])) == "==":
+    if name is ExprKind.NOT and _operation(arguments[0]) in _EQUALS:
         operator, arguments = "!=", arguments[0]._arguments
     if operator:
         text = f" {operator} ".join(spell(each, is_operand=True) for each in arguments)
@@ -48,7 +45,7 @@ def spell(item: object, is_operand: bool = False) -> str:
         return _PREFIX[name] + spell(arguments[0], is_operand=True)
     if name in _MEMBERS:
         return f"{spell(arguments[0])}.{_MEMBERS[name]}"
+    function = name_of_function(payload) if kind is ExprKind.CALL else name.name.lower()
     if name in _MIRRORED and not isinstance(arguments[0], Symbol):
-        name, arguments = _MIRRORED[name], arguments[::-1]
-    function = name_of_function(payload) if kind == "call" else name
+        function, arguments = _MIRRORED[name], arguments[::-1]
     return f"{function}({', '.join(map(spell, arguments))})"

@@ -7,18 +7,20 @@ from typing import Any, NoReturn
 
 from mlir import ir
 
+from .._native._module.rules import ExprKind
 from ..definition.constraints import ANYTHING, Constraint
 from ..definition.markers import SymbolicEntity
 from ..runtime.callbacks import check_callback
 
 
 class Symbol:
-    """A variable of a rule, or an expression over others. `kind` is that of an `Expr`."""
+    """A variable of a rule, or an expression over others. A variable has no `kind`."""
 
     _noun = "a symbol"
 
-    def __init__(self, kind: str, *arguments: Any, payload: Any = None) -> None:
+    def __init__(self, kind: ExprKind | None, *arguments: Any, payload: Any = None) -> None:
         self._kind = kind
+        self._is_variable = kind is None
         self._arguments = arguments
         self._payload = payload
 
@@ -29,7 +31,7 @@ class Symbol:
         )
 
     def __repr__(self) -> str:
-        if self._kind == "variable":
+        if self._is_variable:
             return f"'{self._payload.name}'"
         return self._noun
 
@@ -51,20 +53,20 @@ class Condition(Symbol):
     _noun = "a condition"
 
     def __and__(self, other: Condition) -> Condition:
-        return Condition("and", self, expect(other, Condition, "an operand of &"))
+        return Condition(ExprKind.AND, self, expect(other, Condition, "an operand of &"))
 
     def __or__(self, other: Condition) -> Condition:
-        return Condition("or", self, expect(other, Condition, "an operand of |"))
+        return Condition(ExprKind.OR, self, expect(other, Condition, "an operand of |"))
 
     def __invert__(self) -> Condition:
-        return Condition("not", self)
+        return Condition(ExprKind.NOT, self)
 
 
 class Comparable(Symbol):
     __hash__ = object.__hash__
 
     def __eq__(self, other: object) -> Condition:  # type: ignore[override]
-        return Condition("same", self, other)
+        return Condition(ExprKind.SAME, self, other)
 
     def __ne__(self, other: object) -> Condition:  # type: ignore[override]
         return ~(self == other)
@@ -80,7 +82,7 @@ class ValueSymbol(Comparable):
 
     @property
     def type(self) -> EntitySymbol:
-        return EntitySymbol("type_of", self)
+        return EntitySymbol(ExprKind.TYPE_OF, self)
 
 
 class AttributeLike(Comparable):
@@ -95,7 +97,7 @@ class EntitySymbol(AttributeLike, SymbolicEntity):
 
     @property
     def type(self) -> EntitySymbol:
-        return EntitySymbol("type_of", self)
+        return EntitySymbol(ExprKind.TYPE_OF, self)
 
 
 class Call(EntitySymbol, Condition):
@@ -114,7 +116,7 @@ class ValueGroup(Group):
 
     @property
     def types(self) -> TypeGroup:
-        return TypeGroup("types_of", self)
+        return TypeGroup(ExprKind.TYPES_OF, self)
 
 
 class TypeGroup(Group):
@@ -129,7 +131,9 @@ def expect(value: Any, cls: type[Symbol], what: str) -> Any:
 
 def has_one_use(value: object) -> Condition:
     """Whether a matched value, or the results of a matched op together, have exactly one use."""
-    return Condition("has_one_use", expect(value, ValueSymbol, "the argument of has_one_use"))
+    return Condition(
+        ExprKind.HAS_ONE_USE, expect(value, ValueSymbol, "the argument of has_one_use")
+    )
 
 
 def call(function: Callable[..., object], *arguments: object) -> Any:
@@ -156,4 +160,4 @@ def call(function: Callable[..., object], *arguments: object) -> Any:
                 "an argument of call() must be a value, a type, an attribute or a number of the "
                 f"rule, but got {argument!r}"
             )
-    return Call("call", *arguments, payload=function)
+    return Call(ExprKind.CALL, *arguments, payload=function)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from .._native._module.rules import ExprKind
 from ..definition.fields import Field
 from .symbols import Group, ValueGroup, ValueSymbol
 
@@ -69,7 +70,7 @@ class Results(ValueGroup):
             or (count is not None and position >= count)
         ):
             raise IndexError(f"{self._payload} has no result {position!r}")
-        return ValueSymbol("result", payload=(self._payload, position))
+        return ValueSymbol(ExprKind.RESULT, payload=(self._payload, position))
 
     def __iter__(self) -> Iterator[Any]:
         count = self._payload.num_results
@@ -85,7 +86,7 @@ class Term(ValueSymbol):
     """An op. Like a real one, it also stands for its only result."""
 
     def __init__(self, shape: OpShape) -> None:
-        super().__init__("result", payload=(shape, None))
+        super().__init__(ExprKind.RESULT, payload=(shape, None))
 
     @property
     def operation(self) -> Term:
@@ -99,7 +100,7 @@ class Term(ValueSymbol):
 
     @property
     def results(self) -> Results:
-        return Results("results", payload=self._payload[0])
+        return Results(ExprKind.RESULTS, payload=self._payload[0])
 
     def __getattr__(self, name: str) -> ValueSymbol:
         shape = self._payload[0]

@@ -57,6 +57,17 @@ nb::object ran(nb::object result);
 /// "int", for messages.
 std::string typeNameOf(nb::handle object);
 
+/// Binds an EXT_ENUM. Python calls `TypeOf` `TYPE_OF`.
+template <typename Enum, typename... Extra>
+void bindEnum(nb::handle scope, const char *name, Extra... extra) {
+  nb::enum_<Enum> bound(scope, name, extra...);
+  int value = 0;
+  for (StringRef each : llvm::split(enumeratorsOf(Enum()), ',')) {
+    std::string snake = llvm::convertToSnakeFromCamelCase(each.trim());
+    bound.value(StringRef(snake).upper().c_str(), Enum(value++));
+  }
+}
+
 /// A file defines one of these as a static, to add to the submodule `name`.
 struct Submodule {
   Submodule(const char *name, void (*bind)(nb::module_ &));

@@ -33,6 +33,12 @@ std::string format(StringRef pattern, const Args &...arguments) {
   return substitute(pattern, {printed(arguments)...});
 }
 
+/// An enum that keeps the names of its enumerators, so that `bindEnum` can give
+/// it to Python.
+#define EXT_ENUM(Name, ...)                                                    \
+  enum class Name { __VA_ARGS__ };                                             \
+  constexpr const char *enumeratorsOf(Name) { return #__VA_ARGS__; }
+
 /// A Python object that a context owns. Opaque to the core.
 class Callback;
 using CallbackRef = std::shared_ptr<Callback>;

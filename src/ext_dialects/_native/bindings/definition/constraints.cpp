@@ -35,19 +35,7 @@ ConstraintHandle makeBase(std::string name, const Family *family, TypeID typeID,
 }
 
 void bindFamilies(nb::module_ &m) {
-  nb::enum_<Contents>(m, "Contents")
-      .value("OTHER", Contents::Other)
-      .value("BOOL", Contents::Bool)
-      .value("INTEGER", Contents::Integer)
-      .value("FLOAT", Contents::Float)
-      .value("STRING", Contents::String)
-      .value("SYMBOL", Contents::Symbol)
-      .value("TYPED", Contents::Typed)
-      .value("ARRAY", Contents::Array)
-      .value("INTEGER_ARRAY", Contents::IntegerArray)
-      .value("FLOAT_ARRAY", Contents::FloatArray)
-      .value("ELEMENTS", Contents::Elements)
-      .value("FLOAT_ELEMENTS", Contents::FloatElements);
+  bindEnum<Contents>(m, "Contents");
   nb::class_<Family>(m, "Family")
       .def_ro("name", &Family::name)
       .def_ro("contents", &Family::contents)

@@ -182,16 +182,8 @@ ParametricDefinition &Schema::getParametric(ContextRef &context, bool isType) {
 }
 
 void bindSchema(nb::module_ &m) {
-  nb::enum_<FieldKind>(m, "Kind", nb::is_arithmetic())
-      .value("OPERAND", FieldKind::Operand)
-      .value("RESULT", FieldKind::Result)
-      .value("ATTRIBUTE", FieldKind::Attribute)
-      .value("REGION", FieldKind::Region)
-      .value("SUCCESSOR", FieldKind::Successor);
-  nb::enum_<Arity>(m, "Arity", nb::is_arithmetic())
-      .value("SINGLE", Arity::Single)
-      .value("OPTIONAL", Arity::Optional)
-      .value("VARIADIC", Arity::Variadic);
+  bindEnum<FieldKind>(m, "Kind", nb::is_arithmetic());
+  bindEnum<Arity>(m, "Arity", nb::is_arithmetic());
   static PyType_Slot slots[] = {
       {Py_tp_traverse, reinterpret_cast<void *>(traverse)}, {0, nullptr}};
   nb::class_<Schema>(m, "Schema", nb::type_slots(slots))

@@ -37,12 +37,14 @@ void addPythonConversion(PatternSetHandle &set, const std::string &root,
 }
 
 /// From a function of the op, or a TypeConverter.
-ConversionTarget::DynamicLegalityCallbackFn toCondition(ContextRef &context,
+ConversionTarget::DynamicLegalityCallbackFn toCondition(ConversionHandle &self,
                                                         nb::handle condition) {
+  ContextRef &context = self.context;
   if (!PyCallable_Check(condition.ptr()))
     return [converter = toTypeConverter(context, condition)](Operation *op) {
       return hasLegalTypes(*converter, op);
     };
+  self.conversion.asksPython = true;
   return [callback = Callback::create(
               context, condition, "a condition of legality")](Operation *op) {
     // Illegal if it raises, so that the driver undoes its work.
@@ -56,38 +58,50 @@ ConversionTarget::DynamicLegalityCallbackFn toCondition(ContextRef &context,
   };
 }
 
-/// `entry` is a `_Legality` of ext_dialects.rewrite.conversion.
-void addLegality(ConversionTarget &target, ContextRef &context,
-                 nb::handle entry) {
-  auto scope = nb::cast<std::string>(entry.attr("scope")),
-       name = nb::cast<std::string>(entry.attr("name"));
-  nb::object condition = entry.attr("condition");
-  auto action = condition.is(Py_True)
-                    ? ConversionTarget::LegalizationAction::Legal
-                    : ConversionTarget::LegalizationAction::Illegal;
-  bool isDynamic = !PyBool_Check(condition.ptr());
-  if (scope == "unknown")
-    return target.markUnknownOpDynamicallyLegal(
-        toCondition(context, condition));
-  if (scope == "dialect")
-    return isDynamic ? target.addDynamicallyLegalDialect(
-                           toCondition(context, condition), name)
-                     : target.setDialectAction(StringRef(name), action);
-  OperationName op(name, unwrapContext(context));
-  if (isDynamic)
-    target.addDynamicallyLegalOp(op, toCondition(context, condition));
+// A condition is True, False, or what `toCondition` takes.
+
+auto toAction(nb::handle condition) {
+  using Action = ConversionTarget::LegalizationAction;
+  return condition.is(Py_True) ? Action::Legal : Action::Illegal;
+}
+
+void markOp(ConversionHandle &self, const std::string &name,
+            nb::handle condition, bool recursively) {
+  ConversionTarget &target = *self.conversion.target;
+  OperationName op(name, unwrapContext(self.context));
+  if (PyBool_Check(condition.ptr()))
+    target.setOpAction(op, toAction(condition));
   else
-    target.setOpAction(op, action);
-  if (scope == "tree")
+    target.addDynamicallyLegalOp(op, toCondition(self, condition));
+  if (recursively)
     target.markOpRecursivelyLegal(op, {});
 }
 
-void applyConversion(nb::handle rootObject, nb::handle frozen,
-                     nb::handle description) {
+void markDialect(ConversionHandle &self, const std::string &name,
+                 nb::handle condition) {
+  ConversionTarget &target = *self.conversion.target;
+  if (PyBool_Check(condition.ptr()))
+    target.setDialectAction(StringRef(name), toAction(condition));
+  else
+    target.addDynamicallyLegalDialect(toCondition(self, condition), name);
+}
+
+void initConversion(ConversionHandle *self, py::PyMlirContext &context,
+                    bool isFull, DialectConversionFoldingMode folding,
+                    bool materializes) {
+  Conversion conversion{
+      std::make_shared<ConversionTarget>(*unwrap(context.get())), {}, isFull};
+  conversion.config.foldingMode = folding;
+  conversion.config.buildMaterializations = materializes;
+  new (self) ConversionHandle{context.getRef(), conversion};
+}
+
+void applyConversion(ConversionHandle &self, nb::handle rootObject,
+                     nb::handle frozen) {
   py::PyOperationRef root = toHandle(rootObject, Named{"the root"});
   ContextRef context = root->getContext();
   ContextState::of(context).activate();
-  Conversion conversion = toConversion(context, description);
+  const Conversion &conversion = self.get(context);
   const FrozenRewritePatternSet &patterns =
       toPatterns(frozen, unwrapContext(context));
   PythonRun run(root);
@@ -110,31 +124,24 @@ Submodule conversionModule("conversion", [](nb::module_ &m) {
           addStructuralConversions(set.patterns,
                                    toTypeConverter(set.context, converter));
         });
-  m.def("apply", applyConversion, "root"_a.none(), "patterns"_a,
-        "conversion"_a);
+  using Mode = DialectConversionFoldingMode;
+  nb::enum_<Mode>(m, "DialectConversionFoldingMode",
+                  "When the driver tries to fold an op that is not legal.")
+      .value("NEVER", Mode::Never)
+      .value("BEFORE_PATTERNS", Mode::BeforePatterns)
+      .value("AFTER_PATTERNS", Mode::AfterPatterns);
+  nb::class_<ConversionHandle>(m, "Conversion")
+      .def("__init__", initConversion, "context"_a, "is_full"_a,
+           "folding_mode"_a, "build_materializations"_a)
+      .def("mark_op", markOp, "name"_a, "condition"_a, "recursively"_a)
+      .def("mark_dialect", markDialect, "name"_a, "condition"_a)
+      .def("mark_unknown",
+           [](ConversionHandle &self, nb::handle condition) {
+             self.conversion.target->markUnknownOpDynamicallyLegal(
+                 toCondition(self, condition));
+           })
+      .def("apply", applyConversion, "root"_a.none(), "patterns"_a);
 });
 
 } // namespace
-
-Conversion toConversion(ContextRef &context, nb::handle description) {
-  nb::object pyTarget = description.attr("target"),
-             config = description.attr("config");
-  checkContext(
-      Named{"the ConversionTarget"},
-      unwrap(nb::cast<py::PyMlirContext &>(pyTarget.attr("context")).get()),
-      unwrapContext(context));
-  auto target = std::make_shared<ConversionTarget>(*unwrapContext(context));
-  Conversion conversion{
-      target, {}, nb::cast<bool>(description.attr("is_full"))};
-  for (nb::handle entry : pyTarget.attr("_entries")) {
-    addLegality(*target, context, entry);
-    conversion.asksPython |= PyCallable_Check(entry.attr("condition").ptr());
-  }
-  conversion.config.buildMaterializations =
-      bool(nb::bool_(config.attr("build_materializations")));
-  conversion.config.foldingMode = DialectConversionFoldingMode(
-      nb::cast<int>(config.attr("folding_mode").attr("value")));
-  return conversion;
-}
-
 } // namespace ext

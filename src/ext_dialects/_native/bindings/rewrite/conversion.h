@@ -8,8 +8,18 @@ namespace ext {
 
 TypeConverterRef toTypeConverter(ContextRef &context, nb::handle converter);
 
-/// From a Python `Conversion`: a target, a config and a mode.
-Conversion toConversion(ContextRef &context, nb::handle conversion);
+/// A conversion whose target Python is filling in.
+struct ConversionHandle {
+  /// Raises unless it was made for that context.
+  const Conversion &get(ContextRef &wanted) const {
+    checkContext(Named{"the ConversionTarget"}, unwrap(context.get()->get()),
+                 unwrapContext(wanted));
+    return conversion;
+  }
+
+  mutable ContextRef context;
+  Conversion conversion;
+};
 
 /// An object with the fields of `op`, whose operands are the converted ones.
 nb::object makeConversionAdaptor(ContextRef &context, nb::handle op,

@@ -4,6 +4,7 @@
 #include "bindings/guards/guards.h"
 #include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/drivers.h"
+#include "bindings/runtime/ask.h"
 #include "bindings/runtime/python_run.h"
 #include "core/runtime/thread_pool.h"
 #include "mlir/Pass/PassManager.h"
@@ -20,44 +21,46 @@ CallSite siteOfPass(Operation *op) {
   return site;
 }
 
-/// `plan` is what `Pass._plan` returns: a function, or patterns and how to
-/// apply them. Patterns need no Python of their own.
-PassSpec::Body toBody(ContextRef &context, nb::handle plan,
-                      const std::string &name) {
-  if (PyCallable_Check(plan.ptr()))
-    return [callback = Callback::create(
-                context, plan, format("pass '{0}'", name))](Operation *op) {
-      return success(callback->invoke(siteOfPass(op),
-                                      [&](nb::handle fn, CallbackFrame &frame) {
-                                        ran(fn(wrapOp(frame.context, op)));
-                                      }));
-    };
-  FrozenRewritePatternSet patterns =
-      toPatterns(plan[0], unwrapContext(context));
-  if (nb::hasattr(plan[1], "target"))
-    return
-        [patterns, conversion = toConversion(context, plan[1])](Operation *op) {
-          LogicalResult result = failure();
-          auto convert = [&] { result = conversion.apply(op, patterns); };
-          if (conversion.asksPython)
-            onCallingThread(convert);
-          else
-            convert();
-          return result;
-        };
-  return [patterns, config = toConfig(plan[1])](Operation *op) {
-    applyGreedily(op, patterns, config, {});
-    return success();
-  };
+/// What `Pass._body_in` returns. Patterns need no Python of their own.
+struct Body {
+  PassSpec::Body run;
+};
+
+Body calling(py::PyMlirContext &wrapper, Function fn, const std::string &name) {
+  ContextRef context = wrapper.getRef();
+  return {[fn = Callback::create(context, fn, format("pass '{0}'", name))](
+              Operation *op) {
+    return success(ask(*fn, siteOfPass(op), op).has_value());
+  }};
 }
 
-PassSpec::Body instantiate(Callback &pass, const std::string &name) {
-  PassSpec::Body body;
+Body rewriting(py::PyMlirContext &context, nb::handle frozen,
+               nb::handle config) {
+  return {[patterns = toPatterns(frozen, unwrap(context.get())),
+           config = toConfig(config)](Operation *op) {
+    applyGreedily(op, patterns, config, {});
+    return success();
+  }};
+}
+
+Body converting(py::PyMlirContext &wrapper, nb::handle frozen,
+                ConversionHandle &handle) {
+  ContextRef context = wrapper.getRef();
+  return {[patterns = toPatterns(frozen, unwrapContext(context)),
+           conversion = handle.get(context)](Operation *op) {
+    LogicalResult result = failure();
+    auto convert = [&] { result = conversion.apply(op, patterns); };
+    conversion.asksPython ? onCallingThread(convert) : convert();
+    return result;
+  }};
+}
+
+PassSpec::Body instantiate(Callback &pass) {
+  Body body;
   pass.invoke({}, [&](nb::handle object, CallbackFrame &frame) {
-    body = toBody(frame.context,
-                  object.attr("_plan")(frame.context.getObject()), name);
+    body = nb::cast<Body>(object.attr("_body_in")(frame.context.getObject()));
   });
-  return body;
+  return body.run;
 }
 
 PassSpec specOf(nb::handle pass) {
@@ -76,7 +79,7 @@ void registerPythonPass(nb::handle pass) {
       callback = Callback::create(ref, passes[name.c_str()],
                                   format("pass '{0}'", name));
     });
-    return instantiate(*callback, name);
+    return instantiate(*callback);
   };
   registerPassSpec(spec);
   passes[spec.name.c_str()] = pass;
@@ -124,10 +127,9 @@ nb::object addToManager(const Call &call) {
   ContextState::of(context).activate();
   PythonRun::hasPythonPasses = true;
   PassSpec spec = specOf(pass);
-  spec.instantiate =
-      [name = spec.name, callback = Callback::create(
-                             context, pass, format("pass '{0}'", spec.name))](
-          MLIRContext *) { return instantiate(*callback, name); };
+  spec.instantiate = [callback = Callback::create(
+                          context, pass, format("pass '{0}'", spec.name))](
+                         MLIRContext *) { return instantiate(*callback); };
   addPass(manager, spec, nb::cast<std::string>(pass.attr("anchor")));
   return nb::none();
 }
@@ -136,6 +138,11 @@ Submodule passesModule("passes", [](nb::module_ &m) {
   guard(nb::module_::import_("mlir.passmanager").attr("PassManager"), {"add"},
         addToManager);
   m.def("set_pass_class", [](nb::handle cls) { passClass = cls.inc_ref(); });
+  nb::class_<Body>(m, "Body")
+      .def_static("calling", calling)
+      .def_static("rewriting", rewriting, "context"_a, "patterns"_a,
+                  "config"_a.none())
+      .def_static("converting", converting);
   m.def("register", registerPythonPass);
 });
 

@@ -128,20 +128,22 @@ void bindPatterns(nb::module_ &m) {
   nb::class_<PatternProfile>(m, "Profile")
       .def(nb::init<bool>())
       .def("totals",
-           [](PatternProfile &self) {
-             nb::list rows;
+           [](PatternProfile &self, Function makeRow) {
+             ListOf<AnyObject> rows;
              for (auto &[key, totals] : self.totals)
-               rows.append(nb::make_tuple(key.first, key.second,
-                                          totals.attempts, totals.matches,
-                                          totals.seconds));
+               rows.append(makeRow(
+                   "pattern"_a = key.first, "root"_a = key.second,
+                   "attempts"_a = totals.attempts, "matches"_a = totals.matches,
+                   "seconds"_a = totals.seconds));
              return rows;
            })
-      .def("trace", [](PatternProfile &self) {
-        nb::list rows;
-        for (PatternProfile::Attempt &attempt : self.trace)
-          rows.append(nb::make_tuple(attempt.pattern, attempt.op,
-                                     attempt.location, attempt.matched,
-                                     attempt.reason));
+      .def("trace", [](PatternProfile &self, Function makeRow) {
+        ListOf<AnyObject> rows;
+        for (PatternProfile::Attempt &each : self.trace)
+          rows.append(makeRow("pattern"_a = each.pattern, "op"_a = each.op,
+                              "location"_a = each.location,
+                              "matched"_a = each.matched,
+                              "reason"_a = each.reason));
         return rows;
       });
 }

@@ -1,4 +1,4 @@
-// Reads the tuples of `ext_dialects.rules.program` as a native rule.
+// Reads the records of `ext_dialects.rules.program` as a native rule.
 #include "bindings/definition/constraints.h"
 #include "bindings/definition/reading.h"
 #include "bindings/definition/values.h"
@@ -16,33 +16,6 @@ namespace {
 struct RuleHandle {
   std::shared_ptr<const Rule> rule;
 };
-
-// In the order of the enumerations.
-// clang-format off
-constexpr StringRef kindNames[] = {
-    "value", "result", "group", "results", "types_of", "root_types",
-    "entity", "fixed", "type_of", "root_type", "call",
-    "literal", "number", "compute",
-    "compare", "same", "is_integer", "is_float", "satisfies", "has_one_use",
-    "and", "or", "not"};
-constexpr StringRef operatorNames[] = {
-    "neg", "abs", "invert", "log2",
-    "add", "sub", "mul", "div", "and", "or", "xor",
-    "shl", "ashr", "lshr",
-    "sdiv", "srem", "smin", "smax", "slt", "sle",
-    "udiv", "urem", "umin", "umax", "ult", "ule",
-    "eq", "lt", "le", "sext", "zext"};
-// clang-format on
-static_assert(std::size(kindNames) == size_t(Expr::Kind::Not) + 1);
-static_assert(std::size(operatorNames) == size_t(Operator::ZExt) + 1);
-
-template <typename Enum>
-Enum named(ArrayRef<StringRef> names, nb::handle name) {
-  const StringRef *found = llvm::find(names, nb::cast<std::string>(name));
-  if (found == names.end())
-    refuse(format("unknown name {0} in a rule", nb::repr(name).c_str()));
-  return Enum(found - names.begin());
-}
 
 Number toLiteral(nb::handle value) {
   if (PyFloat_Check(value.ptr()))
@@ -83,12 +56,10 @@ nb::object toPython(ContextRef &context, Match &match, const Expr &expr) {
 
 /// Where an attribute is going: a field of an op of ours, or anywhere else.
 struct Destination {
-  Destination(MLIRContext *context, nb::handle place) {
-    if (place.is_none())
-      return;
-    auto [opName, fieldName] =
-        nb::cast<std::pair<std::string, std::string>>(place);
-    definition = DynamicOpDefinition::lookup(opName, context);
+  Destination() = default;
+  Destination(py::PyMlirContext &context, const std::string &opName,
+              const std::string &fieldName) {
+    definition = DynamicOpDefinition::lookup(opName, unwrap(context.get()));
     field = definition ? definition->findField(fieldName) : nullptr;
     if (!field)
       refuse(format("'{0}' has no field '{1}' in this Context", opName,
@@ -164,33 +135,18 @@ private:
   }
 
   Expr readExpr(nb::handle node) {
-    Expr expr{named<Expr::Kind>(kindNames, node.attr("kind")),
-              readIndex(node.attr("number")), readIndex(node.attr("position")),
-              readExprs(node.attr("arguments"))};
-    nb::object payload = node.attr("payload");
-    switch (expr.kind) {
-    case Expr::Kind::Fixed:
-      expr.entity = readEntity(payload);
-      break;
-    case Expr::Kind::Literal:
-      expr.literal = toLiteral(payload[0]);
-      expr.entity = readEntity(payload[1]);
-      break;
-    case Expr::Kind::Compute:
-    case Expr::Kind::Compare:
-      expr.op = named<Operator>(operatorNames, payload);
-      break;
-    case Expr::Kind::Satisfies:
-      for (nb::handle each : payload)
-        expr.constraints.push_back(
-            nb::cast<ConstraintHandle &>(each).constraint);
-      break;
-    case Expr::Kind::Call:
-      readCall(expr, payload);
-      break;
-    default:
-      break;
-    }
+    Expr expr{nb::cast<ExprKind>(node.attr("kind")),
+              readIndex(node.attr("number")),
+              readIndex(node.attr("position")),
+              readExprs(node.attr("arguments")),
+              nb::cast<Operator>(node.attr("operator")),
+              readEntity(node.attr("entity"))};
+    if (expr.kind == ExprKind::Literal)
+      expr.literal = toLiteral(node.attr("literal"));
+    if (expr.kind == ExprKind::Call)
+      readCall(expr, node.attr("function"));
+    for (nb::handle each : node.attr("constraints"))
+      expr.constraints.push_back(nb::cast<ConstraintHandle &>(each).constraint);
     return expr;
   }
 
@@ -199,8 +155,8 @@ private:
     call.call = [callback = Callback::create(context, payload.attr("function"),
                                              format("rule '{0}'", name)),
                  isCondition = nb::cast<bool>(payload.attr("is_condition")),
-                 destination = Destination(unwrapContext(context),
-                                           payload.attr("place"))](
+                 destination =
+                     nb::cast<Destination>(payload.attr("destination"))](
                     const Expr &expr, Match &match, Type preferred) {
       Attribute answer;
       callback->invoke(match.root(), [&](nb::handle fn, CallbackFrame &frame) {
@@ -240,9 +196,8 @@ private:
                       readIndex(node.attr("position")),
                       readAll(node.attr("operands"), &Reader::readCapture),
                       readAll(node.attr("results"), &Reader::readCapture)};
-    for (nb::handle entry : node.attr("attributes"))
-      matcher.attributes.emplace_back(readString(entry[0]),
-                                      readIndex(entry[1]));
+    for (auto [key, value] : nb::dict(node.attr("attributes")))
+      matcher.attributes.emplace_back(readString(key), readIndex(value));
     matcher.checks = readExprs(node.attr("checks"));
     matcher.isKept = nb::cast<bool>(node.attr("is_kept"));
     if (matcher.name)
@@ -259,8 +214,8 @@ private:
           field.is_none() ? std::nullopt : std::optional(readExprs(field)));
     maker.hasOperandSizes = nb::cast<bool>(node.attr("has_operand_sizes"));
     maker.hasResultSizes = nb::cast<bool>(node.attr("has_result_sizes"));
-    for (nb::handle entry : node.attr("attributes"))
-      maker.attributes.emplace_back(readString(entry[0]), readExpr(entry[1]));
+    for (auto [key, value] : nb::dict(node.attr("attributes")))
+      maker.attributes.emplace_back(readString(key), readExpr(value));
     maker.hint = readExpr(node.attr("hint"));
     return maker;
   }
@@ -287,18 +242,23 @@ Submodule submodule("rules", [](nb::module_ &m) {
           addConversionRule(set.patterns, rule.rule,
                             toTypeConverter(set.context, converter));
         });
-  m.def(
-      "convert",
-      [](py::PyMlirContext &wrapper, nb::handle value, nb::handle place) {
-        ContextRef context = wrapper.getRef();
-        return wrapAttr(context,
-                        Destination(unwrapContext(context), place)
-                            .convert(context, value, {}, "a constant"));
-      },
-      "context"_a, "value"_a.none(), "place"_a.none());
+  bindEnum<ExprKind>(m, "ExprKind");
+  bindEnum<Operator>(m, "Operator");
+  nb::class_<Destination>(m, "Destination")
+      .def(nb::init<>())
+      .def(nb::init<py::PyMlirContext &, std::string, std::string>(),
+           "context"_a, "op"_a, "field"_a)
+      .def(
+          "convert",
+          [](Destination &self, py::PyMlirContext &wrapper, nb::handle value) {
+            ContextRef context = wrapper.getRef();
+            return wrapAttr(context,
+                            self.convert(context, value, {}, "a constant"));
+          },
+          "context"_a, "value"_a.none());
   m.def("require_op", [](py::PyMlirContext &wrapper, nb::handle cls) {
     ContextRef context = wrapper.getRef();
-    Schema::of(reinterpret_cast<PyTypeObject *>(cls.ptr()))->getOp(context);
+    schemaOf(cls).getOp(context);
   });
 });
 

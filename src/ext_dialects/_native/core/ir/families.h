@@ -17,21 +17,8 @@ struct Parameters {
 
 /// What the attributes of a family hold. That decides how a Python value
 /// becomes one, and how a format writes it.
-enum class Contents {
-  Other,
-  Bool,
-  Integer,
-  Float,
-  String,
-  Symbol,
-  /// Anything that has a type.
-  Typed,
-  Array,
-  IntegerArray,
-  FloatArray,
-  Elements,
-  FloatElements
-};
+EXT_ENUM(Contents, Other, Bool, Integer, Float, String, Symbol, Typed, Array,
+         IntegerArray, FloatArray, Elements, FloatElements)
 
 /// A class of types or attributes that its TypeID alone does not describe.
 struct Family {

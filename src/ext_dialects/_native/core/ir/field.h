@@ -5,10 +5,10 @@
 
 namespace ext {
 
-enum class FieldKind { Operand, Result, Attribute, Region, Successor };
+EXT_ENUM(FieldKind, Operand, Result, Attribute, Region, Successor)
 constexpr unsigned numFieldKinds = 5;
 
-enum class Arity { Single, Optional, Variadic };
+EXT_ENUM(Arity, Single, Optional, Variadic)
 
 inline StringRef kindName(FieldKind kind) {
   static const StringRef names[] = {"operand", "result", "attribute", "region",

@@ -29,7 +29,7 @@ bool checkInConversion(const Pattern &pattern);
 bool hasLegalTypes(const TypeConverter &converter, Operation *op);
 
 struct Conversion {
-  std::shared_ptr<const ConversionTarget> target;
+  std::shared_ptr<ConversionTarget> target;
   ConversionConfig config;
   bool isFull = false;
   /// Whether Python decides what is legal.

@@ -56,7 +56,7 @@ std::optional<Number> Match::number(const Expr &expr) {
     return std::nullopt;
   if (expr.arguments.size() == 1)
     return compute(expr.op, *lhs);
-  if (expr.op == Operator::SExt || expr.op == Operator::ZExt) {
+  if (expr.op == Operator::Sext || expr.op == Operator::Zext) {
     Type target = type(expr.arguments.back());
     return target ? resize(expr.op, *lhs, target) : std::nullopt;
   }

@@ -7,10 +7,10 @@ namespace ext {
 namespace {
 
 bool isSigned(Operator op) {
-  return op >= Operator::SDiv && op <= Operator::Sle;
+  return op >= Operator::Sdiv && op <= Operator::Sle;
 }
 bool isUnsigned(Operator op) {
-  return op >= Operator::UDiv && op <= Operator::Ule;
+  return op >= Operator::Udiv && op <= Operator::Ule;
 }
 
 /// APFloat aborts on a result that the format has no encoding for.
@@ -62,20 +62,20 @@ std::optional<APInt> computeInteger(Operator op, const APInt &a,
     return a | b;
   case Operator::Xor:
     return a ^ b;
-  case Operator::SMin:
+  case Operator::Smin:
     return llvm::APIntOps::smin(a, b);
-  case Operator::SMax:
+  case Operator::Smax:
     return llvm::APIntOps::smax(a, b);
-  case Operator::UMin:
+  case Operator::Umin:
     return llvm::APIntOps::umin(a, b);
-  case Operator::UMax:
+  case Operator::Umax:
     return llvm::APIntOps::umax(a, b);
   default:
     if (b.isZero())
       return std::nullopt;
-    return op == Operator::SDiv   ? a.sdiv(b)
-           : op == Operator::SRem ? a.srem(b)
-           : op == Operator::UDiv ? a.udiv(b)
+    return op == Operator::Sdiv   ? a.sdiv(b)
+           : op == Operator::Srem ? a.srem(b)
+           : op == Operator::Udiv ? a.udiv(b)
                                   : a.urem(b);
   }
 }
@@ -90,7 +90,7 @@ std::optional<Number> shift(Operator op, const Number &value,
   unsigned count = amount.bits.getZExtValue();
   APInt &bits = result->bits;
   bits = op == Operator::Shl    ? bits.shl(count)
-         : op == Operator::AShr ? bits.ashr(count)
+         : op == Operator::Ashr ? bits.ashr(count)
                                 : bits.lshr(count);
   return result;
 }
@@ -176,7 +176,7 @@ std::optional<Number> compute(Operator op, const Number &operand) {
 
 std::optional<Number> compute(Operator op, const Number &lhs,
                               const Number &rhs) {
-  if (op >= Operator::Shl && op <= Operator::LShr)
+  if (op >= Operator::Shl && op <= Operator::Lshr)
     return shift(op, lhs, rhs);
   Type type = lhs.type ? lhs.type : rhs.type;
   std::optional<Number> a = operandAs(op, lhs, type),
@@ -221,7 +221,7 @@ std::optional<Number> resize(Operator op, const Number &operand, Type type) {
   type = getElementTypeOrSelf(type);
   if (!type.isIntOrIndex() || type.isInteger(0))
     return std::nullopt;
-  return Number{type, op == Operator::SExt
+  return Number{type, op == Operator::Sext
                           ? operand.bits.sextOrTrunc(widthOf(type))
                           : operand.bits.zextOrTrunc(widthOf(type))};
 }

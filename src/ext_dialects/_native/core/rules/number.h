@@ -25,16 +25,13 @@ struct Number {
   APFloat toFloat() const;
 };
 
-// clang-format off
-enum class Operator {
-  Neg, Abs, Invert, Log2,
-  Add, Sub, Mul, Div, And, Or, Xor,
-  Shl, AShr, LShr,
-  SDiv, SRem, SMin, SMax, Slt, Sle,
-  UDiv, URem, UMin, UMax, Ult, Ule,
-  Eq, Lt, Le, SExt, ZExt
-};
-// clang-format on
+EXT_ENUM(Operator, Neg, Abs, Invert, Log2, Add, Sub, Mul, Div, And, Or, Xor,
+         // Shifts.
+         Shl, Ashr, Lshr,
+         // Those that read their operands as signed, and as unsigned.
+         Sdiv, Srem, Smin, Smax, Slt, Sle, Udiv, Urem, Umin, Umax, Ult, Ule,
+         // The rest.
+         Eq, Lt, Le, Sext, Zext)
 
 // Each gives nothing where the result is undefined or the types differ. At most
 // one operand is a literal.

@@ -10,40 +10,25 @@ namespace ext {
 
 class Match;
 
+EXT_ENUM(
+    ExprKind,
+    // Values. A `Result` is number `position` of op `index`, or its only one.
+    Value, Result,
+    // Groups of values.
+    Group, Results,
+    // Groups of types. `RootTypes` are those that the replacement must have.
+    TypesOf, RootTypes,
+    // Types and attributes. A `Call` is also a condition, which holds if `call`
+    // gives anything.
+    Entity, Fixed, TypeOf, RootType, Call,
+    // Numbers. A literal's `entity` is what a constructor would make of it.
+    Literal, Number, Compute,
+    // Conditions.
+    Compare, Same, IsInteger, IsFloat, Satisfies, HasOneUse, And, Or, Not)
+
 /// Something worked out from what a match has captured.
 struct Expr {
-  enum class Kind {
-    // Values. A `Result` is number `position` of op `index`, or its only one.
-    Value,
-    Result,
-    // Groups of values.
-    Group,
-    Results,
-    // Groups of types. `RootTypes` are those that the replacement must have.
-    TypesOf,
-    RootTypes,
-    // Types and attributes.
-    Entity,
-    Fixed,
-    TypeOf,
-    RootType,
-    /// Also a condition, which holds if `call` gives anything.
-    Call,
-    // Numbers. A literal's `entity` is what a constructor would make of it.
-    Literal,
-    Number,
-    Compute,
-    // Conditions.
-    Compare,
-    Same,
-    IsInteger,
-    IsFloat,
-    Satisfies,
-    HasOneUse,
-    And,
-    Or,
-    Not
-  };
+  using Kind = ExprKind;
   static constexpr unsigned onlyResult = -1;
 
   bool isValue() const { return kind <= Kind::Result; }
