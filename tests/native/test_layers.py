@@ -9,8 +9,8 @@ from support import ROOT
 NATIVE = ROOT / "src/ext_dialects/_native"
 # The lowest first. Files directly in a half, other than its module, are below all of its folders.
 LAYERS = [
-    *(f"core/{name}" for name in ("", "compat", "runtime", "ir", "traits", "assembly", "rewrite")),
-    *(f"core/{name}" for name in ("rules", "transform", "tools")),
+    *(f"core/{name}" for name in ("", "compat", "runtime", "ir", "traits", "assembly")),
+    *(f"core/{name}" for name in ("assembly/forms", "rewrite", "rules", "transform", "tools")),
     *(f"bindings/{name}" for name in ("", "compat", "handles", "runtime", "guards", "definition")),
     *(f"bindings/{name}" for name in ("traits", "assembly", "rewrite", "rules", "transform")),
     "bindings/tools",

@@ -3,21 +3,43 @@
 from __future__ import annotations
 
 import difflib
-import inspect
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import ClassVar
 
 from ..definition.description import Description
 from ..definition.fields import Field
 from ..definition.operation import OpDescription
-from ..runtime.callbacks import check_callback
 from .ambiguity import Ambiguity
-from .elements import VARIABLES, WHITESPACE, Element, Form, variables_in
-from .grammar import FormatError, Node
-from .spacing import add_spaces
-from .starts import KEYWORD
+from .elements import Element, add_space, analyze, keep_apart, mark_trailing
+from .grammar import DirectiveSyntax, FormatError, Node, parse_format
+from .groups import Group
+from .literals import read_literal
+from .spacing import WORD, Previous
+from .variables import variables_in
 
-_PUNCTUATION = ("->", "...", *":,=<>{}()[]?+-*/|")
+_DIRECTIVES: list[tuple[type[Description], str, type[Directive]]] = []
+
+
+class Directive(DirectiveSyntax):
+    """A word of a format. Its class keywords say which `names` it has, and `of` which classes.
+
+    One with syntax of its own is an `Element` too.
+    """
+
+    def __init_subclass__(
+        cls, of: type[Description] = Description, names: Iterable[str] = ()
+    ) -> None:
+        _DIRECTIVES.extend((of, name, cls) for name in names)
+
+    @classmethod
+    def read(cls, node: Node, checker: Checker) -> list[Element]:
+        """Checks it, and returns what it stands for. Each variable in that must be bound."""
+        return [checker.bind(cls.read_argument(node, checker))]
+
+    @classmethod
+    def read_argument(cls, node: Node, checker: Checker) -> Element:
+        """The same with nothing bound, for one that a custom directive can take."""
+        raise node.error(checker.expected_argument)
 
 
 def _suggestion(word: str, choices: Iterable[str], prefix: str = "") -> str:
@@ -26,38 +48,34 @@ def _suggestion(word: str, choices: Iterable[str], prefix: str = "") -> str:
 
 
 class Checker:
-    """Turns nodes into elements. A subclass knows what variables and directives mean."""
+    """Turns a format into elements. A subclass knows what variables mean."""
 
-    directives: tuple[str, ...]
+    expected_argument: ClassVar[str]
 
     def __init__(self, description: Description) -> None:
         self.description = description
         self.fields = {field.name: field for field in description.fields}
-        self.bound: set[tuple[Form, str]] = set()
-        """What has been parsed so far, by kind of element and name of field."""
+        self.directives = {
+            name: cls for of, name, cls in _DIRECTIVES if isinstance(description, of)
+        }
+        self.bound: set[object] = set()
+        """What has been parsed so far; see `Element.binds`."""
         self.ambiguity = Ambiguity(is_op=isinstance(description, OpDescription))
 
     def variable(self, node: Node, qualified: bool = False) -> Element:
         raise NotImplementedError
 
-    def directive(self, node: Node) -> list[Element]:
-        raise NotImplementedError
-
-    def argument(self, node: Node) -> Element:
-        """An argument of a custom directive."""
-        raise NotImplementedError
-
-    def check_group(self, group: Element) -> None:
+    def check_group(self, group: Group) -> None:
         """Raises unless what is in the group can be left out."""
         raise NotImplementedError
 
-    def fields_of(self, element: Element) -> list[Field]:
-        return [element.field] if element.field else self.description.fields_of(element.field_kind)
-
-    def check(self, nodes: list[Node]) -> list[Element]:
-        elements = self.sequence(nodes)
-        self.ambiguity.analyze(elements)
-        add_spaces(elements)
+    def check(self, text: str) -> list[Element]:
+        elements = self.sequence(parse_format(text, {name: cls for _, name, cls in _DIRECTIVES}))
+        _refuse_unreadable([each for each in elements if not each.is_whitespace])
+        analyze(elements, self.ambiguity, {()})
+        mark_trailing(elements, self.ambiguity)
+        add_space(elements, Previous())
+        keep_apart(elements, WORD)
         return elements
 
     def sequence(self, nodes: list[Node], anchors: list[Element] | None = None) -> list[Element]:
@@ -72,22 +90,18 @@ class Checker:
                 )
             if anchors:
                 raise FormatError("an optional group can have only one anchor", node.anchor)
-            if not any(variables_in(made)):
+            if not variables_in(made):
                 raise node.error("an anchor must be a variable, or a directive that has one")
             anchors += made
         return elements
 
     def elements(self, node: Node) -> list[Element]:
         if node.kind == "literal":
-            return [_literal(node)]
+            return [read_literal(node)]
         if node.kind == "variable":
             return [self.bind(self.variable(node))]
         if node.kind == "group":
             return [self.group(node)]
-        if node.text == "custom":
-            return [self.custom(node)]
-        if node.text == "ref":
-            raise node.error("'ref' can only be an argument of a custom directive")
         if node.text not in self.directives:
             hint = (
                 f"; did you mean '${node.text}'?"
@@ -95,7 +109,16 @@ class Checker:
                 else _suggestion(node.text, self.directives) or "; write a keyword in backquotes"
             )
             raise node.error(f"the format of {self.description.noun} has no '{node.text}'{hint}")
-        return self.directive(node)
+        return self.directives[node.text].read(node, self)
+
+    def argument(self, node: Node) -> Element:
+        """An argument of a custom directive."""
+        if node.kind == "variable":
+            return self.variable(node)
+        directive = (
+            self.directives.get(node.text, Directive) if node.kind == "directive" else Directive
+        )
+        return directive.read_argument(node, self)
 
     def field(self, node: Node) -> Field:
         if node.text not in self.fields:
@@ -104,22 +127,22 @@ class Checker:
         return self.fields[node.text]
 
     def bind(self, element: Element) -> Element:
-        keys = {(element.kind, field.name) for field in self.fields_of(element)}
+        keys = element.binds(self.description)
         if keys & self.bound:
             raise element.error(f"'{element.text}' repeats what the format already has")
         self.bound |= keys
         return element
 
     def group(self, node: Node) -> Element:
-        group = Element(Form.GROUP, "", node.position)
+        group = Group("", node.position)
         group.children = self.sequence(node.children, group.anchors)
         group.otherwise = self.sequence(node.otherwise)
         if not group.anchors:
             raise node.error(
                 "an optional group needs an anchor; put '^' after one of its variables"
             )
-        first = next(child for child in group.children if child.kind not in WHITESPACE)
-        if first.kind not in (Form.LITERAL, Form.STRUCT, Form.CUSTOM, *VARIABLES):
+        first = group.tokens()[0]
+        if not first.can_begin_group:
             raise first.error(
                 "an optional group must begin with a literal, a variable, a type or a custom "
                 "directive"
@@ -127,45 +150,12 @@ class Checker:
         self.check_group(group)
         return group
 
-    def custom(self, node: Node) -> Element:
-        element = Element(Form.CUSTOM, node.custom_name, node.position)
-        earlier = self.bound.copy()
-        for child in node.children:
-            is_ref = child.is_directive("ref")
-            argument = self.argument(child.arguments(1)[0] if is_ref else child)
-            if is_ref and not (argument.field and (argument.kind, argument.field.name) in earlier):
-                raise argument.error("'ref' needs one field that comes earlier in the format")
-            argument.is_ref = is_ref
-            element.children.append(argument if is_ref else self.bind(argument))
-        refs = [child for child in element.children if child.is_ref]
-        element.parser = self._function(node, "parse", ["parser", *(e.text for e in refs)])
-        element.printer = self._function(
-            node, "print", ["printer", *(e.text for e in element.children)]
-        )
-        return element
 
-    def _function(self, node: Node, verb: str, arguments: list[str]) -> Callable[..., object]:
-        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", node.custom_name)
-        name = f"{verb}_{words.lower()}"
-        expected = f"a static method {name}({', '.join(arguments)})"
-        function: Callable[..., object] | None = getattr(
-            self.description.cls, name, getattr(self.description.dialect, name, None)
-        )
-        if not callable(function):
-            raise node.error(f"this needs {expected} on the class or its dialect")
-        try:
-            check_callback(function, "it")
-            inspect.signature(function).bind(*arguments)
-        except (TypeError, ValueError) as error:
-            raise node.error(f"this needs {expected}, but calling it so fails: {error}") from None
-        return function
-
-
-def _literal(node: Node) -> Element:
-    if node.text in ("\\n", "\n"):
-        return Element(Form.NEWLINE, "", node.position)
-    if node.text in ("", " "):
-        return Element(Form.SPACE, node.text, node.position)
-    if node.text not in _PUNCTUATION and not KEYWORD.fullmatch(node.text):
-        raise node.error(f"a literal must be one keyword, or one of {' '.join(_PUNCTUATION)}")
-    return Element(Form.LITERAL, node.text, node.position)
+def _refuse_unreadable(elements: list[Element]) -> None:
+    """Raises for a clash between parts that are always written, whose text could not be read."""
+    for index, element in enumerate(elements):
+        rest = elements[index + 1 :]
+        while rest and rest[0].can_be_empty():
+            rest = rest[1:]
+        if rest:
+            element.check_before(*rest[:2])

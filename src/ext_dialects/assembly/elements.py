@@ -1,58 +1,34 @@
-"""A checked format, as the native parser and printer follow it."""
+"""A part of a checked format, which the native parser and printer follow."""
 
 from __future__ import annotations
 
 import dataclasses
-import enum
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
-from ..definition.fields import Arity, Field, Kind
+from .._native._module.assembly import Form
+from ..definition.description import Description
+from ..definition.fields import Field, Kind
+from .ambiguity import Ambiguity, Key, Paths
 from .grammar import FormatError
-from .starts import TYPE, Start
-from .styles import Style, Way
-
-
-class Form(enum.IntEnum):
-    """Mirrors the native `Element::Kind`."""
-
-    LITERAL = 0
-    SPACE = enum.auto()
-    NEWLINE = enum.auto()
-    ATTRIBUTE = enum.auto()
-    VALUES = enum.auto()
-    TYPES = enum.auto()
-    FUNCTIONAL_TYPE = enum.auto()
-    ATTR_DICT = enum.auto()
-    ATTR_DICT_WITH_KEYWORD = enum.auto()
-    PROP_DICT = enum.auto()
-    GROUP = enum.auto()
-    OILIST = enum.auto()
-    STRUCT = enum.auto()
-    CUSTOM = enum.auto()
-
-
-WHITESPACE = (Form.SPACE, Form.NEWLINE)
-VARIABLES = (Form.ATTRIBUTE, Form.VALUES, Form.TYPES)
-DICTIONARIES = (Form.ATTR_DICT, Form.ATTR_DICT_WITH_KEYWORD, Form.PROP_DICT)
-
-Key = tuple[Start, ...]
-_SIGILS = {Kind.OPERAND: "%", Kind.REGION: "{", Kind.SUCCESSOR: "^"}
-_FIRST_TOKENS = {
-    Form.FUNCTIONAL_TYPE: "(",
-    Form.ATTR_DICT: "{",
-    Form.ATTR_DICT_WITH_KEYWORD: "attributes",
-    Form.PROP_DICT: "<",
-}
+from .spacing import DIALECT_NAME, NOTHING, Fuses, Previous, first_of
+from .starts import Start
+from .styles import Style
 
 
 @dataclasses.dataclass(eq=False)
 class Element:
-    kind: Form
+    """The defaults suit one that always has some text. The native `Element` explains the data."""
+
+    form: ClassVar[Form]
+    can_begin_group: ClassVar[bool] = False
+    can_be_in_group: ClassVar[bool] = True
+    is_whitespace: ClassVar[bool] = False
+
     text: str
     """A literal's text, or what messages call the element."""
     position: int
     field: Field | None = None
-    """None if it stands for all fields of `field_kind`."""
     field_kind: Kind = Kind.ATTRIBUTE
     style: Style = dataclasses.field(default_factory=Style)
     children: list[Element] = dataclasses.field(default_factory=list)
@@ -66,55 +42,95 @@ class Element:
     key: Key = ()
     more: Key = ()
     tails: list[Key] = dataclasses.field(default_factory=list)
-    parser: Callable[..., object] | None = None
-    printer: Callable[..., object] | None = None
-
-    @property
-    def arity(self) -> Arity:
-        return self.field.arity if self.field else Arity.VARIADIC
 
     def error(self, message: str) -> FormatError:
         return FormatError(message, self.position)
 
+    def binds(self, description: Description) -> set[object]:
+        """What it parses, which nothing else in the format may."""
+        return set()
 
-def variables_in(elements: Iterable[Element]) -> Iterator[Element]:
-    """The elements that parse something of a field, at any depth."""
+    # What its text is like.
+
+    def start(self) -> Start | None:
+        """How it begins; None if that is not known."""
+        return None
+
+    def end(self) -> Fuses:
+        """What the lexer would join to its last token."""
+        return DIALECT_NAME
+
+    def can_be_empty(self) -> bool:
+        return False
+
+    def literal(self) -> str | None:
+        """Its text, if that is always the same token."""
+        return None
+
+    # Ambiguity.
+
+    def check_before(self, successor: Element, after: Element | None = None) -> None:
+        """Raises if it would always read part of the two elements that come next."""
+
+    def analyze(self, ambiguity: Ambiguity, after: Paths, is_certain: bool = False) -> Paths:
+        """Chooses its keys, given how the text can go on. Returns how the text can begin."""
+        if (start := self.start()) is None:
+            return {(None,)}
+        if is_certain or not self.can_be_empty():
+            return {(start,)}
+        self.key = ambiguity.choose((start,), after)
+        return {(start,), *after}
+
+    def mark_trailing(self, ambiguity: Ambiguity) -> None:
+        """Called if all that comes after it can be empty."""
+        if self.can_be_empty():
+            self.is_trailing = True
+            ambiguity.note_trailing(self.key[0] if self.key else self.start())
+
+    # Spacing.
+
+    def add_space(self, previous: Previous) -> Previous:
+        """Decides by the rules of ODS whether a space comes before it."""
+        self.space = previous.wants_space or not previous.is_punctuation
+        return Previous()
+
+    def keep_apart(self, fuses: Fuses) -> Fuses:
+        """Adds a space where it would otherwise become part of the last token."""
+        if (start := self.start()) is None:
+            return fuses
+        self.space = self.space or bool(fuses & first_of(start))
+        return self.end() | (fuses if self.can_be_empty() else NOTHING)
+
+
+def walk(elements: Iterable[Element]) -> Iterator[Element]:
     for element in elements:
-        if element.kind in VARIABLES and not element.is_ref:
-            yield element
-        yield from variables_in([*element.children, *element.otherwise])
+        yield element
+        yield from walk([*element.children, *element.otherwise])
 
 
-def start_of(element: Element) -> Start | None:
-    """How its text begins. None for a group, a custom directive, and what has no text."""
-    match element.kind:
-        case Form.LITERAL:
-            return Start.of(element.text)
-        case Form.ATTRIBUTE if element.style.kind is not Way.IMPLIED:
-            return element.style.start
-        case Form.VALUES:
-            return Start.of(_SIGILS[element.field_kind])
-        case Form.TYPES:
-            return element.style.start if element.style.stripped else TYPE
-        case Form.STRUCT:
-            return Start.of(*(member.text[1:] for member in element.children))
-    return Start.of(_FIRST_TOKENS[element.kind]) if element.kind in _FIRST_TOKENS else None
+# Each applies the method of its name along a sequence.
 
 
-def can_be_empty(element: Element) -> bool:
-    if element.kind in VARIABLES:
-        return element.arity is not Arity.SINGLE or element.style.kind is Way.BARE_LIST
-    if element.kind is Form.GROUP:
-        return all(map(can_be_empty, element.otherwise))
-    if element.kind is Form.STRUCT:
-        return all(member.field and has_default(member.field) for member in element.children)
-    return element.kind in (*WHITESPACE, *DICTIONARIES, Form.OILIST)
+def analyze(elements: list[Element], ambiguity: Ambiguity, after: Paths) -> Paths:
+    for element in reversed(elements):
+        after = element.analyze(ambiguity, after)
+    return after
 
 
-def has_default(field: Field) -> bool:
-    """Whether the IR itself has a value for the attribute, not only the constructor."""
-    return (
-        field.kind is Kind.ATTRIBUTE
-        and field.default is not None
-        and not field.constraint.variables()
-    )
+def mark_trailing(elements: list[Element], ambiguity: Ambiguity) -> None:
+    for element in reversed(elements):
+        element.mark_trailing(ambiguity)
+        if not element.can_be_empty():
+            return
+
+
+def add_space(elements: list[Element], previous: Previous) -> Previous:
+    for element in elements:
+        previous = element.add_space(previous)
+    return previous
+
+
+def keep_apart(elements: list[Element], fuses: Fuses) -> Fuses:
+    for element in elements:
+        fuses = element.keep_apart(fuses)
+    return fuses

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import ClassVar, Literal, NamedTuple
 
 _TOKEN = re.compile(
     r"\s*(?:(?P<literal>`[^`\n]*`|`\n`)|(?P<variable>\$\w+)|(?P<word>[^\W\d][\w-]*)|(?P<mark>\S))"
@@ -36,7 +37,8 @@ class Node:
     """A directive's arguments, or a group's elements. Each clause of an `oilist` is a group."""
     otherwise: list[Node] = dataclasses.field(default_factory=list)
     has_arguments: bool = False
-    custom_name: str = ""
+    name: str = ""
+    """What it has in angle brackets."""
     anchor: int | None = None
     """Where its `^` is."""
 
@@ -59,12 +61,15 @@ class _Token(NamedTuple):
     position: int
 
 
-# Any other directive leaves a parenthesis after it to open a group.
-_WITH_ARGUMENTS = ("custom", "functional-type", "oilist", "qualified", "ref", "struct", "type")
+class DirectiveSyntax:
+    separator: ClassVar[str | None] = None
+    """Between its arguments. With "|" each is a sequence, and with None it takes no arguments."""
+    takes_name: ClassVar[bool] = False
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, directives: Mapping[str, type[DirectiveSyntax]]) -> None:
+        self.directives = directives
         self.tokens = [
             _Token(kind, match[kind], match.start(kind))
             for match in _TOKEN.finditer(text.rstrip())
@@ -125,19 +130,22 @@ class _Reader:
         return node
 
     def directive(self, node: Node, depth: int) -> Node:
-        if node.text == "custom":
-            self.expect("<", "before the name of the custom directive")
+        syntax = self.directives.get(node.text, DirectiveSyntax)
+        if syntax.takes_name:
+            self.expect("<", f"before the name of the {node.text} directive")
             if not self.next.text.isidentifier():
-                raise FormatError("expected the name of the custom directive", self.next.position)
-            node.custom_name = self.tokens.pop().text
-            self.expect(">", "after the name of the custom directive")
-        if node.text not in _WITH_ARGUMENTS:
+                raise FormatError(
+                    f"expected the name of the {node.text} directive", self.next.position
+                )
+            node.name = self.tokens.pop().text
+            self.expect(">", f"after the name of the {node.text} directive")
+        if (separator := syntax.separator) is None:
+            # A parenthesis after it opens a group.
             return node
         self.expect("(", f"before the arguments of '{node.text}'")
         node.has_arguments = True
-        separator = "|" if node.text == "oilist" else ","
         while self.next.text != ")" and (not node.children or self.accept(separator)):
-            if node.text == "oilist":
+            if separator == "|":
                 position = self.next.position
                 node.children.append(Node("group", "", position, self.sequence(depth, "|", ")")))
             else:
@@ -146,5 +154,5 @@ class _Reader:
         return node
 
 
-def parse_format(text: str) -> list[Node]:
-    return _Reader(text).sequence(0)
+def parse_format(text: str, directives: Mapping[str, type[DirectiveSyntax]]) -> list[Node]:
+    return _Reader(text, directives).sequence(0)

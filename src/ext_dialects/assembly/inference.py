@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
+from .._native._module.assembly import TypeSource
 from ..definition import constraints as c
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
 from ..traits import SameOperandsAndResultType, SameTypeOperands
 from .grammar import FormatError
-
-# As the native `Format::TypeSource`. Any other source is the position of a field of equal type.
-_WRITTEN, _FROM_CONSTRAINT, _FROM_FUNCTION = -1, -2, -3
 
 
 def _equal_kinds(op: OpDescription) -> tuple[Kind, ...]:
@@ -32,7 +30,7 @@ def may_infer_otherwise(op: OpDescription, written: set[str], sources: list[int]
     """Whether a valid op can have another type than the parser would build from a constraint."""
     bound = set().union(*(each.surely_bound() for each in _given(op, written)))
     return any(
-        source == _FROM_CONSTRAINT
+        source == TypeSource.FROM_CONSTRAINT
         and not isinstance(field.constraint, c.Exact | c.Printed)
         and getattr(field.constraint, "variable", None) not in bound
         for field, source in zip(op.fields, sources, strict=True)
@@ -40,7 +38,10 @@ def may_infer_otherwise(op: OpDescription, written: set[str], sources: list[int]
 
 
 def find_type_sources(op: OpDescription, written: set[str]) -> list[int]:
-    """One source for each field. `written` names the fields whose types the format has."""
+    """For each field, a TypeSource or the position of a field of equal type.
+
+    `written` names the fields whose types the format has.
+    """
     bound = set().union(*(each.variables() for each in _given(op, written)))
     equal_kinds = _equal_kinds(op)
     models = [
@@ -53,11 +54,11 @@ def find_type_sources(op: OpDescription, written: set[str]) -> list[int]:
 
     def source_of(field: Field) -> int | None:
         if field.kind > Kind.RESULT or field.name in written:
-            return _WRITTEN
+            return TypeSource.WRITTEN
         if field.kind is Kind.RESULT and field.arity is not Arity.SINGLE:
             return None
         if field.constraint.is_determined(bound):
-            return _FROM_CONSTRAINT
+            return TypeSource.FROM_CONSTRAINT
         return models[0] if models and field.kind in equal_kinds else None
 
     sources = {field.name: source_of(field) for field in op.fields}
@@ -67,7 +68,7 @@ def find_type_sources(op: OpDescription, written: set[str]) -> list[int]:
         and written.isdisjoint(inferred)
         and any(sources[name] is None for name in inferred)
     ):
-        sources.update(dict.fromkeys(inferred, _FROM_FUNCTION))
+        sources.update(dict.fromkeys(inferred, TypeSource.FROM_FUNCTION))
     for name, source in sources.items():
         if source is None:
             raise FormatError(

@@ -15,7 +15,7 @@ DIGIT = "0"
 
 
 class Start(NamedTuple):
-    """Mirrors the native `Start`. A name, string or number is known by its first character."""
+    """A name, string or number is known by its first character."""
 
     tokens: frozenset[str]
     prefixes: frozenset[str] = frozenset()
@@ -47,6 +47,7 @@ class Start(NamedTuple):
         )
 
 
+COLON, COMMA = Start.of(":"), Start.of(",")
 # Any attribute may be written as an alias.
 ALIAS = Start.of("#")
 TYPE = Start(

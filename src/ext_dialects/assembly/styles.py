@@ -4,30 +4,18 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from typing import Any
+from typing import Any, TypeAlias
 
 from mlir import ir
 
 from .._native import Contents
+from .._native._module.assembly import StyleKind
 from ..definition import constraints as c
 from ..definition.enums import stored_value
 from ..definition.fields import Field
 from .starts import ATTRIBUTE, KEYWORD, Start, start_in_full
 
-
-class Way(enum.IntEnum):
-    """Mirrors the native `Style::Kind`, which says what each means."""
-
-    PLAIN = 0
-    TYPED = enum.auto()
-    TYPE = enum.auto()
-    SYMBOL = enum.auto()
-    KEYWORD = enum.auto()
-    FLAGS = enum.auto()
-    DENSE_ARRAY = enum.auto()
-    LIST = enum.auto()
-    BARE_LIST = enum.auto()
-    IMPLIED = enum.auto()
+Way: TypeAlias = StyleKind
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +28,11 @@ class Style:
     element: Style | None = None
     takes_colon: bool = False
     """MLIR would read a colon after it as the start of its type."""
+
+    @property
+    def last(self) -> Style:
+        """The style of what its text ends with."""
+        return self.element if self.element and self.kind is Way.BARE_LIST else self
 
 
 _STRING = Style(Way.TYPED, c.Exact(ir.NoneType, ()), Start.of('"', "#"))

@@ -16,7 +16,6 @@ from .names import attach_names, check_names
 
 # The checkers take a twentieth of the time of importing the library, so they wait for a format.
 if TYPE_CHECKING:
-    from .grammar import Node
     from .op_format import OpFormat
     from .parametric_format import ParametricFormat
 
@@ -69,8 +68,8 @@ class Syntax(Trait):
 UNLISTED.append(Syntax)
 
 
-def _checked(description: _D, check: Callable[[_D, list[Node]], _Checked]) -> _Checked | None:
-    from .grammar import FormatError, parse_format
+def _checked(description: _D, check: Callable[[_D, str], _Checked]) -> _Checked | None:
+    from .grammar import FormatError
 
     text = getattr(description.cls, "assembly_format", None)
     if text is None:
@@ -78,6 +77,6 @@ def _checked(description: _D, check: Callable[[_D, list[Node]], _Checked]) -> _C
     if not isinstance(text, str):
         raise description.error(f"assembly_format must be a string, but is {text!r}")
     try:
-        return check(description, parse_format(text))
+        return check(description, text)
     except FormatError as error:
         raise description.error(f"assembly_format: {error.show(text)}") from None

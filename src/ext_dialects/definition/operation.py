@@ -30,7 +30,7 @@ _HOOKS = (
 )
 _RESERVED = {*dir(ir.OpView), *_HOOKS, "has_trait", "ip", "loc", "match", "self"} - {"result"}
 # A field may have one of these names if it means what the stock member does.
-_ALL_OF_KIND = {
+ALL_OF_KIND = {
     "operands": Kind.OPERAND,
     "results": Kind.RESULT,
     "regions": Kind.REGION,
@@ -58,9 +58,7 @@ class OpDescription(Description):
         return specialized_fields(self, is_final) | own if "__orig_bases__" in self._values else own
 
     def _check_field(self, field: Field) -> None:
-        means_the_same = (
-            _ALL_OF_KIND.get(field.name) is field.kind and field.arity is Arity.VARIADIC
-        )
+        means_the_same = ALL_OF_KIND.get(field.name) is field.kind and field.arity is Arity.VARIADIC
         if (field.name in _RESERVED and not means_the_same) or field.name.startswith("_"):
             hint = f", and keep it in the IR with attribute(name={field.name!r})"
             raise TypeError(
@@ -91,7 +89,7 @@ class OpDescription(Description):
         variable: set[object] = set()
         num_varying = 0
         for field in self.fields:
-            if field.name in _ALL_OF_KIND and len(self.fields_of(field.kind)) > 1:
+            if field.name in ALL_OF_KIND and len(self.fields_of(field.kind)) > 1:
                 raise self.error(
                     f"field '{field.name}' can have that name only if it is the op's one "
                     f"{field.kind.name.lower()} field"

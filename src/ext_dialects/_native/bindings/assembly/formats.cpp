@@ -5,6 +5,8 @@
 namespace ext {
 namespace {
 
+enum class FormIndex {};
+
 template <typename T> T read(nb::handle object, const char *name) {
   return nb::cast<T>(object.attr(name));
 }
@@ -32,7 +34,7 @@ struct Lowering {
 
   Style lowerStyle(nb::handle from, const Field &field) const {
     Style style;
-    style.kind = Style::Kind(read<int>(from, "kind"));
+    style.kind = read<StyleKind>(from, "kind");
     style.start = readStart(from.attr("start"));
     style.isExact = field.isExact;
     style.isParameter = !format.definition;
@@ -71,13 +73,13 @@ struct Lowering {
     std::vector<Element> lowered;
     for (nb::handle from : elements) {
       Element &element = lowered.emplace_back();
-      element.kind = Element::Kind(read<int>(from, "kind"));
+      element.form = Form::all()[size_t(read<FormIndex>(from, "form"))];
       element.text = read<std::string>(from, "text");
       element.space = read<bool>(from, "space");
       element.followsWord = read<bool>(from, "follows_word");
       element.isRef = read<bool>(from, "is_ref");
       element.isTrailing = read<bool>(from, "is_trailing");
-      element.fieldKind = FieldKind(read<int>(from, "field_kind"));
+      element.fieldKind = read<FieldKind>(from, "field_kind");
       element.slot = format.slotOfAll(element.fieldKind);
       if (nb::object field = from.attr("field"); !field.is_none()) {
         element.slot = schemaOf(owner).find(field.attr("name").ptr());
@@ -92,7 +94,7 @@ struct Lowering {
       element.children = lower(from.attr("children"));
       element.anchors = lower(from.attr("anchors"));
       element.otherwise = lower(from.attr("otherwise"));
-      if (element.kind == Element::Kind::Custom)
+      if (element.is(customForm))
         lowerDirective(from, element);
     }
     return lowered;
@@ -158,6 +160,16 @@ void setParametricFormat(ParametricHandle &entity, nb::handle checked,
 }
 
 Submodule assembly("assembly", [](nb::module_ &m) {
+  nb::enum_<FormIndex> forms(m, "Form");
+  // The order in which they were made is the linker's.
+  llvm::sort(Form::all(), [](auto *a, auto *b) { return a->name < b->name; });
+  for (auto [index, form] : llvm::enumerate(Form::all()))
+    forms.value(form->name.data(), FormIndex(index));
+  bindEnum<StyleKind>(m, "StyleKind");
+  nb::enum_<Format::TypeSource>(m, "TypeSource", nb::is_arithmetic())
+      .value("WRITTEN", Format::Written)
+      .value("FROM_CONSTRAINT", Format::FromConstraint)
+      .value("FROM_FUNCTION", Format::FromFunction);
   bindParser(m);
   bindPrinter(m);
   m.def("set_op_format", setOpFormat);

@@ -8,8 +8,6 @@
 namespace ext {
 namespace {
 
-using Kind = Element::Kind;
-
 nb::handle parseErrorClass() {
   static nb::handle type = PyErr_NewExceptionWithDoc(
       "ext_dialects.assembly.ParseError",
@@ -191,7 +189,7 @@ nb::dict parseAttrDict(Parser &self, bool keyword) {
 nb::object readRef(Parser &self, const Schema &schema, const Element &element) {
   ParseCall &call = self.call();
   Parsed::Slot slot = call.parsed.slots[element.slot];
-  if (element.kind == Kind::Attribute) {
+  if (element.is(attributeForm)) {
     const Field &field = *element.field;
     Attribute attr = slot.attr ? slot.attr : field.defaultValue;
     self.run([&](AsmParser &parser) -> ParseResult {
@@ -204,7 +202,7 @@ nb::object readRef(Parser &self, const Schema &schema, const Element &element) {
     });
     return readAttribute(call.context, attr, schema.specs[element.slot]);
   }
-  bool isType = element.kind == Kind::Types;
+  bool isType = element.is(typesForm);
   Segment segment = isType ? slot.types : slot.values;
   nb::list items;
   for (unsigned i = segment.start; i < segment.start + segment.size; ++i)
@@ -232,7 +230,7 @@ void storeEntries(ParseCall &call, const Element &element, nb::handle value,
     return call.unwrap(item, element.fieldKind, what);
   };
   Parsed::Slot &slot = parsed.slots[element.slot];
-  if (element.kind == Kind::Types)
+  if (element.is(typesForm))
     return store(parsed.types, slot.types, [&](nb::handle item) {
       return toType(item, unwrapContext(call.context), what);
     });
@@ -268,9 +266,9 @@ void store(ParseCall &call, const Schema &schema, const Element &element,
   auto what = [&] { return "the value for " + element.text; };
   Bindings none;
   AttributeConverter converter{call.context, none, what};
-  if (element.kind == Kind::Values || element.kind == Kind::Types)
+  if (element.is(valuesForm) || element.is(typesForm))
     return storeEntries(call, element, value, what);
-  if (element.kind != Kind::Attribute) {
+  if (!element.is(attributeForm)) {
     auto entries = dyn_cast<DictionaryAttr>(
         converter.convert(value, {Constraint::Kind::Any}));
     if (!entries)

@@ -10,8 +10,6 @@
 namespace ext {
 namespace {
 
-using Kind = Element::Kind;
-
 /// The run in which this thread is inside a printing hook of an op, if it is.
 thread_local std::optional<Run *> hookRun;
 
@@ -94,10 +92,10 @@ void printRegion(Printer &self, nb::handle object, bool entryArguments,
 nb::object readArgument(PrintCall &call, const Schema &schema,
                         const Element &element) {
   const Subject &subject = call.subject;
-  if (element.kind == Kind::Attribute)
+  if (element.is(attributeForm))
     return readAttribute(call.context, subject.getAttr(element),
                          schema.specs[element.slot]);
-  if (element.kind != Kind::Values && element.kind != Kind::Types) {
+  if (!element.is(valuesForm) && !element.is(typesForm)) {
     nb::dict entries;
     for (NamedAttribute attr : subject.getDictionary(element))
       entries[toStr(attr.getName())] = wrapAttr(call.context, attr.getValue());
@@ -106,7 +104,7 @@ nb::object readArgument(PrintCall &call, const Schema &schema,
 
   Operation *op = subject.op;
   auto item = [&](unsigned i) -> nb::object {
-    if (element.kind == Kind::Types)
+    if (element.is(typesForm))
       return wrapType(call.context, element.fieldKind == FieldKind::Operand
                                         ? op->getOperand(i).getType()
                                         : op->getResult(i).getType());

@@ -4,23 +4,9 @@
 namespace ext {
 namespace {
 
-using Kind = Element::Kind;
-
 void prepare(Format &format, std::vector<Element> &elements) {
   for (Element &element : elements) {
-    if (element.kind == Kind::Literal) {
-      element.spaced = (element.space ? " " : "") + element.text;
-      element.punctuation = Punctuation::lookup(element.text);
-    }
-    if (element.kind == Kind::Attribute)
-      format.elided.push_back(element.field->attrName);
-    if (element.kind == Kind::Values && !element.field)
-      format.allValues[unsigned(element.fieldKind)] = true;
-    if (element.kind == Kind::Types && !element.field)
-      format.allTypes[unsigned(element.fieldKind)] = true;
-    format.mayOmit |= element.kind == Kind::Attribute ||
-                      element.kind == Kind::Group || format.singleBlock;
-    format.hasPropDict |= element.kind == Kind::PropDict;
+    element.form->prepare(format, element);
     prepare(format, element.children);
     prepare(format, element.otherwise);
   }
@@ -122,8 +108,7 @@ void attachFormat(ParametricDefinition &definition, Format owned) {
     return true;
   };
   // Without its name, only a last literal shows where the text ends.
-  if (!format->elements.empty() &&
-      format->elements.back().kind == Kind::Literal)
+  if (!format->elements.empty() && format->elements.back().is(literalForm))
     definition.canStripFn = [format, mnemonic](ArrayRef<Attribute> parameters) {
       return findWayToPrint(*format, mnemonic, parameters).has_value();
     };

@@ -33,6 +33,12 @@ struct Parsed {
   };
 
   ParseResult parse(ArrayRef<Element> elements);
+  /// False if the text does not go on with `key`, where one token cannot tell.
+  bool mayMatch(const Key &key) const {
+    return key.size() < 2 || matches(key, nextToken(parser));
+  }
+  /// Reads the comma before more of a list or a struct, if there is more.
+  bool goesOn(const Element &element) const;
   void setAttr(const Element &element, Attribute attr);
   /// Whether the next token belongs to whatever comes after.
   bool isAtEnd() const;
@@ -60,12 +66,15 @@ struct Subject {
   /// What `attr-dict` or `prop-dict` shows.
   NamedAttrList getDictionary(const Element &element) const;
 
-  /// Whether leaving the elements out would lose something.
+  // Each asks the forms of the elements.
   bool anyPresent(ArrayRef<Element> elements) const;
-  bool isTaken(const Element &group) const;
-  /// False for a literal or a custom directive.
-  bool printsNothing(const Element &element) const;
+  bool saysAll(ArrayRef<Element> elements, bool &isUnusual) const;
   void print(ArrayRef<Element> elements) const;
+
+  /// Prints what comes before the element's entry of that index.
+  void separate(const Element &element, size_t index = 0) const;
+  /// Notes in the sketch what the parser would go on to read as part of it.
+  void forbidTails(const Element &element) const;
 
   const Format &format;
   AsmPrinter *printer;
@@ -81,37 +90,48 @@ struct Subject {
   mutable SmallVector<std::optional<Segment>, 8> segments = {};
 };
 
-/// Mirrors `ext_dialects.assembly.elements.Element`.
-struct Element {
-  enum class Kind {
-    Literal,
-    /// Text that is printed and not parsed.
-    Space,
-    Newline,
-    Attribute,
-    /// Operands, regions or successors.
-    Values,
-    Types,
-    FunctionalType,
-    AttrDict,
-    AttrDictWithKeyword,
-    PropDict,
-    Group,
-    /// Groups that may come in any order.
-    OIList,
-    Struct,
-    Custom
-  };
+/// What one kind of element does. A subclass has one static instance, which
+/// Python knows as the member `name` of the enum `Form`.
+struct Form {
+  explicit Form(StringRef name) : name(name) { all().push_back(this); }
+  static std::vector<const Form *> &all();
 
-  Arity getArity() const { return field ? field->arity : Arity::Variadic; }
-  /// For a group: its children, from the one that the parser knows it by.
-  ArrayRef<Element> firstToParse() const {
-    return ArrayRef(children).drop_while([](const Element &child) {
-      return child.kind == Kind::Space || child.kind == Kind::Newline;
-    });
+  /// If `optional`, it begins a group, and reads nothing unless the text has
+  /// it.
+  virtual ParseResult parse(Parsed &, const Element &, bool optional) const = 0;
+  virtual void print(const Subject &, const Element &) const = 0;
+
+  /// Works out what it can before the format is first used.
+  virtual void prepare(Format &, Element &) const {}
+  /// Whether leaving it out would lose something.
+  virtual bool isPresent(const Subject &, const Element &) const;
+  virtual bool printsNothing(const Subject &, const Element &) const {
+    return false;
   }
+  /// Whether its text says all that there is. Sets `isUnusual` if it is printed
+  /// in a way that the analysis of the format did not reckon with. Asked only
+  /// if some element's `prepare` has set `mayOmit`.
+  virtual bool saysAll(const Subject &, const Element &, bool &isUnusual) const;
+  /// Prints it to the subject's sketch, with what the parser looks for around
+  /// it.
+  virtual void sketch(const Subject &, const Element &) const;
 
-  Kind kind;
+  const StringRef name;
+
+protected:
+  ~Form() = default;
+};
+
+// Those that other code must tell from the rest.
+extern const Form &literalForm, &whitespaceForm, &attributeForm, &valuesForm,
+    &typesForm, &propDictForm, &customForm;
+
+/// Made from an `ext_dialects.assembly.elements.Element`.
+struct Element {
+  bool is(const Form &other) const { return form == &other; }
+  Arity getArity() const { return field ? field->arity : Arity::Variadic; }
+
+  const Form *form;
   std::string text;
   /// A space comes first, if it prints anything.
   bool space = false;

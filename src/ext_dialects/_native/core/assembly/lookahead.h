@@ -7,7 +7,7 @@
 
 namespace ext {
 
-/// Mirrors `ext_dialects.assembly.starts.Start`.
+/// Made from an `ext_dialects.assembly.starts.Start`.
 struct Start {
   /// Of the next token in `text`.
   bool admits(const char *text) const;

@@ -6,8 +6,6 @@
 namespace ext {
 namespace {
 
-using Kind = Element::Kind;
-
 /// Printing skips the verifier on request, so this assumes nothing.
 bool hasLayout(const DynamicOpDefinition &definition, Operation *op) {
   std::pair<FieldKind, unsigned> totals[] = {
@@ -57,41 +55,6 @@ bool hasInferredTypes(const Format &format, Operation *op) {
   return true;
 }
 
-/// Whether the elements say all that there is. Sets `isUnusual` if one is
-/// printed in a way that the analysis of the format did not reckon with.
-bool saysAll(const Subject &subject, ArrayRef<Element> elements,
-             bool &isUnusual) {
-  for (const Element &element : elements) {
-    if (element.kind == Kind::Attribute) {
-      Attribute attr = subject.getAttr(element);
-      bool mayLack = element.field->arity == Arity::Optional &&
-                     element.style.kind != Style::Kind::Implied;
-      if (attr ? !element.style.fits(attr) : !mayLack)
-        return false;
-      isUnusual |= attr && element.style.takesColon(attr);
-    } else if (element.kind == Kind::Values && subject.format.singleBlock &&
-               element.fieldKind == FieldKind::Region) {
-      // The parser would give an empty region a block.
-      auto [start, size] = subject.getSegment(element);
-      if (llvm::any_of(subject.op->getRegions().slice(start, size),
-                       [](Region &region) { return region.empty(); }))
-        return false;
-    } else if (element.kind == Kind::Group) {
-      bool isTaken = subject.isTaken(element);
-      // The parser knows a group by its first element.
-      if (subject.anyPresent(isTaken ? element.otherwise : element.children) ||
-          !saysAll(subject, isTaken ? element.children : element.otherwise,
-                   isUnusual) ||
-          (isTaken && subject.printsNothing(element.firstToParse().front())))
-        return false;
-    } else if (element.kind != Kind::Custom && !element.children.empty() &&
-               !saysAll(subject, element.children, isUnusual)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 /// The ways in which the name of the next op may begin the next line. The
 /// parser tells anything else that can come there from the op's own text.
 SmallVector<StringRef, 2> namesAfter(Operation *op) {
@@ -124,7 +87,7 @@ bool canPrintOp(const Subject &subject) {
   if ((format.canCallPython && !format.canCallPython()) ||
       !hasLayout(*format.definition, subject.op) ||
       (format.infersTypes && !hasInferredTypes(format, subject.op)) ||
-      (format.mayOmit && !saysAll(subject, format.elements, isUnusual)))
+      (format.mayOmit && !subject.saysAll(format.elements, isUnusual)))
     return false;
   SmallVector<StringRef, 2> confusing;
   for (const Start &start : format.endStarts)
@@ -144,7 +107,7 @@ bool canPrintParameters(const Subject &subject, StringRef mnemonic) {
   const Format &format = subject.format;
   bool isUnusual = format.isAmbiguous || subject.writesDefaults;
   if (subject.parameters.size() != format.fields.size() ||
-      !saysAll(subject, format.elements, isUnusual))
+      !subject.saysAll(format.elements, isUnusual))
     return false;
   return !isUnusual || isReadBack(subject, [&](Sketch &sketch) {
     return sketch.isRead("") && isDelimited(mnemonic, sketch.getText());

@@ -6,28 +6,27 @@
 
 namespace ext {
 
-/// Mirrors `ext_dialects.assembly.styles.Style`.
+EXT_ENUM(StyleKind, Plain,
+         /// Without its type, which is `type`.
+         Typed,
+         /// A TypeAttr, as its type.
+         Type,
+         /// A string, as `@name`.
+         Symbol,
+         /// One of `cases`.
+         Keyword,
+         /// Some of `cases`, with bars between.
+         Flags,
+         /// A dense array of `type`, as `[1, 2]`.
+         DenseArray,
+         /// An array of `element`, with and without brackets.
+         List, BareList,
+         /// A unit attribute, which the keyword before it stands for.
+         Implied)
+
+/// Made from an `ext_dialects.assembly.styles.Style`.
 struct Style {
-  enum class Kind {
-    Plain,
-    /// Without its type, which is `type`.
-    Typed,
-    /// A TypeAttr, as its type.
-    Type,
-    /// A string, as `@name`.
-    Symbol,
-    /// One of `cases`.
-    Keyword,
-    /// Some of `cases`, with bars between.
-    Flags,
-    /// A dense array of `type`, as `[1, 2]`.
-    DenseArray,
-    /// An array of `element`, with and without brackets.
-    List,
-    BareList,
-    /// A unit attribute, which the keyword before it stands for.
-    Implied
-  };
+  using Kind = StyleKind;
 
   /// If `optional` and the text has none, leaves `result` null. A bare list is
   /// left to the format, which knows what comes after it.
