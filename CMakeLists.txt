@@ -45,3 +45,16 @@ target_link_libraries(_module PRIVATE core settings)
 target_precompile_headers(_module PRIVATE ${native}/bindings/support.h)
 
 install(TARGETS _module LIBRARY DESTINATION ext_dialects/_native)
+
+# Writing the stubs imports the module, which a sanitized one cannot be without its runtime.
+if(NOT EXT_DIALECTS_SANITIZE)
+  if(SKBUILD_STATE STREQUAL "editable")
+    # Type checkers then read the source tree.
+    set(stubs ${PROJECT_SOURCE_DIR}/${native}/_module)
+  else()
+    set(stubs ${PROJECT_BINARY_DIR}/stubs/_module)
+    install(DIRECTORY ${stubs} DESTINATION ext_dialects/_native)
+  endif()
+  add_custom_target(stubs ALL
+    COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/cmake/stubs.py $<TARGET_FILE:_module> ${stubs})
+endif()

@@ -52,7 +52,7 @@ format: $(VENV)/requirements.txt
 	$(BIN)/clang-format -i $(CXX_FILES)
 
 clean:
-	rm -rf build $(VENV)
+	rm -rf build $(VENV) src/ext_dialects/_native/_module
 
 $(VENV)/requirements.txt: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -60,7 +60,7 @@ $(VENV)/requirements.txt: pyproject.toml
 	$(BIN)/python -m pip install -q -r $@.new
 	mv $@.new $@
 
-$(VENV)/built: $(VENV)/requirements.txt CMakeLists.txt cmake/MLIR.cmake $(CXX_FILES)
+$(VENV)/built: $(VENV)/requirements.txt CMakeLists.txt $(wildcard cmake/*.*) $(CXX_FILES)
 	@echo "Building the native module; a first build takes a few minutes."
 	$(BIN)/python -m pip install -q --no-build-isolation -e . \
 		--config-settings=build-dir='$(BUILD_DIR)' \

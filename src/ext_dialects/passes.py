@@ -63,8 +63,8 @@ class Pass:
             frozen(body)
         if full and target is None:
             raise TypeError("full=True needs a target=")
-        self._config: Any = config
-        self._target, self._full = target, full
+        options: Any = config
+        self._target, self._config, self._full = target, options, full
         if target is None:
             checked_config(self._config)
         else:

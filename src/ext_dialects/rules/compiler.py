@@ -99,7 +99,7 @@ class Compiler(Expressions):
                 if field.is_written
                 else [
                     lambda _: self._new_slot(),
-                    [None] * field.count if field.count else [TypeGroup("any")],
+                    [None] * field.count if field.count else [TypeGroup(ExprKind.TYPES_OF)],
                 ]
                 for field in shape.results
             ]

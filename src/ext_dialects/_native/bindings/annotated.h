@@ -12,6 +12,7 @@
 
 #define EXT_OP "mlir.ir.Operation | mlir.ir.OpView"
 #define EXT_VALUE "mlir.ir.Value[typing.Any]"
+#define EXT_ITERABLE(item) "collections.abc.Iterable[" item "]"
 
 namespace ext {
 

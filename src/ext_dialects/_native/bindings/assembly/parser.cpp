@@ -16,6 +16,11 @@ nb::handle parseErrorClass() {
   return type;
 }
 
+EXT_ANNOTATED(Integer, "int")
+EXT_ANNOTATED(Text, "str")
+EXT_ANNOTATED(UnresolvedObject, "Unresolved")
+EXT_ANNOTATED(RegionArguments, EXT_ITERABLE("tuple[Unresolved, mlir.ir.Type]"))
+
 /// An operand, region or successor that is not part of any op yet.
 struct Unresolved {
   uint64_t serial;
@@ -75,6 +80,22 @@ struct Parser {
   uint64_t serial;
 };
 
+/// Binds `parse_<name>` and `parse_optional_<name>`. `step` is told if it is
+/// optional, and then returns None where the text has none.
+template <typename Result, typename... Args, typename... Extra>
+void bindBoth(nb::class_<Parser> &cls, const std::string &name,
+              Result (*step)(Parser &, bool, Args...), Extra... extra) {
+  cls.def(
+      ("parse_" + name).c_str(),
+      [step](Parser &self, Args... args) { return step(self, false, args...); },
+      extra...);
+  cls.def(("parse_optional_" + name).c_str(),
+          [step](Parser &self, Args... args) {
+            return std::optional(step(self, true, args...));
+          },
+          extra...);
+}
+
 bool parseLiteral(Parser &self, std::string_view text, bool optional) {
   const Punctuation *token = Punctuation::lookup(text);
   auto isWordCharacter = [](char c) {
@@ -94,7 +115,7 @@ bool parseLiteral(Parser &self, std::string_view text, bool optional) {
   return true;
 }
 
-nb::object parseInteger(Parser &self, bool optional) {
+Integer parseInteger(Parser &self, bool optional) {
   APInt value;
   bool isPresent;
   self.run([&](AsmParser &parser) -> ParseResult {
@@ -111,20 +132,22 @@ nb::object parseInteger(Parser &self, bool optional) {
   return toPythonInt(value, value.getBitWidth() > 1);
 }
 
-nb::object parseString(Parser &self) {
+Text parseString(Parser &self, bool optional) {
+  if (optional && !self.sees('"'))
+    return nb::none();
   std::string text;
   self.run([&](AsmParser &parser) { return parser.parseString(&text); });
   return toPythonString(text);
 }
 
-nb::object parseType(Parser &self, bool optional) {
+TypeObject parseType(Parser &self, bool optional) {
   Type type;
   self.run(
       [&](AsmParser &parser) { return Style().parse(parser, type, optional); });
   return type ? wrapType(self.call().context, type) : nb::none();
 }
 
-nb::object parseAttribute(Parser &self, nb::handle type, bool optional) {
+AttributeObject parseAttribute(Parser &self, bool optional, TypeObject type) {
   Style style;
   if (!type.is_none())
     style.type = toType(type, self.context(), Named{"the attribute's type"});
@@ -134,7 +157,10 @@ nb::object parseAttribute(Parser &self, nb::handle type, bool optional) {
   return wrapAttr(self.call().context, attr);
 }
 
-nb::object parseOperand(Parser &self, bool allowResultNumber = true) {
+template <bool allowResultNumber>
+UnresolvedObject parseOperand(Parser &self, bool optional) {
+  if (optional && !self.sees('%'))
+    return nb::none();
   OpAsmParser &parser = self.opParser();
   auto &operands = self.call().parsed.operands;
   self.run([&](AsmParser &) {
@@ -143,7 +169,7 @@ nb::object parseOperand(Parser &self, bool allowResultNumber = true) {
   return self.call().wrap(FieldKind::Operand, operands.size() - 1);
 }
 
-nb::object parseRegion(Parser &self, nb::handle pairs) {
+UnresolvedObject parseRegion(Parser &self, RegionArguments pairs) {
   OpAsmParser &parser = self.opParser();
   ParseCall &call = self.call();
   SmallVector<OpAsmParser::Argument> arguments;
@@ -163,7 +189,7 @@ nb::object parseRegion(Parser &self, nb::handle pairs) {
   return call.wrap(FieldKind::Region, regions.size() - 1);
 }
 
-nb::object parseSuccessor(Parser &self) {
+UnresolvedObject parseSuccessor(Parser &self) {
   OpAsmParser &parser = self.opParser();
   auto &successors = self.call().parsed.successors;
   self.run([&](AsmParser &) {
@@ -172,7 +198,8 @@ nb::object parseSuccessor(Parser &self) {
   return self.call().wrap(FieldKind::Successor, successors.size() - 1);
 }
 
-nb::dict parseAttrDict(Parser &self, bool keyword) {
+nb::typed<nb::dict, nb::str, AttributeObject> parseAttrDict(Parser &self,
+                                                            bool keyword) {
   NamedAttrList attrs;
   self.run([&](AsmParser &parser) {
     return keyword ? parser.parseOptionalAttrDictWithKeyword(attrs)
@@ -352,7 +379,13 @@ ParseResult callParser(Callback &fn, const CallbackRef &owner, Parsed &parsed,
 void bindParser(nb::module_ &m) {
   m.attr("ParseError") = parseErrorClass();
   nb::class_<Unresolved>(m, "Unresolved");
-  nb::class_<Parser>(m, "AsmParser")
+  nb::class_<Parser> parser(m, "AsmParser");
+  bindBoth(parser, "integer", parseInteger);
+  bindBoth(parser, "string", parseString);
+  bindBoth(parser, "type", parseType);
+  bindBoth(parser, "attribute", parseAttribute, "type"_a = nb::none());
+  bindBoth(parser, "operand", parseOperand<true>);
+  parser
       .def("parse_literal",
            [](Parser &self, std::string_view text) {
              parseLiteral(self, text, false);
@@ -365,28 +398,19 @@ void bindParser(nb::module_ &m) {
            [](Parser &self) {
              StringRef keyword;
              self.run([&](AsmParser &p) { return p.parseKeyword(&keyword); });
-             return toStr(keyword);
+             return Text(toStr(keyword));
            })
-      .def("parse_integer",
-           [](Parser &self) { return parseInteger(self, false); })
-      .def("parse_optional_integer",
-           [](Parser &self) { return parseInteger(self, true); })
       .def("parse_float",
            [](Parser &self) {
              double value;
              self.run([&](AsmParser &p) { return p.parseFloat(value); });
              return value;
            })
-      .def("parse_string", parseString)
-      .def("parse_optional_string",
-           [](Parser &self) {
-             return self.sees('"') ? parseString(self) : nb::none();
-           })
       .def("parse_symbol_name",
            [](Parser &self) {
              StringAttr name;
              self.run([&](AsmParser &p) { return p.parseSymbolName(name); });
-             return toStr(name);
+             return Text(toStr(name));
            })
       .def("parse_dimension_list",
            [](Parser &self) {
@@ -395,29 +419,9 @@ void bindParser(nb::module_ &m) {
                  [&](AsmParser &p) { return p.parseDimensionList(sizes); });
              return std::vector<int64_t>(sizes.begin(), sizes.end());
            })
-      .def("parse_type", [](Parser &self) { return parseType(self, false); })
-      .def("parse_optional_type",
-           [](Parser &self) { return parseType(self, true); })
-      .def(
-          "parse_attribute",
-          [](Parser &self, nb::handle type) {
-            return parseAttribute(self, type, false);
-          },
-          "type"_a = nb::none())
-      .def(
-          "parse_optional_attribute",
-          [](Parser &self, nb::handle type) {
-            return parseAttribute(self, type, true);
-          },
-          "type"_a = nb::none())
       .def("parse_optional_attr_dict", parseAttrDict, "keyword"_a = false)
-      .def("parse_operand", [](Parser &self) { return parseOperand(self); })
-      .def("parse_optional_operand",
-           [](Parser &self) {
-             return self.sees('%') ? parseOperand(self) : nb::none();
-           })
       .def("parse_argument",
-           [](Parser &self) { return parseOperand(self, false); })
+           [](Parser &self) { return parseOperand<false>(self, false); })
       .def("parse_region", parseRegion, "arguments"_a = nb::tuple())
       .def("parse_successor", parseSuccessor);
 }

@@ -10,6 +10,8 @@
 namespace ext {
 namespace {
 
+EXT_ANNOTATED(Entries, "collections.abc.Mapping[str, object]")
+
 /// The run in which this thread is inside a printing hook of an op, if it is.
 thread_local std::optional<Run *> hookRun;
 
@@ -61,7 +63,7 @@ Attribute toAttribute(Printer &self, nb::handle value) {
       value, {Constraint::Kind::Any});
 }
 
-void printAttrDict(Printer &self, nb::handle entries, bool keyword) {
+void printAttrDict(Printer &self, Entries entries, bool keyword) {
   OpAsmPrinter &printer = self.opPrinter();
   auto attrs = dyn_cast<DictionaryAttr>(toAttribute(self, entries));
   if (!attrs)
@@ -78,7 +80,7 @@ void printAttrDict(Printer &self, nb::handle entries, bool keyword) {
   });
 }
 
-void printRegion(Printer &self, nb::handle object, bool entryArguments,
+void printRegion(Printer &self, RegionObject object, bool entryArguments,
                  bool terminators) {
   OpAsmPrinter &printer = self.opPrinter();
   Region *region = toRegion(object, self.context(), Named{"the region"});
@@ -195,7 +197,7 @@ void bindPrinter(nb::module_ &m) {
   };
   nb::class_<Printer>(m, "AsmPrinter")
       .def_prop_ro("op",
-                   [](Printer &self) {
+                   [](Printer &self) -> OpViewObject {
                      self.opPrinter();
                      return wrapOp(self.call().context, self.call().subject.op);
                    })
@@ -220,7 +222,7 @@ void bindPrinter(nb::module_ &m) {
              });
            })
       .def("print_type",
-           [](Printer &self, nb::handle object) {
+           [](Printer &self, TypeObject object) {
              Type type = toType(object, self.context(), Named{"the type"});
              self.run([&](AsmPrinter &p) { p.printType(type); });
            })
@@ -237,13 +239,13 @@ void bindPrinter(nb::module_ &m) {
       .def("print_optional_attr_dict", printAttrDict, "attributes"_a,
            "keyword"_a = false)
       .def("print_operand",
-           [](Printer &self, nb::handle object) {
+           [](Printer &self, ValueObject object) {
              OpAsmPrinter &printer = self.opPrinter();
              Value value = toValue(object, self.context(), Named{"the value"});
              self.run([&](AsmPrinter &) { printer.printOperand(value); });
            })
       .def("print_successor",
-           [](Printer &self, nb::handle object) {
+           [](Printer &self, BlockObject object) {
              OpAsmPrinter &printer = self.opPrinter();
              Block *block = toBlock(object, self.context(), Named{"the block"});
              self.run([&](AsmPrinter &) { printer.printSuccessor(block); });

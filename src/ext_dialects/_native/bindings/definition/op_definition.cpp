@@ -196,7 +196,8 @@ void bindOpDefinition(nb::module_ &m) {
           },
           nb::rv_policy::reference_internal)
       .def(
-          "field", [](OpDefinitionHandle &, std::nullptr_t) {}, "name"_a.none())
+          "field", [](OpDefinitionHandle &, std::nullptr_t) {}, "name"_a.none(),
+          nb::sig("def field(self, name: None) -> None"))
       .def("add_verifier", addVerifier, "fn"_a, "after_regions"_a)
       .def("set_fold", setFold)
       .def(

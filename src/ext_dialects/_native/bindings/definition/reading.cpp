@@ -175,7 +175,7 @@ void checkReadsBack(ContextRef &context, nb::handle given, Attribute attr,
 
 void bindReading(nb::module_ &m) {
   m.def("read_array", readArray);
-  m.def("read_scalar", [](nb::handle object) {
+  m.def("read_scalar", [](nb::handle object) -> AnyObject {
     Attribute attr = peekAttribute(object);
     nb::object scalar = attr ? readScalar(attr) : nb::borrow(object);
     return scalar ? scalar : nb::object(object.attr("value"));

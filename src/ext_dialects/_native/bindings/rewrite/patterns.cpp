@@ -41,7 +41,7 @@ void addPythonPattern(PatternSetHandle &self, const std::string &root,
              });
 }
 
-nb::object freeze(PatternSetHandle &self) {
+AnyObject freeze(PatternSetHandle &self) {
   MlirFrozenRewritePatternSet frozen{
       new FrozenRewritePatternSet(std::move(self.patterns))};
   return nb::module_::import_("mlir.rewrite")

@@ -10,6 +10,16 @@
 namespace ext {
 namespace {
 
+#define VALUES EXT_VALUE " | " EXT_OP " | " EXT_ITERABLE(EXT_VALUE " | " EXT_OP)
+EXT_ANNOTATED(Values, VALUES)
+EXT_ANNOTATED(Groups, EXT_ITERABLE(VALUES))
+EXT_ANNOTATED(Ops, EXT_OP " | " EXT_ITERABLE(EXT_OP))
+EXT_ANNOTATED(Types, EXT_ITERABLE("mlir.ir.Type"))
+EXT_ANNOTATED(OpPlace, EXT_OP " | mlir.ir.Block | mlir.ir.InsertionPoint")
+EXT_ANNOTATED(BlockPlace, "mlir.ir.Block | mlir.ir.Region")
+EXT_ANNOTATED(Mapping, "dict[typing.Any, typing.Any]")
+EXT_ANNOTATED(Point, "mlir.ir.InsertionPoint")
+
 /// One call of a method, with the conversions of its arguments.
 struct Method {
   Method(RewriterHandle &self)
@@ -90,14 +100,14 @@ struct Method {
   MLIRContext *context;
 };
 
-void replaceOp(RewriterHandle &self, nb::handle op, nb::handle replacement) {
+void replaceOp(RewriterHandle &self, OpObject op, Values replacement) {
   Method call(self);
   auto values = call.values(replacement, "the replacement");
   call.rewriter.replaceOp(call.op(op), values);
 }
 
-void replaceOpWithMultiple(RewriterHandle &self, nb::handle op,
-                           nb::handle replacements) {
+void replaceOpWithMultiple(RewriterHandle &self, OpObject op,
+                           Groups replacements) {
   Method call(self);
   SmallVector<SmallVector<Value>> groups;
   forEachItem(replacements, Named{"the replacements"},
@@ -108,15 +118,16 @@ void replaceOpWithMultiple(RewriterHandle &self, nb::handle op,
   call.rewriter.replaceOpWithMultiple(call.op(op), std::move(groups));
 }
 
-nb::object convertRegionTypes(RewriterHandle &self, nb::handle region,
-                              nb::handle converter) {
+std::optional<BlockObject> convertRegionTypes(RewriterHandle &self,
+                                              RegionObject region,
+                                              nb::handle converter) {
   Method call(self);
   TypeConverterRef native = toTypeConverter(call.frame.context, converter);
   Block *entry = call.rewriter.convertRegionTypes(call.region(region), native);
   return entry ? wrapBlock(call.frame.context, entry) : nb::none();
 }
 
-void eraseOp(RewriterHandle &self, nb::handle op) {
+void eraseOp(RewriterHandle &self, OpObject op) {
   Method call(self);
   call.rewriter.eraseOp(call.op(op));
 }
@@ -132,13 +143,13 @@ void replaceUses(Method &call, nb::handle from, nb::handle to,
   call.rewriter.replaceUses(olds, news, select);
 }
 
-void replaceAllUsesWith(RewriterHandle &self, nb::handle from, nb::handle to) {
+void replaceAllUsesWith(RewriterHandle &self, Values from, Values to) {
   Method call(self);
   replaceUses(call, from, to, nullptr);
 }
 
-void replaceAllUsesExcept(RewriterHandle &self, nb::handle from, nb::handle to,
-                          nb::handle exceptions) {
+void replaceAllUsesExcept(RewriterHandle &self, Values from, Values to,
+                          Ops exceptions) {
   Method call(self);
   llvm::SmallPtrSet<Operation *, 4> kept =
       toOps(exceptions, call.context, Named{"the exceptions"});
@@ -146,8 +157,9 @@ void replaceAllUsesExcept(RewriterHandle &self, nb::handle from, nb::handle to,
               [&](OpOperand &use) { return !kept.contains(use.getOwner()); });
 }
 
-void replaceUsesWithIf(RewriterHandle &self, nb::handle from, nb::handle to,
-                       nb::callable predicate) {
+void replaceUsesWithIf(
+    RewriterHandle &self, Values from, Values to,
+    nb::typed<nb::callable, nb::object(py::PyOpOperand)> predicate) {
   Method call(self);
   replaceUses(call, from, to, [&](OpOperand &use) {
     // The uses are being iterated over, so the predicate may only read.
@@ -157,7 +169,8 @@ void replaceUsesWithIf(RewriterHandle &self, nb::handle from, nb::handle to,
   });
 }
 
-void modifyOpInPlace(RewriterHandle &self, nb::handle op, nb::callable change) {
+void modifyOpInPlace(RewriterHandle &self, OpObject op,
+                     nb::typed<nb::callable, nb::object()> change) {
   Method call(self);
   modifyInPlace(call.op(op), [&] {
     ran(change());
@@ -165,7 +178,7 @@ void modifyOpInPlace(RewriterHandle &self, nb::handle op, nb::callable change) {
   });
 }
 
-nb::object clone(RewriterHandle &self, nb::handle op, nb::handle dict) {
+OpViewObject clone(RewriterHandle &self, OpObject op, Mapping dict) {
   Method call(self);
   IRMapping mapping = call.readMapping(dict);
   Operation *original = call.op(op);
@@ -181,8 +194,8 @@ nb::object clone(RewriterHandle &self, nb::handle op, nb::handle dict) {
   return wrapOp(copy);
 }
 
-void cloneRegionBefore(RewriterHandle &self, nb::handle region,
-                       nb::handle before, nb::handle dict) {
+void cloneRegionBefore(RewriterHandle &self, RegionObject region,
+                       BlockPlace before, Mapping dict) {
   Method call(self);
   IRMapping mapping = call.readMapping(dict);
   auto [target, position] = call.blockPlace(before);
@@ -190,15 +203,15 @@ void cloneRegionBefore(RewriterHandle &self, nb::handle region,
   call.writeMapping(mapping, dict);
 }
 
-void inlineRegionBefore(RewriterHandle &self, nb::handle region,
-                        nb::handle before) {
+void inlineRegionBefore(RewriterHandle &self, RegionObject region,
+                        BlockPlace before) {
   Method call(self);
   auto [target, position] = call.blockPlace(before);
   call.rewriter.inlineRegion(call.region(region), *target, position);
 }
 
-void inlineBlockBefore(RewriterHandle &self, nb::handle block,
-                       nb::handle before, nb::handle arguments) {
+void inlineBlockBefore(RewriterHandle &self, BlockObject block, OpPlace before,
+                       Values arguments) {
   Method call(self);
   auto values = call.values(arguments, "the arguments");
   OpBuilder::InsertPoint place = call.opPlace(before);
@@ -206,14 +219,15 @@ void inlineBlockBefore(RewriterHandle &self, nb::handle block,
                             place.getPoint(), values);
 }
 
-void mergeBlocks(RewriterHandle &self, nb::handle source, nb::handle target,
-                 nb::handle arguments) {
+void mergeBlocks(RewriterHandle &self, BlockObject source, BlockObject target,
+                 Values arguments) {
   Method(self).block(target, "the destination");
-  inlineBlockBefore(self, source, target, arguments);
+  inlineBlockBefore(self, source, OpPlace(target), arguments);
 }
 
 template <bool after>
-void moveOp(RewriterHandle &self, nb::handle op, nb::handle destination) {
+void moveOp(RewriterHandle &self, OpObject op,
+            std::conditional_t<after, OpObject, OpPlace> destination) {
   Method call(self);
   if (after)
     call.op(destination, "the destination");
@@ -222,15 +236,15 @@ void moveOp(RewriterHandle &self, nb::handle op, nb::handle destination) {
                        std::next(place.getPoint(), after));
 }
 
-void moveBlockBefore(RewriterHandle &self, nb::handle block,
-                     nb::handle before) {
+void moveBlockBefore(RewriterHandle &self, BlockObject block,
+                     BlockPlace before) {
   Method call(self);
   auto [target, position] = call.blockPlace(before);
   call.rewriter.moveBlock(call.block(block), target, position);
 }
 
-nb::object createBlock(RewriterHandle &self, nb::handle before,
-                       nb::handle argumentTypes) {
+BlockObject createBlock(RewriterHandle &self, BlockPlace before,
+                        Types argumentTypes) {
   Method call(self);
   auto block = std::make_unique<Block>();
   forEachItem(argumentTypes, Named{"the argument types"}, "a sequence of types",
@@ -248,13 +262,13 @@ nb::object createBlock(RewriterHandle &self, nb::handle before,
   return wrapBlock(call.frame.context, created);
 }
 
-nb::object splitBlock(RewriterHandle &self, nb::handle before) {
+BlockObject splitBlock(RewriterHandle &self, OpObject before) {
   Method call(self);
   return wrapBlock(call.frame.context,
                    call.rewriter.splitBlock(call.op(before)));
 }
 
-void eraseBlock(RewriterHandle &self, nb::handle block) {
+void eraseBlock(RewriterHandle &self, BlockObject block) {
   Method call(self);
   call.rewriter.eraseBlock(call.block(block));
 }
@@ -276,7 +290,7 @@ void bindRewriter(nb::module_ &m) {
       .def_prop_ro(
           "ip",
           [](RewriterHandle &self) {
-            return Method(self).frame.insertionPoint;
+            return Point(Method(self).frame.insertionPoint);
           },
           "Before the matched op, or where it was. New ops go here by default.")
       .def("replace_op", replaceOp, "op"_a, "values"_a,

@@ -77,7 +77,7 @@ auto withConverter(nb::handle self, ContextRef &context, Ask ask) {
   return answer;
 }
 
-nb::object convertTypes(nb::handle self, nb::handle object) {
+AnyObject convertTypes(nb::handle self, nb::handle object) {
   Type type = toType(object, nullptr, Named{"the type to convert"});
   ContextRef &context = nb::inst_ptr<py::PyType>(object)->getContext();
   SmallVector<Type> results;

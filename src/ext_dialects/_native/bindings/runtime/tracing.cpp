@@ -36,7 +36,7 @@ void bindTracing(nb::module_ &m) {
   stockCall = std::exchange(Py_TYPE(stock.opView)->tp_call, callClass);
   m.def("run_traced", [](nb::handle newTracer, nb::handle fn) {
     llvm::SaveAndRestore tracing(tracer, newTracer.ptr());
-    return fn();
+    return AnyObject(fn());
   });
 }
 

@@ -19,6 +19,8 @@
 namespace ext {
 namespace {
 
+EXT_ANNOTATED(ModuleObject, "mlir.ir.Module")
+
 using VerifierHandler = SourceMgrDiagnosticVerifierHandler;
 
 StringRef view(const nb::bytes &bytes) { return {bytes.c_str(), bytes.size()}; }
@@ -42,7 +44,7 @@ public:
   }
   ~Source() { close(); }
 
-  nb::object parse(bool verify) {
+  std::optional<ModuleObject> parse(bool verify) {
     PythonRun run(nullptr, context);
     auto read = [&](bool verifies) {
       return parseSourceFile<ModuleOp>(

@@ -11,6 +11,10 @@ namespace {
 
 using transform::MappedValue;
 
+EXT_ANNOTATED(Ops, EXT_ITERABLE(EXT_OP))
+EXT_ANNOTATED(Values, EXT_ITERABLE(EXT_VALUE))
+EXT_ANNOTATED(Params, EXT_ITERABLE("mlir.ir.Attribute"))
+
 /// One call of a hook of a transform op.
 struct Application {
   Operation *op;
@@ -69,7 +73,7 @@ void checkKind(Value handle, HandleKind wanted,
 }
 
 template <HandleKind kind>
-nb::list getPayload(StateHandle &self, nb::handle operand) {
+ListOf<AnyObject> getPayload(StateHandle &self, ValueObject operand) {
   Application &call = self.get("TransformState");
   Value handle = toValue(operand, call.op->getContext(), Named{"the handle"});
   if (!llvm::is_contained(call.op->getOperands(), handle))
@@ -123,8 +127,8 @@ MappedValue toPayload(nb::handle item, OpResult result) {
   return unwrap(attr->get());
 }
 
-template <HandleKind kind>
-void setResult(ResultsHandle &self, nb::handle handle, nb::handle items) {
+template <HandleKind kind, typename Payload>
+void setResult(ResultsHandle &self, ValueObject handle, Payload items) {
   Application &call = self.get("TransformResults");
   auto result = dyn_cast<OpResult>(
       toValue(handle, call.op->getContext(), Named{"the result"}));
@@ -292,12 +296,12 @@ Submodule submodule("transform", [](nb::module_ &m) {
 
   nb::class_<ResultsHandle>(m, "TransformResults",
                             "What the results of a transform op stand for.")
-      .def("set_ops", setResult<HandleKind::Ops>, "result"_a, "ops"_a,
+      .def("set_ops", setResult<HandleKind::Ops, Ops>, "result"_a, "ops"_a,
            "Sets the ops of an op handle.")
-      .def("set_values", setResult<HandleKind::Values>, "result"_a, "values"_a,
-           "Sets the values of a value handle.")
-      .def("set_params", setResult<HandleKind::Params>, "result"_a, "params"_a,
-           "Sets the attributes of a parameter.");
+      .def("set_values", setResult<HandleKind::Values, Values>, "result"_a,
+           "values"_a, "Sets the values of a value handle.")
+      .def("set_params", setResult<HandleKind::Params, Params>, "result"_a,
+           "params"_a, "Sets the attributes of a parameter.");
 });
 
 } // namespace
