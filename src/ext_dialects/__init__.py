@@ -61,62 +61,68 @@ from .definition.operation import Operation
 from .definition.parametric import Attribute, Type
 from .dialect import Dialect, DialectAlreadyLoadedError, DynamicOpDefinition
 from .irdl import IRDLWarning, from_irdl
-from .traits import (
-    AlwaysSpeculatable,
-    AutomaticAllocationScope,
-    BranchOpInterface,
-    CallOpInterface,
+from .traits.algebra import (
     CastOpInterface,
     Commutative,
-    ConditionallySpeculatable,
-    ConstantLike,
-    DataLayoutTypeInterface,
-    DynamicOpTrait,
     Elementwise,
     ElementwiseMappable,
-    FunctionOpInterface,
-    GraphRegionNoTerminator,
-    HasOnlyGraphRegion,
-    HasParent,
     Idempotent,
     Involution,
-    IsIsolatedFromAboveTrait,
-    IsTerminatorTrait,
-    LoopLikeOpInterface,
-    MemAlloc,
-    MemFree,
-    MemoryEffect,
-    MemoryEffectInstancesList,
-    MemoryEffectsOpInterface,
-    MemRead,
-    MemRefElementTypeInterface,
-    MemWrite,
-    NoInline,
-    NoMemoryEffect,
-    NoRegionArguments,
-    NoTerminatorTrait,
-    OpInterface,
-    Pure,
-    RecursivelySpeculatable,
-    RecursiveMemoryEffects,
-    RegionBranchOpInterface,
-    RegionBranchTerminatorOpInterface,
-    ReturnLike,
     SameOperandsAndResultElementType,
     SameOperandsAndResultShape,
     SameOperandsAndResultType,
     SameOperandsElementType,
     SameOperandsShape,
     SameTypeOperands,
+)
+from .traits.computed_effects import (
+    ConditionallySpeculatable,
+    MemoryEffect,
+    MemoryEffectInstancesList,
+    MemoryEffectsOpInterface,
     SideEffectResource,
+    Speculatability,
+)
+from .traits.constant import ConstantLike
+from .traits.control_flow import (
+    BranchOpInterface,
+    LoopLikeOpInterface,
+    RegionBranchOpInterface,
+    RegionBranchTerminatorOpInterface,
+    ReturnLike,
+)
+from .traits.effects import (
+    AlwaysSpeculatable,
+    AutomaticAllocationScope,
+    MemAlloc,
+    MemFree,
+    MemRead,
+    MemWrite,
+    NoMemoryEffect,
+    Pure,
+    RecursivelySpeculatable,
+    RecursiveMemoryEffects,
+)
+from .traits.functions import CallOpInterface, FunctionOpInterface, NoInline
+from .traits.interface import OpInterface
+from .traits.structure import (
+    GraphRegionNoTerminator,
+    HasOnlyGraphRegion,
+    HasParent,
+    IsIsolatedFromAboveTrait,
+    IsTerminatorTrait,
+    NoRegionArguments,
+    NoTerminatorTrait,
     SingleBlock,
     SingleBlockImplicitTerminator,
-    Speculatability,
-    Symbol,
-    SymbolTable,
-    SymbolUserOpInterface,
+)
+from .traits.symbols import Symbol, SymbolTable, SymbolUserOpInterface
+from .traits.type_interfaces import (
+    DataLayoutTypeInterface,
+    MemRefElementTypeInterface,
     VectorElementTypeInterface,
 )
+from .traits.user import DynamicOpTrait
 
 __all__ = [
     "BF16",

@@ -26,6 +26,8 @@ INCLUDES = {
 
 
 def rank(name):
+    if name == "bindings/module.cpp":
+        return len(LAYERS) - 1
     half, *folders, _ = name.split("/")
     return LAYERS.index(f"{half}/{'/'.join(folders)}")
 

@@ -6,7 +6,7 @@ from .._native._module.assembly import TypeSource
 from ..definition import constraints as c
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
-from ..traits import SameOperandsAndResultType, SameTypeOperands
+from ..traits.algebra import SameOperandsAndResultType, SameTypeOperands
 from .grammar import FormatError
 
 

@@ -6,7 +6,7 @@ import dataclasses
 
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
-from ..traits import SingleBlock, SingleBlockImplicitTerminator
+from ..traits.structure import SingleBlock, SingleBlockImplicitTerminator
 from .ambiguity import Ambiguity
 from .checker import Checker
 from .directives.dictionaries import AttrDict

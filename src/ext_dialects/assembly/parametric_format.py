@@ -33,10 +33,10 @@ class _ParametricChecker(Checker):
             raise element.error("the else branch of a type or attribute cannot have parameters")
         # Any of them brings the group in, since there is no generic form to fall back on.
         group.anchors = list(variables_in(group.children))
-        for element in group.anchors:
-            if not has_default(element.field):
-                raise element.error(
-                    f"'{element.text}' needs a plain Python default to be in an optional group"
+        for anchor in group.anchors:
+            if not has_default(anchor.field):
+                raise anchor.error(
+                    f"'{anchor.text}' needs a plain Python default to be in an optional group"
                 )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mlir import ir
 
+from ..assembly import Syntax
 from ..definition.constraints import NativeConstraints
 from ..definition.description import Description
 from ..definition.fields import Arity, Field, Kind
@@ -78,8 +79,8 @@ def _definition(sigil: str, description: Description, lowered: NativeConstraints
     if description.fields:
         rows = [_row(description, field, lowered) for field in description.fields]
         yield _table(["Field", "Kind", "Constraint"], rows)
-    names = dict.fromkeys(trait._trait_name() for trait in description.traits)
-    if traits := [_code(name) for name in names if name != "Syntax"]:
+    listed = (each._trait_name() for each in description.traits if not isinstance(each, Syntax))
+    if traits := list(map(_code, dict.fromkeys(listed))):
         yield f"Traits: {', '.join(traits)}"
     if syntax := getattr(cls, "assembly_format", None):
         yield "Assembly format:"

@@ -287,7 +287,7 @@ class Each(Constraint):
     can_be_type = False
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
-        return Native.each(children[0])
+        return Native.each(children)
 
     def surely_bound(self) -> set[TypeVar]:
         return set()
@@ -359,7 +359,7 @@ class Variable(Constraint):
         return self.variable in bound or self.children[0].is_determined(bound)
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
-        return Native.variable(id(self.variable), self.variable.__name__, children[0])
+        return Native.variable(id(self.variable), self.variable.__name__, children)
 
     def to_irdl(self, writer: IrdlWriter) -> str:
         return writer.write_variable(self.variable, self.children[0])

@@ -11,7 +11,8 @@ from .. import _native
 from ..runtime.callbacks import check_hooks
 from . import markers
 from .annotations import AnnotationReader, Unresolved
-from .fields import NO_DEFAULT, Field, Kind, read_field
+from .fields import NO_DEFAULT, Field, Kind, is_marker, read_field
+from .generics import specialized_fields
 from .markers import Specifier
 from .meaning import find_difference
 from .namespace import Namespace
@@ -216,10 +217,33 @@ class Description:
             kw_only = kw_only or annotation is dataclasses.KW_ONLY
             if field is not None:
                 fields[name] = field._replace(kw_only=True) if kw_only else field
+        self._check_body(fields)
+        if "__orig_bases__" not in self._values:
+            return fields
+        try:
+            return specialized_fields(self.cls, reader) | fields
+        except TypeError as error:
+            raise self.error(str(error)) from None
+
+    def _check_body(self, own_fields: dict[str, Field]) -> None:
+        """Refuses the mistakes that would otherwise pass in silence."""
         for name, value in self._values.items():
-            if type(value) is Specifier and name not in fields:
+            if name in own_fields:
+                continue
+            if type(value) is Specifier:
                 raise self.error(f"field '{name}' has no annotation")
-        return fields
+            if name == "__post_init__":
+                raise self.error("__post_init__ is never called; define __init__ or a verifier")
+            if name == "traits" and isinstance(value, list | tuple | set):
+                raise self.error("traits go in the class statement: class X(..., traits=[...])")
+            if name[0] == "_" or hasattr(value, "__get__"):
+                continue
+            if any(name in base.own_fields for base in self.bases):
+                raise self.error(
+                    f"'{name}' hides an inherited field; to give it a default, annotate it again"
+                )
+            if name.islower() and is_marker(get_origin(value) or value):
+                raise self.error(f"field '{name}' needs a colon where it has an equals sign")
 
     def _read_field(
         self, reader: AnnotationReader, cache: dict[object, Field], name: str, annotation: Any

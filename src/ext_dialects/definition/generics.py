@@ -7,31 +7,29 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from . import constraints as c
 from .annotations import AnnotationReader
-from .description import Description
 from .fields import Field, Kind
 
 
-def specialized_fields(description: Description, is_final: bool) -> dict[str, Field]:
+def specialized_fields(cls: type, reader: AnnotationReader) -> dict[str, Field]:
     """The inherited fields that change once the arguments of the bases are put in."""
     changed: dict[str, Field] = {}
-    for base in reversed(vars(description.cls).get("__orig_bases__", ())):
+    for base in reversed(vars(cls)["__orig_bases__"]):
         template: Any = get_origin(base)
         if not hasattr(template, "_description"):
             continue
         try:
-            changed |= _specialize(description, template, get_args(base), is_final)
+            changed |= _specialize(template, get_args(base), reader)
         except TypeError as error:
-            raise description.error(f"base {template.__name__}[...]: {error}") from None
+            raise TypeError(f"base {template.__name__}[...]: {error}") from None
     return changed
 
 
 def _specialize(
-    description: Description, template: Any, arguments: tuple[Any, ...], is_final: bool
+    template: Any, arguments: tuple[Any, ...], reader: AnnotationReader
 ) -> dict[str, Field]:
     variables = getattr(template, "__parameters__", ())
     if len(variables) != len(arguments):
         raise TypeError(f"it has {len(variables)} type parameters, but got {len(arguments)}")
-    reader = AnnotationReader(description._evaluate, is_final)
     substitution = _Substitution(
         {
             variable: reader.constraint(argument)

@@ -10,7 +10,10 @@ from ..runtime.contexts import resolve_context
 
 def name_of_op(op: str | type) -> str:
     """The name of an op, given as such or as its class."""
-    name = op if isinstance(op, str) else getattr(op, "OPERATION_NAME", None)
+    # Unlike OPERATION_NAME, a description has the name while forward references are unresolved.
+    description = getattr(op, "_description", None)
+    own = description.full_name if description and description.list_name == "operations" else None
+    name = op if isinstance(op, str) else own or getattr(op, "OPERATION_NAME", None)
     if not isinstance(op, str | type) or not isinstance(name, str):
         raise TypeError(
             f"expected an op's name or its class, which must have a name, but got {op!r}"

@@ -13,13 +13,11 @@ from .. import _native
 from .._native._module.conversion import OpAdaptor
 from ..runtime.stock import ir
 from . import markers
-from .class_body import check_class_body
 from .description import Description
 from .fields import Arity, Field, Kind
-from .generics import specialized_fields
 from .namespace import Namespace
 from .signature import signature_of
-from .trait import Trait, contains, expand
+from .trait import Trait, check_needs, contains, expand, traits_of
 
 _HOOKS = (
     "fold",
@@ -52,11 +50,6 @@ class OpDescription(Description):
     def _all_traits(self) -> list[Trait]:
         return expand(self._declared_traits(), self, [])
 
-    def _read_own_fields(self, is_final: bool) -> dict[str, Field]:
-        own = super()._read_own_fields(is_final)
-        check_class_body(self, own)
-        return specialized_fields(self, is_final) | own if "__orig_bases__" in self._values else own
-
     def _check_field(self, field: Field) -> None:
         means_the_same = ALL_OF_KIND.get(field.name) is field.kind and field.arity is Arity.VARIADIC
         if (field.name in _RESERVED and not means_the_same) or field.name.startswith("_"):
@@ -74,8 +67,7 @@ class OpDescription(Description):
         self._check_fields()
         self._check_hook_values()
         self.traits = self._all_traits()
-        for trait in self.traits:
-            trait._check(self)
+        check_needs(self.traits, self)
         # As in a dataclass, new fields get a new constructor.
         if (
             _init_of(cls) is not _CONSTRUCTOR
@@ -200,9 +192,7 @@ class _HasTrait:
         if op is None:
             return description.has_trait(trait)
         handle = _native.find_op(op.context, op.name)
-        return handle is not None and contains(
-            [*handle.python_class._description.traits, *handle.added_traits], trait
-        )
+        return handle is not None and contains(traits_of(handle), trait)
 
 
 _CONSTRUCTOR = _Constructor()

@@ -16,10 +16,8 @@ from typing import (
 from .. import _native
 from ..runtime.stock import ir
 from . import markers
-from .class_body import check_class_body
 from .description import Description
 from .fields import Field
-from .generics import specialized_fields
 from .namespace import Namespace
 from .signature import signature_of
 from .trait import to_trait
@@ -35,11 +33,6 @@ class ParametricDescription(Description):
         get.__signature__ = signature_of(self, "context")
         get.__doc__ = f"The {self.cls.__name__} with these parameters, which are verified."
         return get  # type: ignore[no-any-return]
-
-    def _read_own_fields(self, is_final: bool) -> dict[str, Field]:
-        own = super()._read_own_fields(is_final)
-        check_class_body(self, own)
-        return specialized_fields(self, is_final) | own
 
     def _finish(self) -> None:
         verifier = getattr(self.cls, "verify_invariants", None)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from mlir import ir
 
 from .. import _native
+from .._native import Kind
 from ..runtime.contexts import resolve_context
 from .loaded import find_loaded, name_of_op
 
@@ -66,6 +67,11 @@ class Trait(Attachable):
 
     _admits_more: ClassVar[bool] = False
     """Whether some IR is valid only because of it."""
+    _needs: ClassVar[tuple[Kind, ...]] = ()
+    """The kinds of field of which an op must have at least one."""
+    _implies: ClassVar[tuple[object, ...]] = ()
+    _is_unique: ClassVar[bool] = False
+    """Whether an op can have it only once, whatever its arguments."""
     _adds: ClassVar[tuple[Callable[[_native.OpDefinitionHandle], None], ...]] = ()
 
     def __init_subclass__(
@@ -89,14 +95,14 @@ class Trait(Attachable):
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         """The traits that come with this one."""
-        return ()
+        return self._implies
 
     def _rivals(self) -> Iterable[type]:
-        """The traits that an op cannot have with this one; its own class if one is the limit."""
-        return ()
+        """The traits that an op cannot have with this one."""
+        return [cls for cls in type(self).__mro__ if vars(cls).get("_is_unique")]
 
     def _check(self, op: OpDescription) -> None:
-        """Raises `op.error(...)` if the op lacks what the trait needs."""
+        """Raises `op.error(...)` if the op lacks anything else that the trait needs."""
 
     def _hook_names(self) -> Iterable[str]:
         """The op's methods that it hands to the context."""
@@ -189,20 +195,30 @@ def expand(traits: Iterable[object], op: OpDescription, into: list[Trait]) -> li
     return into
 
 
+def traits_of(handle: _native.OpDefinitionHandle) -> list[Trait]:
+    return [*handle.python_class._description.traits, *handle.added_traits]
+
+
+def check_needs(traits: Iterable[Trait], op: OpDescription) -> None:
+    for trait in traits:
+        for kind in trait._needs:
+            if not op.fields_of(kind):
+                raise op.error(f"{trait._trait_name()} needs at least one {kind.name.lower()}")
+        trait._check(op)
+
+
 def add_trait(handle: _native.OpDefinitionHandle, trait: object) -> bool:
     """Adds a trait to a loaded op, in its context alone. Returns False if it had it already."""
     op = handle.python_class._description
-    added = handle.added_traits
-    present = [*op.traits, *added]
+    present = traits_of(handle)
     new = expand([trait], op, present.copy())[len(present) :]
     # The class's description is shared with other contexts.
     op = copy.copy(op)
     op.traits = present + new
-    for each in new:
-        each._check(op)
+    check_needs(new, op)
     for each in new:
         each._apply(handle, op)
-        added.append(each)
+        handle.added_traits.append(each)
     return bool(new)
 
 

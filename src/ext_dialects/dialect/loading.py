@@ -14,7 +14,7 @@ from ..definition.namespace import Namespace
 from ..definition.operation import OpDescription
 from ..rewrite.patterns import collect_patterns
 from ..runtime.contexts import collect_if_many, resolve_context
-from ..traits import attach_verifiers
+from ..traits.user import attach_verifiers
 
 
 class DialectAlreadyLoadedError(RuntimeError):

@@ -28,7 +28,7 @@ def checked_op_name(op: str | type, context: ir.Context) -> str:
     if hasattr(op, "_description"):
         if not context.is_registered_operation(name):
             raise ValueError(f"'{name}' is not loaded in this Context; call load() on its dialect")
-        native_rules.require_op(context, op)  # type: ignore[arg-type]
+        native_rules.require_op(context, op)
     if not _native.allows_op(context, name):
         raise ValueError(f"the dialect '{name.partition('.')[0]}' has no op '{name}'")
     return name

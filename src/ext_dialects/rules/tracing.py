@@ -12,7 +12,7 @@ from mlir import ir
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import _CONSTRUCTOR, Operation, _init_of
 from ..definition.signature import signature_of
-from ..traits import ConstantLike
+from ..traits.constant import ConstantLike
 from .symbols import Group
 from .terms import (
     AttributeField,

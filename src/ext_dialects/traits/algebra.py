@@ -10,43 +10,19 @@ from .._native._module import traits as native
 from ..definition.fields import Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import need_single, need_some
+from .needs import need_single
 
 
 class _OnOperands(Trait):
-    def _check(self, op: OpDescription) -> None:
-        need_some(op, self, Kind.OPERAND)
+    _needs = (Kind.OPERAND,)
 
 
 class _OnOperandsAndResults(Trait):
-    def _check(self, op: OpDescription) -> None:
-        need_some(op, self, Kind.OPERAND, Kind.RESULT)
+    _needs = (Kind.OPERAND, Kind.RESULT)
 
 
 class Commutative(_OnOperands, adds=native.commutative):
     """The order of the operands does not matter, so folding moves constants to the end."""
-
-
-class Involution(Trait, adds=native.involution):
-    """`f(f(x))` folds to `x`, if both have the same attributes and no effects."""
-
-    def _implied(self, op: OpDescription) -> Iterable[object]:
-        return (SameOperandsAndResultType,)
-
-    def _check(self, op: OpDescription) -> None:
-        need_single(op, self, Kind.OPERAND, 1)
-        need_single(op, self, Kind.RESULT, 1)
-
-
-class Idempotent(Trait, adds=native.idempotent):
-    """`f(f(x))` folds to `f(x)`, or with two operands `f(x, x)` to `x`, as for Involution."""
-
-    def _implied(self, op: OpDescription) -> Iterable[object]:
-        return (SameOperandsAndResultType,)
-
-    def _check(self, op: OpDescription) -> None:
-        need_single(op, self, Kind.OPERAND, 1, 2)
-        need_single(op, self, Kind.RESULT, 1)
 
 
 class SameTypeOperands(_OnOperands, adds=native.same_type_operands):
@@ -73,6 +49,26 @@ class SameOperandsAndResultElementType(_OnOperandsAndResults, adds=native.same_e
     """All operands and results have one element type."""
 
 
+class Involution(Trait, adds=native.involution):
+    """`f(f(x))` folds to `x`, if both have the same attributes and no effects."""
+
+    _implies = (SameOperandsAndResultType,)
+
+    def _check(self, op: OpDescription) -> None:
+        need_single(op, self, Kind.OPERAND, 1)
+        need_single(op, self, Kind.RESULT, 1)
+
+
+class Idempotent(Trait, adds=native.idempotent):
+    """`f(f(x))` folds to `f(x)`, or with two operands `f(x, x)` to `x`, as for Involution."""
+
+    _implies = (SameOperandsAndResultType,)
+
+    def _check(self, op: OpDescription) -> None:
+        need_single(op, self, Kind.OPERAND, 1, 2)
+        need_single(op, self, Kind.RESULT, 1)
+
+
 class Elementwise(Trait, adds=native.elementwise):
     """On vectors and tensors, the op works element by element, so their shapes must agree."""
 
@@ -80,8 +76,7 @@ class Elementwise(Trait, adds=native.elementwise):
 class ElementwiseMappable(Trait, adds=native.elementwise_mappable):
     """The op is Elementwise, and passes may turn it into the same op on scalars or vectors."""
 
-    def _implied(self, op: OpDescription) -> Iterable[object]:
-        return (Elementwise,)
+    _implies = (Elementwise,)
 
     def _check(self, op: OpDescription) -> None:
         # The op on scalars is made of the operands and the attributes alone.

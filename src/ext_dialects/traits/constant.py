@@ -1,7 +1,5 @@
 """The trait of ops that stand for a constant."""
 
-from collections.abc import Iterable
-
 from .._native import OpDefinitionHandle
 from .._native._module import traits as native
 from ..definition.fields import Arity, Field, Kind
@@ -13,9 +11,8 @@ from .effects import Pure
 class ConstantLike(Trait):
     """The op folds to its one required attribute, and is what folded constants are made with."""
 
-    def _implied(self, op: OpDescription) -> Iterable[object]:
-        # MLIR merges, moves and drops constants freely.
-        return (Pure,)
+    # MLIR merges, moves and drops constants freely.
+    _implies = (Pure,)
 
     def _check(self, op: OpDescription) -> None:
         others = [

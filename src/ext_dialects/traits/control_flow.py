@@ -7,7 +7,7 @@ from .._native._module import traits as native
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import lacks, need_condition, need_field, need_single, need_some, passed_field
+from .needs import lacks, need_condition, need_field, need_single, passed_field
 from .structure import IsTerminatorTrait
 
 # No field can have this name, since every op has such a member.
@@ -21,6 +21,9 @@ class BranchOpInterface(Trait):
     the op takes the first of two successors, and if it is false the second.
     """
 
+    _needs = (Kind.SUCCESSOR,)
+    _is_unique = True
+
     def __init__(self, *operands: str, condition: str | None = None) -> None:
         self.operands = operands
         self.condition = condition
@@ -30,11 +33,7 @@ class BranchOpInterface(Trait):
             field.name for field in op.fields_of(Kind.OPERAND) if field.arity is Arity.VARIADIC
         ]
 
-    def _rivals(self) -> Iterable[type]:
-        return (BranchOpInterface,)
-
     def _check(self, op: OpDescription) -> None:
-        need_some(op, self, Kind.SUCCESSOR)
         successors = op.fields_of(Kind.SUCCESSOR)
         if any(field.arity is not Arity.SINGLE for field in successors):
             raise lacks(op, self, "successors that are neither optional nor variadic")
@@ -66,6 +65,9 @@ class RegionBranchOpInterface(Trait):
     `produced` says how many of a region's first arguments the op makes, as a loop does its counter.
     """
 
+    _needs = (Kind.REGION,)
+    _is_unique = True
+
     def __init__(
         self,
         edges: Mapping[str, str | Iterable[str]],
@@ -84,11 +86,7 @@ class RegionBranchOpInterface(Trait):
         self.condition = condition
         self.produced = dict(produced or {})
 
-    def _rivals(self) -> Iterable[type]:
-        return (RegionBranchOpInterface,)
-
     def _check(self, op: OpDescription) -> None:
-        need_some(op, self, Kind.REGION)
         if any(field.arity is not Arity.SINGLE for field in op.fields_of(Kind.REGION)):
             raise lacks(op, self, "regions that are neither optional nor variadic")
         if _PARENT not in self.edges:
@@ -137,15 +135,12 @@ class RegionBranchTerminatorOpInterface(Trait):
     If that is true control goes to the first of the region's two targets, and if not the second.
     """
 
+    _implies = (IsTerminatorTrait,)
+    _is_unique = True
+
     def __init__(self, operands: str | None = None, *, condition: str | None = None) -> None:
         self.operands = operands
         self.condition = condition
-
-    def _implied(self, op: OpDescription) -> Iterable[object]:
-        return (IsTerminatorTrait,)
-
-    def _rivals(self) -> Iterable[type]:
-        return (RegionBranchTerminatorOpInterface,)
 
     def _check(self, op: OpDescription) -> None:
         need_single(op, self, Kind.RESULT, 0)
@@ -176,14 +171,13 @@ class ReturnLike(Trait, adds=native.return_like):
 class LoopLikeOpInterface(Trait):
     """Those regions, or all of the op's, are loop bodies, from which invariant ops are hoisted."""
 
+    _needs = (Kind.REGION,)
+    _is_unique = True
+
     def __init__(self, *regions: str) -> None:
         self.regions = regions
 
-    def _rivals(self) -> Iterable[type]:
-        return (LoopLikeOpInterface,)
-
     def _check(self, op: OpDescription) -> None:
-        need_some(op, self, Kind.REGION)
         for name in self.regions:
             need_field(op, self, name, Kind.REGION)
 

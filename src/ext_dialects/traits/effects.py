@@ -8,7 +8,7 @@ from .._native._module import traits as native
 from ..definition.fields import Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import SYMBOL_REFERENCES, can_hold, lacks, need_field, need_some
+from .needs import SYMBOL_REFERENCES, can_hold, lacks, need_field
 
 
 class NoMemoryEffect(Trait, adds=native.no_effect):
@@ -69,8 +69,7 @@ class MemFree(_Effect):
 class AutomaticAllocationScope(Trait, adds=native.allocation_scope):
     """What `memref.alloca` allocates in the op's regions is freed on leaving them."""
 
-    def _check(self, op: OpDescription) -> None:
-        need_some(op, self, Kind.REGION)
+    _needs = (Kind.REGION,)
 
 
 class AlwaysSpeculatable(Trait, adds=native.always_speculatable):

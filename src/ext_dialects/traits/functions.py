@@ -46,12 +46,11 @@ class CallOpInterface(Trait):
     `arguments` names the operand field that is passed, if the op has more than one other.
     """
 
+    _is_unique = True
+
     def __init__(self, callee: str = "callee", arguments: str | None = None) -> None:
         self.callee = callee
         self.arguments = arguments
-
-    def _rivals(self) -> Iterable[type]:
-        return (CallOpInterface,)
 
     def _check(self, op: OpDescription) -> None:
         callee = need_field(op, self, self.callee, Kind.ATTRIBUTE, Kind.OPERAND)

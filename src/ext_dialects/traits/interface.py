@@ -9,7 +9,7 @@ from mlir import ir
 
 from .. import _native
 from ..definition.operation import OpDescription
-from ..definition.trait import Attachable, Trait
+from ..definition.trait import Attachable, Trait, traits_of
 from ..runtime.callbacks import check_class
 
 
@@ -76,7 +76,7 @@ class OpInterface(Attachable):
         if handle is None:
             model = cls._stock_models.get(op.name)
             return model if model and issubclass(model, cls) else None
-        for trait in (*handle.python_class._description.traits, *handle.added_traits):
+        for trait in traits_of(handle):
             if isinstance(trait, Implementation) and trait._is_a(cls):
                 return trait.model
         return None

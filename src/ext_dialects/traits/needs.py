@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from mlir import ir
 
 from ..definition.constraints import Base, Exact, Parametric
 from ..definition.fields import Arity, Field, Kind
-from ..definition.loaded import name_of_op
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 
@@ -59,12 +56,6 @@ def need_single(op: OpDescription, trait: Trait, kind: Kind, *counts: int) -> No
         raise lacks(op, trait, f"{number} {kind.name.lower()}{'' if counts == (1,) else 's'}")
 
 
-def need_some(op: OpDescription, trait: Trait, *kinds: Kind) -> None:
-    for kind in kinds:
-        if not op.fields_of(kind):
-            raise lacks(op, trait, f"at least one {kind.name.lower()}")
-
-
 def need_condition(op: OpDescription, trait: Trait, name: str | None) -> None:
     if name is not None and need_field(op, trait, name, Kind.OPERAND).arity is not Arity.SINGLE:
         raise lacks(op, trait, f"its condition '{name}' to be one operand")
@@ -80,13 +71,3 @@ def passed_field(
     if len(others) > 1:
         raise lacks(op, trait, f"{keyword}= to say which of {', '.join(others)} is {verb}")
     return others[0] if others else None
-
-
-def op_names(ops: Iterable[str | type]) -> tuple[str, ...]:
-    """Unlike OPERATION_NAME, a description has the name while forward references are unresolved."""
-    return tuple(
-        op._description.full_name or name_of_op(op)
-        if hasattr(op, "_description")
-        else name_of_op(op)
-        for op in ops
-    )

@@ -6,9 +6,9 @@ from .._native import OpDefinitionHandle
 from .._native._module import traits as native
 from ..definition.description import Description
 from ..definition.fields import Kind
+from ..definition.loaded import name_of_op
 from ..definition.operation import OpDescription
 from ..definition.trait import UNLISTED, Trait
-from .needs import need_some, op_names
 
 
 class IsTerminatorTrait(Trait, adds=native.is_terminator):
@@ -38,15 +38,14 @@ class HasParent(Trait):
     """The op stands directly in one of those ops, given as classes or names."""
 
     def __init__(self, parent: str | type, *others: str | type) -> None:
-        self.parents = op_names((parent, *others))
+        self.parents = tuple(map(name_of_op, (parent, *others)))
 
     def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
         native.has_parent(handle, self.parents)
 
 
 class _OnRegions(Trait):
-    def _check(self, op: OpDescription) -> None:
-        need_some(op, self, Kind.REGION)
+    _needs = (Kind.REGION,)
 
 
 class SingleBlock(_OnRegions, adds=native.single_block):
@@ -56,11 +55,10 @@ class SingleBlock(_OnRegions, adds=native.single_block):
 class SingleBlockImplicitTerminator(_OnRegions):
     """Each region that is not empty has one block, which ends with that op."""
 
-    def __init__(self, terminator: str | type) -> None:
-        (self.terminator,) = op_names([terminator])
+    _implies = (SingleBlock,)
 
-    def _implied(self, op: OpDescription) -> Iterable[object]:
-        return (SingleBlock,)
+    def __init__(self, terminator: str | type) -> None:
+        self.terminator = name_of_op(terminator)
 
     def _rivals(self) -> Iterable[type]:
         return (SingleBlockImplicitTerminator, NoTerminatorTrait)
@@ -76,14 +74,11 @@ class NoRegionArguments(_OnRegions, adds=native.no_region_arguments):
 class HasOnlyGraphRegion(_OnRegions, adds=native.graph_regions):
     """In the op's regions, a value may be used before it is defined."""
 
+    _implies = (SingleBlock,)
     _admits_more = True
-
-    def _implied(self, op: OpDescription) -> Iterable[object]:
-        return (SingleBlock,)
 
 
 class GraphRegionNoTerminator(Trait):
     """The op's regions are graphs, and need no terminator."""
 
-    def _implied(self, op: OpDescription) -> Iterable[object]:
-        return (HasOnlyGraphRegion, NoTerminatorTrait)
+    _implies = (HasOnlyGraphRegion, NoTerminatorTrait)

@@ -7,6 +7,7 @@ from mlir import ir
 from .._native import OpDefinitionHandle
 from .._native._module import traits as native
 from ..definition.fields import Field, Kind
+from ..definition.loaded import name_of_op
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from .needs import (
@@ -16,7 +17,6 @@ from .needs import (
     need_attribute,
     need_field,
     need_single,
-    op_names,
 )
 
 
@@ -50,7 +50,7 @@ class SymbolUserOpInterface(Trait):
 
     def __init__(self, *fields: str, to: str | type | Iterable[str | type] = ()) -> None:
         self.fields = fields
-        self.to = op_names([to] if isinstance(to, str | type) else to)
+        self.to = tuple(map(name_of_op, [to] if isinstance(to, str | type) else to))
 
     def _references(self, op: OpDescription) -> list[Field]:
         if self.fields:

@@ -6,7 +6,11 @@ from typing import Any, TypeAlias
 from mlir import ir
 
 from .._native._module import transform as native
-from ..traits import MemoryEffect, MemoryEffectInstancesList, MemoryEffectsOpInterface
+from ..traits.computed_effects import (
+    MemoryEffect,
+    MemoryEffectInstancesList,
+    MemoryEffectsOpInterface,
+)
 
 _Handle: TypeAlias = "ir.OpOperand | ir.Value[Any]"
 _Handles: TypeAlias = "_Handle | Iterable[_Handle] | None"

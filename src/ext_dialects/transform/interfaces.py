@@ -12,7 +12,7 @@ from .. import _native
 from .._native._module import transform as native
 from ..definition.operation import OpDescription
 from ..rewrite.patterns import RewritePatternSet
-from ..traits import NoMemoryEffect, Pure
+from ..traits.effects import NoMemoryEffect, Pure
 from ..traits.interface import Implementation, NativeInterface, OpInterface
 
 TransformResults: TypeAlias = native.TransformResults

@@ -1,4 +1,4 @@
-#include "bindings/support.h"
+#include "bindings/handles/classes.h"
 
 #include "llvm-c/Core.h"
 #include "llvm/Config/llvm-config.h"
@@ -7,8 +7,8 @@ namespace {
 
 using namespace ext;
 
-auto &submodules() {
-  static std::vector<std::pair<const char *, void (*)(nb::module_ &)>> all;
+auto &allExports() {
+  static std::vector<std::pair<const char *, Exports::Bind>> all;
   return all;
 }
 
@@ -30,30 +30,16 @@ void checkCompatibility() {
 
 } // namespace
 
-ext::Submodule::Submodule(const char *name, void (*bind)(nb::module_ &)) {
-  submodules().emplace_back(name, bind);
+ext::Exports::Exports(const char *submodule, Bind bind) {
+  allExports().emplace_back(submodule, bind);
 }
 
 NB_MODULE(_module, m) {
   checkCompatibility();
-  bindHandles(m);
-  bindGuards(m);
-  bindContexts(m);
-  bindCallbacks(m);
-  bindCollector(m);
-  bindSchema(m);
-  bindConstraints(m);
-  bindAccessors(m);
-  bindConstructors(m);
-  bindMatching(m);
-  bindDialect(m);
-  bindOpDefinition(m);
-  bindPatterns(m);
-  bindRewriter(m);
-  bindDrivers(m);
+  findStockClasses();
   m.def("ran", ran, "result"_a.none());
-  for (auto [name, bind] : submodules()) {
-    nb::module_ submodule = m.def_submodule(name);
-    bind(submodule);
+  for (auto [name, bind] : allExports()) {
+    nb::module_ scope = name ? m.def_submodule(name) : m;
+    bind(scope);
   }
 }

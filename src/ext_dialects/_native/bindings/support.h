@@ -68,26 +68,16 @@ void bindEnum(nb::handle scope, const char *name, Extra... extra) {
   }
 }
 
-/// A file defines one of these as a static, to add to the submodule `name`.
-struct Submodule {
-  Submodule(const char *name, void (*bind)(nb::module_ &));
+/// A file defines one of these as a static, to add names to the module or to a
+/// submodule, or to install guards. They are bound in no particular order.
+struct Exports {
+  using Bind = void (*)(nb::module_ &);
+  Exports(const char *submodule, Bind bind);
+  explicit Exports(Bind bind) : Exports(nullptr, bind) {}
 };
 
-// Each adds one file's names to the module.
-void bindHandles(nb::module_ &);
-void bindGuards(nb::module_ &);
-void bindContexts(nb::module_ &);
-void bindCallbacks(nb::module_ &);
-void bindCollector(nb::module_ &);
-void bindSchema(nb::module_ &);
-void bindConstraints(nb::module_ &);
-void bindAccessors(nb::module_ &);
-void bindConstructors(nb::module_ &);
-void bindMatching(nb::module_ &);
-void bindDialect(nb::module_ &);
-void bindOpDefinition(nb::module_ &);
-void bindPatterns(nb::module_ &);
-void bindRewriter(nb::module_ &);
-void bindDrivers(nb::module_ &);
+inline PyTypeObject *asType(nb::handle cls) {
+  return reinterpret_cast<PyTypeObject *>(cls.ptr());
+}
 
 } // namespace ext

@@ -58,7 +58,4 @@ void callResultNames(Callback &fn, Operation *op, OpAsmSetValueNameFn set);
 /// False in a print that a printing hook began, which could otherwise not end.
 bool canCallPrintingHooks();
 
-void bindParser(nb::module_ &);
-void bindPrinter(nb::module_ &);
-
 } // namespace ext

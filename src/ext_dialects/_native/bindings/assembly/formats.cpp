@@ -159,7 +159,7 @@ void setParametricFormat(ParametricHandle &entity, nb::handle checked,
   attachFormat(definition, std::move(format));
 }
 
-Submodule assembly("assembly", [](nb::module_ &m) {
+Exports exports("assembly", [](nb::module_ &m) {
   nb::enum_<FormIndex> forms(m, "Form");
   // The order in which they were made is the linker's.
   llvm::sort(Form::all(), [](auto *a, auto *b) { return a->name < b->name; });
@@ -170,8 +170,6 @@ Submodule assembly("assembly", [](nb::module_ &m) {
       .value("WRITTEN", Format::Written)
       .value("FROM_CONSTRAINT", Format::FromConstraint)
       .value("FROM_FUNCTION", Format::FromFunction);
-  bindParser(m);
-  bindPrinter(m);
   m.def("set_op_format", setOpFormat);
   m.def("set_parametric_format", setParametricFormat);
   m.def("set_result_names",

@@ -376,7 +376,7 @@ ParseResult callParser(Callback &fn, const CallbackRef &owner, Parsed &parsed,
   return success(returned && !hasFailed);
 }
 
-void bindParser(nb::module_ &m) {
+static Exports exports("assembly", [](nb::module_ &m) {
   m.attr("ParseError") = parseErrorClass();
   nb::class_<Unresolved>(m, "Unresolved");
   nb::class_<Parser> parser(m, "AsmParser");
@@ -424,6 +424,6 @@ void bindParser(nb::module_ &m) {
            [](Parser &self) { return parseOperand<false>(self, false); })
       .def("parse_region", parseRegion, "arguments"_a = nb::tuple())
       .def("parse_successor", parseSuccessor);
-}
+});
 
 } // namespace ext

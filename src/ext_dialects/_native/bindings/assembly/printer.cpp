@@ -136,7 +136,7 @@ void guardPrinting() {
   guard("Location", {"__repr__"}, raising);
   // Each stock class has its own, and may hold one of ours.
   for (nb::handle cls : irModule().attr("__dict__").attr("values")()) {
-    auto *type = reinterpret_cast<PyTypeObject *>(cls.ptr());
+    auto *type = asType(cls);
     if (PyType_Check(cls.ptr()) &&
         (PyType_IsSubtype(type, stock.type) ||
          PyType_IsSubtype(type, stock.attribute)) &&
@@ -187,7 +187,7 @@ void callResultNames(Callback &fn, Operation *op, OpAsmSetValueNameFn set) {
   });
 }
 
-void bindPrinter(nb::module_ &m) {
+static Exports exports("assembly", [](nb::module_ &m) {
   guardPrinting();
   auto text = [](void (AsmPrinter::*print)(StringRef)) {
     return [print](Printer &self, nb::str value) {
@@ -269,6 +269,6 @@ void bindPrinter(nb::module_ &m) {
         self.opPrinter().decreaseIndent();
         --self.call().indent;
       });
-}
+});
 
 } // namespace ext

@@ -4,6 +4,16 @@
 
 namespace ext {
 
+std::pair<ssizeargfunc, binaryfunc>
+replaceIndexing(PyTypeObject *type, ssizeargfunc item, binaryfunc subscript) {
+  return {std::exchange(type->tp_as_sequence->sq_item, item),
+          std::exchange(type->tp_as_mapping->mp_subscript, subscript)};
+}
+
+ternaryfunc replaceClassCall(PyTypeObject *anyClass, ternaryfunc call) {
+  return std::exchange(Py_TYPE(anyClass)->tp_call, call);
+}
+
 vectorcallfunc &vectorcallOf(nb::handle function) {
   PyObject *raw = function.ptr();
   if (!PyVectorcall_Function(raw))
@@ -41,7 +51,7 @@ bool initClassEarly(nb::handle cls) {
       });
   if (nb::type_size(cls) != 0)
     return false;
-  nb::handle base = reinterpret_cast<PyTypeObject *>(cls.ptr())->tp_base;
+  nb::handle base = asType(cls)->tp_base;
   nb::tuple args =
       nb::make_tuple(cls.attr("__name__"), nb::make_tuple(base), nb::dict());
   if (original(cls.ptr(), args.ptr(), nullptr) < 0)

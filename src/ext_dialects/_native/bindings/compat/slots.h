@@ -17,6 +17,16 @@ void beforeDealloc(PyTypeObject *type) {
   };
 }
 
+/// Has `obj[key]` run `subscript`, and the C API's access by index `item`.
+/// Returns what they were. The stock lists fill these slots themselves, with no
+/// method to guard.
+std::pair<ssizeargfunc, binaryfunc>
+replaceIndexing(PyTypeObject *type, ssizeargfunc item, binaryfunc subscript);
+
+/// Has calling any class of nanobind's run `call`, and returns what it ran. The
+/// metaclass cannot be subclassed.
+ternaryfunc replaceClassCall(PyTypeObject *anyClass, ternaryfunc call);
+
 /// Where a function keeps the code that calling it runs. The function object
 /// stays the same, so references that were taken earlier see the change.
 vectorcallfunc &vectorcallOf(nb::handle function);

@@ -235,9 +235,7 @@ nb::object makeAdaptor(ContextRef &context,
   return adaptor;
 }
 
-void bindAccessors(nb::module_ &m) {
-  bindReading(m);
-  bindValues(m);
+static Exports exports([](nb::module_ &m) {
   static PyType_Slot slots[] = {
       {Py_tp_descr_get, reinterpret_cast<void *>(getField)},
       {Py_tp_descr_set, reinterpret_cast<void *>(setField)},
@@ -247,8 +245,7 @@ void bindAccessors(nb::module_ &m) {
                              Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE |
                                  Py_TPFLAGS_DISALLOW_INSTANTIATION,
                              slots};
-  static auto *type = reinterpret_cast<PyTypeObject *>(
-      checked(PyType_FromSpec(&spec)).release().ptr());
+  static auto *type = asType(checked(PyType_FromSpec(&spec)).release());
 
   m.def("add_accessors", [](nb::handle cls, nb::handle names) {
     for (nb::handle name : names) {
@@ -269,6 +266,6 @@ void bindAccessors(nb::module_ &m) {
                      parameter));
     return parameters;
   });
-}
+});
 
 } // namespace ext

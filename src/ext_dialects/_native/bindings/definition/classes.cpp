@@ -7,10 +7,6 @@
 namespace ext {
 namespace {
 
-PyTypeObject *asType(nb::handle object) {
-  return reinterpret_cast<PyTypeObject *>(object.ptr());
-}
-
 /// The class that the stock bindings instantiate for any op of ours.
 PyTypeObject *standInClass;
 
@@ -94,7 +90,7 @@ void registerParametricCaster(TypeID typeID) {
       wrap(typeID), nb::borrow<nb::callable>(caster), /*replace=*/true);
 }
 
-void bindClasses(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   nb::dict members;
   members["__module__"] = "mlir.ir";
   nb::handle opView(stock.opView);
@@ -103,6 +99,6 @@ void bindClasses(nb::module_ &m) {
 
   intercept("OpView", {"__init__"}, initOpView);
   m.def("prepare_class", prepareClass);
-}
+});
 
 } // namespace ext

@@ -6,8 +6,6 @@
 
 namespace ext {
 
-void bindClasses(nb::module_ &m);
-
 /// Calling an op class; the `tp_vectorcall` of each.
 PyObject *callOpClass(PyObject *cls, PyObject *const *args, size_t flags,
                       PyObject *keywords);

@@ -25,7 +25,7 @@ ConstraintHandle bits(int64_t mask, std::string summary) {
   });
 }
 
-Submodule submodule("conditions", [](nb::module_ &m) {
+Exports exports("conditions", [](nb::module_ &m) {
   m.def("predicate", predicate);
   m.def("bits", bits);
 });

@@ -20,18 +20,17 @@ ConstraintHandle make(Constraint constraint, const Children &children = {}) {
   return {std::make_shared<Constraint>(std::move(constraint))};
 }
 
-ConstraintHandle makeExact(Entity entity) {
-  Constraint constraint{Kind::Is};
-  constraint.value = entity;
-  return make(constraint);
+template <Kind kind> ConstraintHandle combine(const Children &children) {
+  return make({kind}, children);
 }
 
-ConstraintHandle makeBase(std::string name, const Family *family, TypeID typeID,
-                          const Children &children) {
-  Constraint constraint{Kind::Base, std::move(name)};
-  constraint.family = family;
-  constraint.typeID = typeID;
-  return make(constraint, children);
+ConstraintHandle makeParametric(bool isType, const std::string &name,
+                                const Children &children) {
+  return make({.kind = Kind::Base,
+               .name = (isType ? "!" : "#") + name,
+               .family = &ParametricDefinition::family,
+               .typeID = internTypeID(isType ? "type" : "attribute", name)},
+              children);
 }
 
 void bindFamilies(nb::module_ &m) {
@@ -70,47 +69,38 @@ ConstraintHandle makeCondition(std::string summary,
                .callsPython = callsPython});
 }
 
-void bindConstraints(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   bindFamilies(m);
   nb::class_<ConstraintHandle>(m, "Constraint")
       .def_static("anything", [] { return make({Kind::Any}); })
       .def_static("exact",
                   [](nb::handle entity) {
-                    return makeExact(peekEntity(entity, nullptr, Named{"it"}));
+                    return make(
+                        {.kind = Kind::Is,
+                         .value = peekEntity(entity, nullptr, Named{"it"})});
                   })
       .def_static("family",
                   [](const Family &family, const Children &children) {
-                    return makeBase(family.name, &family, {}, children);
+                    return make({.kind = Kind::Base,
+                                 .name = family.name,
+                                 .family = &family},
+                                children);
                   })
       .def_static("type_id",
-                  [](const std::string &name, py::PyTypeID &typeID) {
-                    return makeBase(name, nullptr, unwrap(typeID.get()), {});
+                  [](const std::string &name, py::PyTypeID &id) {
+                    return make({.kind = Kind::Base,
+                                 .name = name,
+                                 .typeID = unwrap(id.get())});
                   })
-      .def_static(
-          "parametric",
-          [](bool isType, const std::string &name, const Children &children) {
-            return makeBase(
-                (isType ? "!" : "#") + name, &ParametricDefinition::family,
-                internTypeID(isType ? "type" : "attribute", name), children);
-          })
-      .def_static("each",
-                  [](ConstraintHandle element) {
-                    return make({Kind::Each}, {element});
-                  })
-      .def_static("any_of",
-                  [](const Children &children) {
-                    return make({Kind::AnyOf}, children);
-                  })
-      .def_static("all_of",
-                  [](const Children &children) {
-                    return make({Kind::AllOf}, children);
-                  })
+      .def_static("parametric", makeParametric)
+      .def_static("each", combine<Kind::Each>)
+      .def_static("any_of", combine<Kind::AnyOf>)
+      .def_static("all_of", combine<Kind::AllOf>)
       .def_static(
           "variable",
-          [](uintptr_t id, const std::string &name, ConstraintHandle bound) {
-            Constraint constraint{Kind::Variable, name};
-            constraint.variable = id;
-            return make(constraint, {bound});
+          [](uintptr_t id, const std::string &name, const Children &bound) {
+            return make({.kind = Kind::Variable, .name = name, .variable = id},
+                        bound);
           })
       .def("build",
            [](ConstraintHandle &self, py::PyMlirContext &wrapper) {
@@ -133,6 +123,6 @@ void bindConstraints(nb::module_ &m) {
       .def("__str__", [](ConstraintHandle &self) {
         return self.constraint->describe({});
       });
-}
+});
 
 } // namespace ext

@@ -164,10 +164,8 @@ private:
       return {};
     if (!resultTypes.empty())
       return resultTypes.front();
-    const Constraint &result =
-        *definition.getFields(FieldKind::Result).front()->constraint;
-    return dyn_cast_if_present<Type>(
-        result.build(definition.getContext(), solutions.front()));
+    const Field &result = *definition.getFields(FieldKind::Result).front();
+    return result.constraint->buildType(definition.getContext(), solutions);
   }
 
   /// A mismatch is left for the verifier, unless inference runs into it.
@@ -375,8 +373,8 @@ nb::object getParametric(PyTypeObject *cls, ArrayRef<PyObject *> args,
 PyObject *getEntity(PyObject *, PyObject *const *args, Py_ssize_t numArgs,
                     PyObject *keywords) {
   return slotResult([&] {
-    return getParametric(reinterpret_cast<PyTypeObject *>(args[0]),
-                         {args + 1, args + numArgs}, args + numArgs, keywords);
+    return getParametric(asType(args[0]), {args + 1, args + numArgs},
+                         args + numArgs, keywords);
   });
 }
 
@@ -387,7 +385,7 @@ PyObject *callOpClass(PyObject *cls, PyObject *const *args, size_t flags,
   if (tracer)
     return trace(cls, args, PyVectorcall_NARGS(flags), keywords);
   return slotResult([&] {
-    auto *type = reinterpret_cast<PyTypeObject *>(cls);
+    auto *type = asType(cls);
     ArrayRef<PyObject *> positional(args, PyVectorcall_NARGS(flags));
     if (lookUpInClass(type, initKey) == fieldConstructor &&
         type->tp_new == stock.opView->tp_new) {
@@ -412,7 +410,7 @@ PyObject *callOpClass(PyObject *cls, PyObject *const *args, size_t flags,
   });
 }
 
-void bindConstructors(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   locKey = PyUnicode_InternFromString("loc");
   ipKey = PyUnicode_InternFromString("ip");
   contextKey = PyUnicode_InternFromString("context");
@@ -431,6 +429,6 @@ void bindConstructors(nb::module_ &m) {
   m.def("set_field_constructor", [](nb::handle descriptor) {
     fieldConstructor = descriptor.inc_ref().ptr();
   });
-}
+});
 
 } // namespace ext

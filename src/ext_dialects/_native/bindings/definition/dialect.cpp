@@ -57,7 +57,27 @@ void checkCanLoad(ContextRef &context, StringRef name) {
   ContextState::of(context).checkIdle(format("load '{0}'", name));
 }
 
-/// The hook that calls a user's `materialize_call_conversion`.
+/// Calls a user's hook that returns None or the result of a new op. Returns a
+/// copy of that op, since Python's handle owns it. `check` refuses a wrong one.
+template <typename Input>
+Operation *materialize(Callback &hook, const CallSite &site, Input input,
+                       Type type, function_ref<void(Operation *)> check) {
+  Operation *copy = nullptr;
+  hook.invoke(site, [&](nb::handle fn, CallbackFrame &frame) {
+    nb::object result =
+        fn(wrapAny(frame.context, input), wrapType(frame.context, type));
+    if (result.is_none())
+      return;
+    Operation *op =
+        toValue(result, type.getContext(), Named{"its result"}).getDefiningOp();
+    check(op && !op->getBlock() ? op : nullptr);
+    copy = op->clone();
+    // The handle may outlive its operand.
+    op->setOperands({});
+  });
+  return copy;
+}
+
 ConversionFn makeConversionFn(ContextRef &context, nb::handle fn,
                               StringRef dialect) {
   CallbackRef callback = Callback::create(
@@ -65,25 +85,13 @@ ConversionFn makeConversionFn(ContextRef &context, nb::handle fn,
   return [callback](Value input, Type type, Location location) {
     CallSite site(ownerOf(input));
     site.location = location;
-    Operation *cast = nullptr;
-    callback->invoke(site, [&](nb::handle materialize, CallbackFrame &frame) {
-      nb::object result = materialize(wrapValue(frame.context, input),
-                                      wrapType(frame.context, type));
-      if (result.is_none())
-        return;
-      Operation *op = toValue(result, type.getContext(), Named{"its result"})
-                          .getDefiningOp();
-      if (!op || op->getBlock() || op->getNumOperands() != 1 ||
-          op->getOperand(0) != input || op->getNumResults() != 1 ||
-          op->getResult(0).getType() != type)
+    return materialize(*callback, site, input, type, [&](Operation *op) {
+      if (!op || op->getOperands() != ValueRange(input) ||
+          op->getResultTypes() != TypeRange(type))
         refuse(format("it must return None, or one new op that takes only the "
                       "value and has one result, of type {0}",
                       type));
-      // A copy, since Python's handle owns the op and may outlive the value.
-      cast = op->clone();
-      op->setOperands({});
     });
-    return cast;
   };
 }
 
@@ -182,26 +190,15 @@ void setMaterializer(DialectHandle &self, nb::handle fn) {
   self.dialect->runtime->hasConstants = true;
   self.dialect->materializeFn = [callback](Attribute value, Type type,
                                            Location location) {
-    Operation *constant = nullptr;
-    callback->invoke(location, [&](nb::handle materialize,
-                                   CallbackFrame &frame) {
-      nb::object result = materialize(wrapAttr(frame.context, value),
-                                      wrapType(frame.context, type));
-      if (result.is_none())
-        return;
-      Operation *op = toValue(result, type.getContext(), Named{"its result"})
-                          .getDefiningOp();
-      if (!op || op->getBlock() || !op->hasTrait<OpTrait::ConstantLike>() ||
+    return materialize(*callback, location, value, type, [&](Operation *op) {
+      if (!op || !op->hasTrait<OpTrait::ConstantLike>() ||
           op->getNumOperands() != 0)
         refuse("it must return a new ConstantLike op that is not in a block");
       if (op->getResult(0).getType() != type)
         refuse(format("it must return a constant of type {0}, but returned one "
                       "of type {1}",
                       type, op->getResult(0).getType()));
-      // A copy, since Python's handle owns the op.
-      constant = op->clone();
     });
-    return constant;
   };
 }
 
@@ -223,7 +220,7 @@ void setDialectVersion(DialectHandle &self, uint64_t version, nb::handle fn,
 
 } // namespace
 
-void bindDialect(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   m.def("get_or_create_dialect", getOrCreateDialect);
   nb::class_<detail::InterfaceMap>(m, "InterfaceMap").def(nb::init<>());
   nb::class_<ParametricHandle>(m, "ParametricHandle")
@@ -248,6 +245,6 @@ void bindDialect(nb::module_ &m) {
         self.dialect->canonicalizationFn = makeCanonicalizationFn(
             self.context, fn, self.dialect->getNamespace().str());
       });
-}
+});
 
 } // namespace ext

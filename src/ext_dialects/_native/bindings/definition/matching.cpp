@@ -8,8 +8,7 @@ bool isInstance(Operation *op, PyTypeObject *cls, const Schema *schema) {
   DynamicOpDefinition *definition = DynamicOpDefinition::lookup(op);
   if (!definition)
     return false;
-  auto *own =
-      reinterpret_cast<PyTypeObject *>(definition->pythonClass->get().ptr());
+  auto *own = asType(definition->pythonClass->get());
   if (own == cls || PyType_IsSubtype(own, cls))
     return true;
   const Schema &loaded = *definition->pythonClass->schema;
@@ -20,7 +19,7 @@ bool isInstance(Operation *op, PyTypeObject *cls, const Schema *schema) {
 }
 
 nb::object match(nb::type_object cls, nb::handle subject) {
-  auto *type = reinterpret_cast<PyTypeObject *>(cls.ptr());
+  auto *type = asType(cls);
   py::PyOperation *handle;
   if (auto *value = peek<py::PyValue>(subject, stock.value)) {
     if (!isa<OpResult>(live(*value)))
@@ -91,7 +90,7 @@ nb::object getFound(nb::handle self, nb::handle key) {
 }
 
 nb::object walk(nb::type_object cls, nb::handle rootObject) {
-  auto *type = reinterpret_cast<PyTypeObject *>(cls.ptr());
+  auto *type = asType(cls);
   const Schema *schema = Schema::of(type);
   auto *block = peek<py::PyBlock>(rootObject, stock.block);
   auto *region = peek<py::PyRegion>(rootObject, stock.region);
@@ -116,14 +115,12 @@ nb::object walk(nb::type_object cls, nb::handle rootObject) {
     for (Region &each : region ? MutableArrayRef(*live(*region))
                                : live(*owner.get())->getRegions())
       llvm::for_each(each, visitBlock);
-  return instantiate<Found>(
-      reinterpret_cast<PyTypeObject *>(nb::type<Found>().ptr()), owner,
-      std::move(found));
+  return instantiate<Found>(classOf<Found>(), owner, std::move(found));
 }
 
 } // namespace
 
-void bindMatching(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   static PyType_Slot iteratorSlots[] = {
       {Py_tp_iter, reinterpret_cast<void *>(PyObject_SelfIter)},
       {Py_tp_iternext, reinterpret_cast<void *>(nextFound)},
@@ -171,6 +168,6 @@ void bindMatching(nb::module_ &m) {
         "The op that defines `value` if it is of this class, else None.");
   m.def("walk", walk, "cls"_a, "root"_a,
         "Every op of this class nested in `root`, in the order they print.");
-}
+});
 
 } // namespace ext

@@ -168,7 +168,7 @@ DynamicOpDefinition::InferFn makeInferFn(ContextRef &context, nb::handle fn,
   };
 }
 
-void bindOpDefinition(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   m.def("find_op", findOp);
   nb::class_<Field>(m, "LoadedField");
   nb::class_<OpDefinitionHandle>(m, "OpDefinitionHandle")
@@ -211,6 +211,6 @@ void bindOpDefinition(nb::module_ &m) {
                                              definition.getName().str());
           },
           "fn"_a.none());
-}
+});
 
 } // namespace ext

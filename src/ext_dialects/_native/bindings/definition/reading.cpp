@@ -173,7 +173,7 @@ void checkReadsBack(ContextRef &context, nb::handle given, Attribute attr,
                 nb::str(brief(given)).c_str(), nb::str(brief(read)).c_str()));
 }
 
-void bindReading(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   m.def("read_array", readArray);
   m.def("read_scalar", [](nb::handle object) -> AnyObject {
     Attribute attr = peekAttribute(object);
@@ -190,6 +190,6 @@ void bindReading(nb::module_ &m) {
     return items;
   });
   readScalarFn = m.attr("read_scalar").ptr();
-}
+});
 
 } // namespace ext

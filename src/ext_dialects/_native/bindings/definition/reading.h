@@ -23,6 +23,4 @@ nb::object toPythonString(StringRef text);
 /// The nearest Python float.
 nb::object toPythonFloat(APFloat number);
 
-void bindReading(nb::module_ &m);
-
 } // namespace ext

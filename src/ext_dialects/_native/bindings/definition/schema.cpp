@@ -80,8 +80,7 @@ Schema::Schema(std::string name, nb::object description, nb::tuple fields)
 
 Schema *Schema::of(PyTypeObject *cls) {
   static PyObject *key = PyUnicode_InternFromString("_schema");
-  static auto *schemaClass =
-      reinterpret_cast<PyTypeObject *>(nb::type<Schema>().ptr());
+  static auto *schemaClass = classOf<Schema>();
   PyObject *schema = lookUpInClass(cls, key);
   return schema && Py_TYPE(schema) == schemaClass ? nb::inst_ptr<Schema>(schema)
                                                   : nullptr;
@@ -181,7 +180,7 @@ ParametricDefinition &Schema::getParametric(ContextRef &context, bool isType) {
       state, definition, definition ? definition->pythonClass.get() : nullptr));
 }
 
-void bindSchema(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   bindEnum<FieldKind>(m, "Kind", nb::is_arithmetic());
   bindEnum<Arity>(m, "Arity", nb::is_arithmetic());
   static PyType_Slot slots[] = {
@@ -195,7 +194,6 @@ void bindSchema(nb::module_ &m) {
           names.append(schema.specs[index].name);
         return nb::tuple(names);
       });
-  bindClasses(m);
-}
+});
 
 } // namespace ext

@@ -7,7 +7,7 @@
 
 namespace ext {
 
-/// Mirrors `ext_dialects.definition.fields.Field`, and borrows from it.
+/// Made from an `ext_dialects.definition.fields.Field`, from which it borrows.
 struct FieldSpec {
   /// Interned.
   nb::handle name;
@@ -80,9 +80,7 @@ private:
 /// The type or attribute that `context` has under the name of `cls`, or null.
 ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls);
 
-inline Schema &schemaOf(nb::handle cls) {
-  return *Schema::of(reinterpret_cast<PyTypeObject *>(cls.ptr()));
-}
+inline Schema &schemaOf(nb::handle cls) { return *Schema::of(asType(cls)); }
 inline Schema &schemaOf(const CallbackRef &pythonClass) {
   pythonClass->get();
   return *pythonClass->schema;

@@ -21,17 +21,6 @@ bool isBool(nb::handle value) {
          StringRef(Py_TYPE(value.ptr())->tp_name) == "numpy.bool";
 }
 
-/// As a signed number, at least 64 bits wide.
-APInt toAPInt(nb::handle value) {
-  nb::object integer = checked(PyNumber_Index(value.ptr()));
-  int overflow;
-  long long small = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
-  if (!overflow)
-    return APInt(64, small, /*isSigned=*/true);
-  auto digits = nb::cast<std::string>(integer.attr("__format__")("x"));
-  return APInt(4 * digits.size() + 1, digits, 16);
-}
-
 [[noreturn]] void raiseDoesNotFit(What what, nb::handle value, Type type) {
   bool isHuge =
       PyLong_Check(value.ptr()) && toAPInt(value).getSignificantBits() > 1024;
@@ -50,6 +39,16 @@ const Constraint &findChoice(const Constraint &constraint, size_t index) {
 }
 
 } // namespace
+
+APInt toAPInt(nb::handle value) {
+  nb::object integer = checked(PyNumber_Index(value.ptr()));
+  int overflow;
+  long long small = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  if (!overflow)
+    return APInt(64, small, /*isSigned=*/true);
+  auto digits = nb::cast<std::string>(integer.attr("__format__")("x"));
+  return APInt(4 * digits.size() + 1, digits, 16);
+}
 
 bool isSequence(nb::handle value) {
   PyObject *raw = value.ptr();
@@ -390,12 +389,12 @@ Attribute AttributeConverter::convertToType(nb::handle value, Type type) const {
   return attr;
 }
 
-void bindValues(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   m.def("is_sequence", isSequence, "value"_a.none());
   nb::class_<Choice>(m, "Choice")
       .def(nb::init<size_t, nb::object>())
       .def_ro("index", &Choice::index)
       .def_ro("value", &Choice::value);
-}
+});
 
 } // namespace ext

@@ -11,6 +11,9 @@ struct Choice {
   nb::object value;
 };
 
+/// As a signed number, at least 64 bits wide.
+APInt toAPInt(nb::handle value);
+
 /// Strings and dicts are not.
 bool isSequence(nb::handle value);
 
@@ -53,7 +56,5 @@ private:
   Attribute toElements(nb::handle value, Type type) const;
   Type pickType(const Constraint *constraint, ArrayRef<Type> defaults) const;
 };
-
-void bindValues(nb::module_ &m);
 
 } // namespace ext

@@ -104,7 +104,7 @@ void addHandleClass(PyTypeObject *type, HandleClass handleClass) {
   handleClasses[type] = handleClass;
 }
 
-void addHandleClasses() {
+static Exports exports([](nb::module_ &) {
   addHandleClass(classOf<py::PyOperationBase>(), {checkOperation});
   addHandleClass(stock.value, {checkPart<py::PyValue>, pinAs<py::PyValue>});
   addHandleClass(stock.block, {checkPart<py::PyBlock>, pinAs<py::PyBlock>});
@@ -126,6 +126,6 @@ void addHandleClasses() {
   addHandleClass(stock.attribute, {checkUniqued<py::PyAttribute>});
   addHandleClass(stock.location,
                  {checkUniqued<py::PyLocation, &Arguments::hasLocation>});
-}
+});
 
 } // namespace ext

@@ -27,7 +27,5 @@ struct HandleClass {
   void (*pin)(nb::handle) = nullptr;
 };
 void addHandleClass(PyTypeObject *type, HandleClass handleClass);
-/// Adds those of ops, values, blocks, types and so on.
-void addHandleClasses();
 
 } // namespace ext

@@ -29,8 +29,12 @@ PyObject *dispatch(PyObject *function, PyObject *const *args, size_t flags,
 void install(nb::object function, Guard guard, bool checksHandles = true) {
   PyObject *raw = function.release().ptr();
   vectorcallfunc &slot = vectorcallOf(raw);
-  vectorcallfunc original = slot == dispatch ? entries[raw].original : slot;
-  entries[raw] = {original, guard, checksHandles};
+  Entry &entry = entries.try_emplace(raw, Entry{slot}).first->second;
+  if (guard && entry.guard && guard != entry.guard)
+    raise(PyExc_ImportError,
+          format("{0} has two guards", nb::repr(raw).c_str()));
+  if (guard || !entry.guard)
+    entry = {entry.original, guard, checksHandles};
   slot = dispatch;
 }
 
@@ -79,17 +83,6 @@ void intercept(const char *className, Names names, Guard guard) {
 void guardSetter(const char *className, const char *name, Guard guard) {
   install(irModule().attr(className).attr("__dict__")[name].attr("fset"),
           guard);
-}
-
-void bindGuards(nb::module_ &) {
-  addHandleClasses();
-  guardReads();
-  guardLists();
-  guardIterators();
-  guardWalks();
-  guardMutations();
-  guardSymbolTables();
-  guardRuns();
 }
 
 } // namespace ext

@@ -48,21 +48,13 @@ using Names = std::initializer_list<const char *>;
 
 /// Guards those functions, methods or properties of a class or module. Each
 /// call's arguments are checked before `guard` has it, and the handle that it
-/// returns is pinned. A later guard takes the place of an earlier one.
+/// returns is pinned. A function can have only one `guard` that is not null.
 void guard(nb::handle owner, Names names, Guard guard = nullptr);
 /// The same for a class of `mlir.ir`.
 void guard(const char *className, Names names, Guard guard = nullptr);
 void guardSetter(const char *className, const char *name, Guard guard);
 /// The same, but leaves the arguments and the result to `guard`.
 void intercept(const char *className, Names names, Guard guard);
-
-void guardReads();
-void guardLists();
-void guardIterators();
-void guardWalks();
-void guardMutations();
-void guardSymbolTables();
-void guardRuns();
 
 /// The guard of the `OpView.__init__` that builds an op.
 nb::object buildOpView(Call call);

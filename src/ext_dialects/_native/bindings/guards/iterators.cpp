@@ -124,7 +124,7 @@ template <typename T> T &self(const Call &call) {
 
 } // namespace
 
-void guardIterators() {
+static Exports exports([](nb::module_ &) {
   guardLoop<OpLoop>("OperationIterator");
   guard("OperationList", {"__iter__"}, [](const Call &call) {
     auto &list = self<py::PyOperationList>(call);
@@ -165,6 +165,6 @@ void guardIterators() {
                    Use *use = Uses::find(object);
                    return use ? use->check() : nullptr;
                  }});
-}
+});
 
 } // namespace ext

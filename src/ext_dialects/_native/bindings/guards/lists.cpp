@@ -85,9 +85,9 @@ template <typename List> void guardSlices() {
   addHandleClass(type, {checkSlice<List>});
   guard(type, {"__add__"}, readAll<List>);
 
-  static ssizeargfunc item = type->tp_as_sequence->sq_item;
-  static binaryfunc subscript = type->tp_as_mapping->mp_subscript;
-  type->tp_as_sequence->sq_item = [](PyObject *self, Py_ssize_t index) {
+  static ssizeargfunc item;
+  static binaryfunc subscript;
+  auto checkedItem = [](PyObject *self, Py_ssize_t index) {
     List &list = *nb::inst_ptr<List>(self);
     index += index < 0 ? list.size() : 0;
     if (index < 0 || index >= list.size())
@@ -100,7 +100,7 @@ template <typename List> void guardSlices() {
       return result;
     });
   };
-  type->tp_as_mapping->mp_subscript = [](PyObject *list, PyObject *key) {
+  auto checkedSubscript = [](PyObject *list, PyObject *key) {
     if (!PyIndex_Check(key))
       return slotResult([&] { return nb::steal(subscript(list, key)); });
     Py_ssize_t index = PyNumber_AsSsize_t(key, PyExc_IndexError);
@@ -108,6 +108,8 @@ template <typename List> void guardSlices() {
                ? nullptr
                : Py_TYPE(list)->tp_as_sequence->sq_item(list, index);
   };
+  std::tie(item, subscript) =
+      replaceIndexing(type, checkedItem, checkedSubscript);
 }
 
 template <typename View>
@@ -149,7 +151,7 @@ template <typename List> void checkIndex(List &list, Py_ssize_t index) {
 template void checkIndex(py::PyOpOperandList &, Py_ssize_t);
 template void checkIndex(py::PyOpSuccessors &, Py_ssize_t);
 
-void guardLists() {
+static Exports exports([](nb::module_ &) {
   guardSlices<py::PyOpOperandList>();
   guardSlices<py::PyOpResultList>();
   guardSlices<py::PyBlockArgumentList>();
@@ -165,6 +167,6 @@ void guardLists() {
   addHandleClass(classOf<py::PyOpAttributeMap>(),
                  {checkView<py::PyOpAttributeMap>});
   guard("OperationList", {"__getitem__"}, getOp);
-}
+});
 
 } // namespace ext

@@ -268,7 +268,7 @@ void eraseChecked(py::PyOperation &handle, function_ref<void()> erase) {
   erase();
 }
 
-void guardMutations() {
+static Exports exports([](nb::module_ &) {
   Guard create = [](const Call &call) {
     return build(call, 7, /*needsLocation=*/true);
   };
@@ -321,6 +321,6 @@ void guardMutations() {
     return modify(call, selfBlock(call)->getParentOp());
   });
   guard("Block", {"erase_argument"}, eraseArgument);
-}
+});
 
 } // namespace ext

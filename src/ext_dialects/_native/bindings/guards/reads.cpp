@@ -99,7 +99,7 @@ nb::object makeUniqued(const Call &call) {
 
 void guardConstructors() {
   for (nb::handle item : irModule().attr("__dict__").attr("items")()) {
-    auto *type = reinterpret_cast<PyTypeObject *>(nb::handle(item[1]).ptr());
+    auto *type = asType(nb::handle(item[1]));
     if (!PyType_Check(type) ||
         llvm::none_of(
             ArrayRef{stock.type, stock.attribute, classOf<py::PyAffineMap>()},
@@ -116,7 +116,7 @@ void guardConstructors() {
 
 } // namespace
 
-void guardReads() {
+static Exports exports([](nb::module_ &) {
   // An op checks its own handle, and so does all that holds nothing else.
   for (const char *name :
        {"Module", "Value", "OpResult", "BlockArgument", "Block", "BlockList",
@@ -149,6 +149,6 @@ void guardReads() {
 
   intercept("IntegerAttr", {"value", "__int__"}, readInteger);
   guardConstructors();
-}
+});
 
 } // namespace ext

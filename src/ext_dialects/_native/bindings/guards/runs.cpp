@@ -170,7 +170,7 @@ nb::object configure(const Call &call) {
 
 } // namespace
 
-void guardRuns() {
+static Exports exports([](nb::module_ &) {
   nb::object passManager =
       nb::module_::import_("mlir.passmanager").attr("PassManager");
   guard(passManager, {"run"}, [](const Call &call) {
@@ -230,6 +230,6 @@ void guardRuns() {
       frame->emittedError = true;
     return call.proceed();
   });
-}
+});
 
 } // namespace ext

@@ -144,7 +144,7 @@ nb::object erase(nb::handle object, nb::handle symbol) {
 
 } // namespace
 
-void guardSymbolTables() {
+static Exports exports([](nb::module_ &) {
   Tables::install();
   addHandleClass(classOf<py::PySymbolTable>(),
                  {[](nb::handle object, Arguments &) {
@@ -163,6 +163,6 @@ void guardSymbolTables() {
   guard("SymbolTable", {"__delitem__"}, [](const Call &call) {
     return erase(call.get(0), call.get(0)[call.get(1)]);
   });
-}
+});
 
 } // namespace ext

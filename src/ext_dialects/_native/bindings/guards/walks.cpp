@@ -112,9 +112,9 @@ nb::object walkSymbolTables(const Call &call) {
 
 } // namespace
 
-void guardWalks() {
+static Exports exports([](nb::module_ &) {
   guard("_OperationBase", {"walk"}, walk);
   guard("SymbolTable", {"walk_symbol_tables"}, walkSymbolTables);
-}
+});
 
 } // namespace ext

@@ -12,10 +12,9 @@ nb::handle irModule() {
   return module;
 }
 
-void bindHandles(nb::module_ &m) {
+void findStockClasses() {
   auto find = [](const char *name) {
-    return reinterpret_cast<PyTypeObject *>(
-        nb::getattr(irModule(), name).release().ptr());
+    return asType(nb::getattr(irModule(), name).release());
   };
   stock = {find("_Context"),       find("Module"),    find("Location"),
            find("InsertionPoint"), find("Operation"), find("OpView"),
@@ -27,13 +26,15 @@ void bindHandles(nb::module_ &m) {
     enablePooling(type);
   trackHandles();
   trackModules();
+}
 
+static Exports exports([](nb::module_ &m) {
   m.def("dialect_names", [](py::PyDialectRegistry &registry) {
     std::vector<std::string> names{"builtin"};
     for (StringRef name : unwrap(registry.get())->getDialectNames())
       names.push_back(name.str());
     return names;
   });
-}
+});
 
 } // namespace ext

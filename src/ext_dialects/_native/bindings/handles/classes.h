@@ -13,6 +13,8 @@ struct StockClasses {
   PyTypeObject *block, *region, *type, *attribute;
 };
 extern StockClasses stock;
+/// Fills in `stock`, and begins to track the handles of those classes.
+void findStockClasses();
 
 /// The native part of `mlir.ir`.
 nb::handle irModule();
@@ -33,8 +35,7 @@ inline py::PyOperation *peekOperation(nb::handle object) {
 }
 
 inline bool isTypeClass(nb::handle cls) {
-  return PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls.ptr()),
-                          stock.type);
+  return PyType_IsSubtype(asType(cls), stock.type);
 }
 
 /// A new instance of `type`, whose C++ object is a `T`.
@@ -46,9 +47,7 @@ nb::object instantiate(PyTypeObject *type, Args &&...args) {
   return instance;
 }
 
-template <typename T> PyTypeObject *classOf() {
-  return reinterpret_cast<PyTypeObject *>(nb::type<T>().ptr());
-}
+template <typename T> PyTypeObject *classOf() { return asType(nb::type<T>()); }
 
 /// Stock classes cannot be assigned to.
 template <typename T, typename... Args>

@@ -56,8 +56,7 @@ PyObject *getMember(PyObject *self, PyObject *name) {
 
 nb::object makeConversionAdaptor(ContextRef &context, nb::handle op,
                                  ArrayRef<ValueRange> operands) {
-  static auto *type =
-      reinterpret_cast<PyTypeObject *>(nb::type<Adaptor>().ptr());
+  static auto *type = classOf<Adaptor>();
   nb::list items;
   for (ValueRange values : operands)
     items.append(values.size() == 1 ? wrapValue(context, values.front())
@@ -65,12 +64,12 @@ nb::object makeConversionAdaptor(ContextRef &context, nb::handle op,
   return instantiate<Adaptor>(type, Adaptor{nb::borrow(op), std::move(items)});
 }
 
-void bindAdaptor(nb::module_ &m) {
+static Exports exports("conversion", [](nb::module_ &m) {
   static PyType_Slot slots[] = {
       {Py_tp_getattro, reinterpret_cast<void *>(getMember)}, {0, nullptr}};
   nb::class_<Adaptor>(m, "OpAdaptor", nb::type_slots(slots), nb::pooled(),
                       "The fields of the op being converted, with the "
                       "converted values as its operands.");
-}
+});
 
 } // namespace ext

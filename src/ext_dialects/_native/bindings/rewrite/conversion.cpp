@@ -115,9 +115,7 @@ void applyConversion(ConversionHandle &self, nb::handle rootObject,
                         std::move(diagnostics));
 }
 
-Submodule conversionModule("conversion", [](nb::module_ &m) {
-  bindTypeConverter(m);
-  bindAdaptor(m);
+Exports exports("conversion", [](nb::module_ &m) {
   m.def("add_pattern", addPythonConversion);
   m.def("add_structural_patterns",
         [](PatternSetHandle &set, nb::handle converter) {

@@ -25,7 +25,4 @@ struct ConversionHandle {
 nb::object makeConversionAdaptor(ContextRef &context, nb::handle op,
                                  ArrayRef<ValueRange> operands);
 
-void bindTypeConverter(nb::module_ &m);
-void bindAdaptor(nb::module_ &m);
-
 } // namespace ext

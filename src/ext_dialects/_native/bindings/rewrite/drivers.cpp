@@ -80,7 +80,7 @@ GreedyRewriteConfig toConfig(nb::handle object) {
           GreedySimplifyRegionLevel(enumerator("region_simplification_level")));
 }
 
-void bindDrivers(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   m.def(
       "apply_greedily",
       [](nb::handle root, nb::handle frozen, nb::handle config,
@@ -115,6 +115,6 @@ void bindDrivers(nb::module_ &m) {
         return drive(root, frozen, listener, walkAndApply);
       },
       "root"_a.none(), "patterns"_a, "listener"_a);
-}
+});
 
 } // namespace ext

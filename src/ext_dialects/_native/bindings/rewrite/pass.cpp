@@ -134,7 +134,7 @@ nb::object addToManager(const Call &call) {
   return nb::none();
 }
 
-Submodule passesModule("passes", [](nb::module_ &m) {
+Exports exports("passes", [](nb::module_ &m) {
   guard(nb::module_::import_("mlir.passmanager").attr("PassManager"), {"add"},
         addToManager);
   m.def("set_pass_class", [](nb::handle cls) { passClass = cls.inc_ref(); });

@@ -2,7 +2,7 @@
 
 #include "bindings/definition/loaded.h"
 #include "bindings/runtime/python_run.h"
-#include "core/rewrite/pattern.h"
+#include "core/rewrite/forwarding.h"
 #include "mlir-c/Bindings/Python/Interop.h"
 #include "mlir/Rewrite/FrozenRewritePatternSet.h"
 
@@ -11,9 +11,10 @@
 namespace ext {
 namespace {
 
+EXT_ANNOTATED(Frozen, "mlir.rewrite.FrozenRewritePatternSet")
+
 nb::object takeRewriter() {
-  static auto *type =
-      reinterpret_cast<PyTypeObject *>(nb::type<RewriterHandle>().ptr());
+  static auto *type = classOf<RewriterHandle>();
   PythonRun *run = PythonRun::current();
   if (run && run->spareRewriter && Py_REFCNT(run->spareRewriter.ptr()) == 1)
     return run->spareRewriter;
@@ -41,7 +42,7 @@ void addPythonPattern(PatternSetHandle &self, const std::string &root,
              });
 }
 
-AnyObject freeze(PatternSetHandle &self) {
+Frozen freeze(PatternSetHandle &self) {
   MlirFrozenRewritePatternSet frozen{
       new FrozenRewritePatternSet(std::move(self.patterns))};
   return nb::module_::import_("mlir.rewrite")
@@ -102,12 +103,17 @@ makeCanonicalizationFn(ContextRef &context, nb::handle fn,
         });
     // A pass manager keeps its patterns, and must not run again without these.
     if (!added)
-      addFailingPattern(patterns, role + " failed when this PassManager first "
-                                         "ran; make a new PassManager");
+      addForAnyOp(patterns, /*benefit=*/65534,
+                  [role](Operation *, PatternRewriter &) {
+                    if (Run *run = Run::current())
+                      run->fail(role + " failed when this PassManager first "
+                                       "ran; make a new PassManager");
+                    return failure();
+                  });
   };
 }
 
-void bindPatterns(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   nb::class_<PatternSetHandle>(m, "PatternSet")
       .def("__init__",
            [](PatternSetHandle *self, py::PyMlirContext &context) {
@@ -146,6 +152,6 @@ void bindPatterns(nb::module_ &m) {
                               "reason"_a = each.reason));
         return rows;
       });
-}
+});
 
 } // namespace ext

@@ -129,8 +129,8 @@ void replaceEntities(nb::handle rootObject, nb::handle fn) {
   }
 }
 
-Submodule replacer("replacer",
-                   [](nb::module_ &m) { m.def("replace", replaceEntities); });
+Exports exports("replacer",
+                [](nb::module_ &m) { m.def("replace", replaceEntities); });
 
 } // namespace
 } // namespace ext

@@ -100,15 +100,12 @@ struct Method {
   MLIRContext *context;
 };
 
-void replaceOp(RewriterHandle &self, OpObject op, Values replacement) {
-  Method call(self);
+void replaceOp(Method &call, OpObject op, Values replacement) {
   auto values = call.values(replacement, "the replacement");
   call.rewriter.replaceOp(call.op(op), values);
 }
 
-void replaceOpWithMultiple(RewriterHandle &self, OpObject op,
-                           Groups replacements) {
-  Method call(self);
+void replaceOpWithMultiple(Method &call, OpObject op, Groups replacements) {
   SmallVector<SmallVector<Value>> groups;
   forEachItem(replacements, Named{"the replacements"},
               "a sequence with a group of values for each result",
@@ -118,19 +115,14 @@ void replaceOpWithMultiple(RewriterHandle &self, OpObject op,
   call.rewriter.replaceOpWithMultiple(call.op(op), std::move(groups));
 }
 
-std::optional<BlockObject> convertRegionTypes(RewriterHandle &self,
-                                              RegionObject region,
+std::optional<BlockObject> convertRegionTypes(Method &call, RegionObject region,
                                               nb::handle converter) {
-  Method call(self);
   TypeConverterRef native = toTypeConverter(call.frame.context, converter);
   Block *entry = call.rewriter.convertRegionTypes(call.region(region), native);
   return entry ? wrapBlock(call.frame.context, entry) : nb::none();
 }
 
-void eraseOp(RewriterHandle &self, OpObject op) {
-  Method call(self);
-  call.rewriter.eraseOp(call.op(op));
-}
+void eraseOp(Method &call, OpObject op) { call.rewriter.eraseOp(call.op(op)); }
 
 void replaceUses(Method &call, nb::handle from, nb::handle to,
                  function_ref<bool(OpOperand &)> select) {
@@ -143,14 +135,12 @@ void replaceUses(Method &call, nb::handle from, nb::handle to,
   call.rewriter.replaceUses(olds, news, select);
 }
 
-void replaceAllUsesWith(RewriterHandle &self, Values from, Values to) {
-  Method call(self);
+void replaceAllUsesWith(Method &call, Values from, Values to) {
   replaceUses(call, from, to, nullptr);
 }
 
-void replaceAllUsesExcept(RewriterHandle &self, Values from, Values to,
+void replaceAllUsesExcept(Method &call, Values from, Values to,
                           Ops exceptions) {
-  Method call(self);
   llvm::SmallPtrSet<Operation *, 4> kept =
       toOps(exceptions, call.context, Named{"the exceptions"});
   replaceUses(call, from, to,
@@ -158,9 +148,8 @@ void replaceAllUsesExcept(RewriterHandle &self, Values from, Values to,
 }
 
 void replaceUsesWithIf(
-    RewriterHandle &self, Values from, Values to,
+    Method &call, Values from, Values to,
     nb::typed<nb::callable, nb::object(py::PyOpOperand)> predicate) {
-  Method call(self);
   replaceUses(call, from, to, [&](OpOperand &use) {
     // The uses are being iterated over, so the predicate may only read.
     CallSite site(use.getOwner());
@@ -169,17 +158,15 @@ void replaceUsesWithIf(
   });
 }
 
-void modifyOpInPlace(RewriterHandle &self, OpObject op,
+void modifyOpInPlace(Method &call, OpObject op,
                      nb::typed<nb::callable, nb::object()> change) {
-  Method call(self);
   modifyInPlace(call.op(op), [&] {
     ran(change());
     return true;
   });
 }
 
-OpViewObject clone(RewriterHandle &self, OpObject op, Mapping dict) {
-  Method call(self);
+OpViewObject clone(Method &call, OpObject op, Mapping dict) {
   IRMapping mapping = call.readMapping(dict);
   Operation *original = call.op(op);
   py::PyInsertionPoint *point =
@@ -194,41 +181,36 @@ OpViewObject clone(RewriterHandle &self, OpObject op, Mapping dict) {
   return wrapOp(copy);
 }
 
-void cloneRegionBefore(RewriterHandle &self, RegionObject region,
-                       BlockPlace before, Mapping dict) {
-  Method call(self);
+void cloneRegionBefore(Method &call, RegionObject region, BlockPlace before,
+                       Mapping dict) {
   IRMapping mapping = call.readMapping(dict);
   auto [target, position] = call.blockPlace(before);
   call.rewriter.cloneRegion(call.region(region), *target, position, mapping);
   call.writeMapping(mapping, dict);
 }
 
-void inlineRegionBefore(RewriterHandle &self, RegionObject region,
-                        BlockPlace before) {
-  Method call(self);
+void inlineRegionBefore(Method &call, RegionObject region, BlockPlace before) {
   auto [target, position] = call.blockPlace(before);
   call.rewriter.inlineRegion(call.region(region), *target, position);
 }
 
-void inlineBlockBefore(RewriterHandle &self, BlockObject block, OpPlace before,
+void inlineBlockBefore(Method &call, BlockObject block, OpPlace before,
                        Values arguments) {
-  Method call(self);
   auto values = call.values(arguments, "the arguments");
   OpBuilder::InsertPoint place = call.opPlace(before);
   call.rewriter.inlineBlock(call.block(block), place.getBlock(),
                             place.getPoint(), values);
 }
 
-void mergeBlocks(RewriterHandle &self, BlockObject source, BlockObject target,
+void mergeBlocks(Method &call, BlockObject source, BlockObject target,
                  Values arguments) {
-  Method(self).block(target, "the destination");
-  inlineBlockBefore(self, source, OpPlace(target), arguments);
+  call.block(target, "the destination");
+  inlineBlockBefore(call, source, OpPlace(target), arguments);
 }
 
 template <bool after>
-void moveOp(RewriterHandle &self, OpObject op,
+void moveOp(Method &call, OpObject op,
             std::conditional_t<after, OpObject, OpPlace> destination) {
-  Method call(self);
   if (after)
     call.op(destination, "the destination");
   OpBuilder::InsertPoint place = call.opPlace(destination);
@@ -236,16 +218,12 @@ void moveOp(RewriterHandle &self, OpObject op,
                        std::next(place.getPoint(), after));
 }
 
-void moveBlockBefore(RewriterHandle &self, BlockObject block,
-                     BlockPlace before) {
-  Method call(self);
+void moveBlockBefore(Method &call, BlockObject block, BlockPlace before) {
   auto [target, position] = call.blockPlace(before);
   call.rewriter.moveBlock(call.block(block), target, position);
 }
 
-BlockObject createBlock(RewriterHandle &self, BlockPlace before,
-                        Types argumentTypes) {
-  Method call(self);
+BlockObject createBlock(Method &call, BlockPlace before, Types argumentTypes) {
   auto block = std::make_unique<Block>();
   forEachItem(argumentTypes, Named{"the argument types"}, "a sequence of types",
               [&](nb::handle type) {
@@ -262,28 +240,34 @@ BlockObject createBlock(RewriterHandle &self, BlockPlace before,
   return wrapBlock(call.frame.context, created);
 }
 
-BlockObject splitBlock(RewriterHandle &self, OpObject before) {
-  Method call(self);
+BlockObject splitBlock(Method &call, OpObject before) {
   return wrapBlock(call.frame.context,
                    call.rewriter.splitBlock(call.op(before)));
 }
 
-void eraseBlock(RewriterHandle &self, BlockObject block) {
-  Method call(self);
+void eraseBlock(Method &call, BlockObject block) {
   call.rewriter.eraseBlock(call.block(block));
 }
 
-bool notifyMatchFailure(RewriterHandle &self, nb::handle opOrReason,
+bool notifyMatchFailure(Method &call, nb::handle opOrReason,
                         nb::handle reason) {
-  if (ContextState::of(Method(self).frame.context).activate().profile)
+  if (ContextState::of(call.frame.context).activate().profile)
     PatternProfile::noteReason(
         nb::str(reason.is_none() ? opOrReason : reason).c_str());
   return true;
 }
 
+template <typename Result, typename... Args>
+auto method(Result (*body)(Method &, Args...)) {
+  return [body](RewriterHandle &self, Args... arguments) {
+    Method call(self);
+    return body(call, std::move(arguments)...);
+  };
+}
+
 } // namespace
 
-void bindRewriter(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   nb::class_<RewriterHandle>(m, "PatternRewriter",
                              "Changes IR on behalf of a pattern. A call that "
                              "raises leaves the IR as it was.")
@@ -293,60 +277,63 @@ void bindRewriter(nb::module_ &m) {
             return Point(Method(self).frame.insertionPoint);
           },
           "Before the matched op, or where it was. New ops go here by default.")
-      .def("replace_op", replaceOp, "op"_a, "values"_a,
+      .def("replace_op", method(replaceOp), "op"_a, "values"_a,
            "Replaces the op's results with values or another op's results, and "
            "erases it.")
-      .def("replace_op_with_multiple", replaceOpWithMultiple, "op"_a,
+      .def("replace_op_with_multiple", method(replaceOpWithMultiple), "op"_a,
            "groups"_a,
            "In a conversion, replaces each result with any number of values.")
-      .def("convert_region_types", convertRegionTypes, "region"_a,
+      .def("convert_region_types", method(convertRegionTypes), "region"_a,
            "converter"_a,
            "In a conversion, converts the arguments of the region's blocks, "
            "and returns the new entry block.")
-      .def("erase_op", eraseOp, "op"_a, "Erases an op that has no uses.")
-      .def("replace_all_uses_with", replaceAllUsesWith, "old"_a, "new"_a,
-           "Each side is a value, an op or a sequence of values.")
-      .def("replace_all_uses_except", replaceAllUsesExcept, "old"_a, "new"_a,
-           "exceptions"_a, "Leaves the uses by that op, or those ops.")
-      .def("replace_uses_with_if", replaceUsesWithIf, "old"_a, "new"_a,
+      .def("erase_op", method(eraseOp), "op"_a,
+           "Erases an op that has no uses.")
+      .def("replace_all_uses_with", method(replaceAllUsesWith), "old"_a,
+           "new"_a, "Each side is a value, an op or a sequence of values.")
+      .def("replace_all_uses_except", method(replaceAllUsesExcept), "old"_a,
+           "new"_a, "exceptions"_a, "Leaves the uses by that op, or those ops.")
+      .def("replace_uses_with_if", method(replaceUsesWithIf), "old"_a, "new"_a,
            "predicate"_a,
            "Replaces the uses for which `predicate(use)` is true.")
-      .def("modify_op_in_place", modifyOpInPlace, "op"_a, "change"_a,
+      .def("modify_op_in_place", method(modifyOpInPlace), "op"_a, "change"_a,
            "Calls `change()`, and reports it as one modification of the op.")
-      .def("clone", clone, "op"_a, "mapping"_a.none() = nb::none(),
+      .def("clone", method(clone), "op"_a, "mapping"_a.none() = nb::none(),
            "Inserts a copy. `mapping` is a dict of values to substitute, and "
            "gains the copied ones.")
-      .def("move_op_before", moveOp<false>, "op"_a, "before"_a,
+      .def("move_op_before", method(moveOp<false>), "op"_a, "before"_a,
            "`before` is an op, an InsertionPoint, or a block for its end.")
-      .def("move_op_after", moveOp<true>, "op"_a, "after"_a,
+      .def("move_op_after", method(moveOp<true>), "op"_a, "after"_a,
            "Moves the op to just after another.")
-      .def("create_block", createBlock, "before"_a, "arg_types"_a = nb::tuple(),
+      .def("create_block", method(createBlock), "before"_a,
+           "arg_types"_a = nb::tuple(),
            "`before` is a block, or a region for its end.")
-      .def("erase_block", eraseBlock, "block"_a,
+      .def("erase_block", method(eraseBlock), "block"_a,
            "Erases a block that nothing outside it uses.")
-      .def("split_block", splitBlock, "before"_a,
+      .def("split_block", method(splitBlock), "before"_a,
            "Moves that op and all after it to a new block, and returns the "
            "block.")
-      .def("move_block_before", moveBlockBefore, "block"_a, "before"_a,
+      .def("move_block_before", method(moveBlockBefore), "block"_a, "before"_a,
            "`before` is a block, or a region for its end.")
-      .def("inline_block_before", inlineBlockBefore, "block"_a, "before"_a,
-           "arguments"_a = nb::tuple(),
+      .def("inline_block_before", method(inlineBlockBefore), "block"_a,
+           "before"_a, "arguments"_a = nb::tuple(),
            "Moves the block's ops to before an op, with `arguments` for its "
            "own, and erases it.")
-      .def("merge_blocks", mergeBlocks, "source"_a, "destination"_a,
+      .def("merge_blocks", method(mergeBlocks), "source"_a, "destination"_a,
            "arguments"_a = nb::tuple(),
            "Inlines `source` at the end of `destination`.")
-      .def("inline_region_before", inlineRegionBefore, "region"_a, "before"_a,
+      .def("inline_region_before", method(inlineRegionBefore), "region"_a,
+           "before"_a,
            "Moves the region's blocks to before a block, or to the end of a "
            "region.")
-      .def("clone_region_before", cloneRegionBefore, "region"_a, "before"_a,
-           "mapping"_a.none() = nb::none(),
+      .def("clone_region_before", method(cloneRegionBefore), "region"_a,
+           "before"_a, "mapping"_a.none() = nb::none(),
            "Copies the region's blocks to before a block, or to the end of a "
            "region.")
-      .def("notify_match_failure", notifyMatchFailure, "op"_a,
+      .def("notify_match_failure", method(notifyMatchFailure), "op"_a,
            "reason"_a.none() = nb::none(),
            "Tells a trace why the pattern does not match. The op may be left "
            "out.");
-}
+});
 
 } // namespace ext

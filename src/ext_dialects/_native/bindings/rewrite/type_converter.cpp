@@ -77,15 +77,16 @@ auto withConverter(nb::handle self, ContextRef &context, Ask ask) {
   return answer;
 }
 
-AnyObject convertTypes(nb::handle self, nb::handle object) {
+std::optional<ListOf<TypeObject>> convertTypes(nb::handle self,
+                                               nb::handle object) {
   Type type = toType(object, nullptr, Named{"the type to convert"});
   ContextRef &context = nb::inst_ptr<py::PyType>(object)->getContext();
   SmallVector<Type> results;
   if (failed(withConverter(self, context, [&](auto &converter) {
         return converter.convertType(type, results);
       })))
-    return nb::none();
-  nb::list types;
+    return std::nullopt;
+  ListOf<TypeObject> types;
   for (Type result : results)
     types.append(wrapType(context, result));
   return types;
@@ -133,12 +134,12 @@ TypeConverterRef toTypeConverter(ContextRef &context, nb::handle object) {
   return converter;
 }
 
-void bindTypeConverter(nb::module_ &m) {
+static Exports exports("conversion", [](nb::module_ &m) {
   nb::class_<TypeConverterBase>(m, "TypeConverterBase")
       .def(nb::init<>())
       .def("_forget", [](TypeConverterBase &self) { self.cached.reset(); })
       .def("_convert", convertTypes, "type"_a.none())
       .def("_is_legal_op", isLegalOp, "op"_a.none());
-}
+});
 
 } // namespace ext

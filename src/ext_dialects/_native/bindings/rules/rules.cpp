@@ -20,8 +20,7 @@ struct RuleHandle {
 Number toLiteral(nb::handle value) {
   if (PyFloat_Check(value.ptr()))
     return {{}, APInt::doubleToBits(nb::cast<double>(value)), true};
-  auto digits = nb::cast<std::string>(value.attr("__format__")("x"));
-  return {{}, APInt(4 * digits.size() + 1, digits, 16)};
+  return {{}, toAPInt(value)};
 }
 
 nb::object toPython(const Number &number) {
@@ -225,8 +224,7 @@ private:
   bool callsPython = false;
 };
 
-Submodule submodule("rules", [](nb::module_ &m) {
-  bindTracing(m);
+Exports exports("rules", [](nb::module_ &m) {
   nb::class_<RuleHandle>(m, "CompiledRule");
   m.def("compile",
         [](py::PyMlirContext &context, std::string name, nb::handle program) {

@@ -287,8 +287,8 @@ callVerifier(Callback &verifier, CallSite site,
   return returned || reason ? reason : "";
 }
 
-void bindCallbacks(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   m.attr("VerifyError") = verifyErrorClass();
-}
+});
 
 } // namespace ext

@@ -132,9 +132,9 @@ size_t collect() {
 
 } // namespace
 
-void bindCollector(nb::module_ &m) {
+static Exports exports([](nb::module_ &m) {
   m.def("collect_contexts", collect);
   m.def("count_contexts", [] { return ContextState::all().size(); });
-}
+});
 
 } // namespace ext

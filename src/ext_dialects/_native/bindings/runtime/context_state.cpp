@@ -103,11 +103,11 @@ void notePythonOp(ContextRef &context, StringRef name, PythonOps::Asked when) {
   Runtime::get(raw)->pythonOps.add(StringAttr::get(raw, name), when);
 }
 
-void bindContexts(nb::module_ &) {
+static Exports exports([](nb::module_ &) {
   beforeDealloc<py::PyMlirContext, beforeContextDies>(stock.context);
   popContextsAtExit();
   // Contexts that are alive at exit keep their classes, which is no leak.
   nb::set_leak_warnings(false);
-}
+});
 
 } // namespace ext

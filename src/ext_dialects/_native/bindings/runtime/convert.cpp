@@ -9,7 +9,7 @@ namespace ext {
 namespace {
 
 PyTypeObject *classIn(const CallbackRef &pythonClass) {
-  return reinterpret_cast<PyTypeObject *>(pythonClass->get().ptr());
+  return asType(pythonClass->get());
 }
 
 /// The stock class of the types and attributes that are read most, unless the
@@ -18,8 +18,7 @@ PyTypeObject *classIn(const CallbackRef &pythonClass) {
 PyTypeObject *commonClassOf(TypeID id, Dialect &dialect) {
   using Common = std::pair<TypeID, PyTypeObject *>;
   auto common = [](TypeID id, const char *name) {
-    return Common{
-        id, reinterpret_cast<PyTypeObject *>(irModule().attr(name).ptr())};
+    return Common{id, asType(irModule().attr(name))};
   };
   static const Common classes[] = {
       common(IntegerAttr::getTypeID(), "IntegerAttr"),
@@ -55,7 +54,7 @@ nb::object wrapOp(py::PyOperationRef handle) {
     auto known =
         py::PyGlobals::get().lookupOperationClass(op->getName().getStringRef());
     if (known && PyType_Check(known->ptr()))
-      type = reinterpret_cast<PyTypeObject *>(known->ptr());
+      type = asType(known->ptr());
     if (type->tp_new != stock.opView->tp_new)
       return handle->createOpView();
   }

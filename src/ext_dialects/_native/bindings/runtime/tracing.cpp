@@ -14,8 +14,7 @@ nb::object tracerOf(PyObject *subject) {
 
 /// Calls a class of the stock bindings.
 PyObject *callClass(PyObject *cls, PyObject *args, PyObject *keywords) {
-  if (!tracer ||
-      !PyType_IsSubtype(reinterpret_cast<PyTypeObject *>(cls), stock.opView))
+  if (!tracer || !PyType_IsSubtype(asType(cls), stock.opView))
     return stockCall(cls, args, keywords);
   return slotResult([&] {
     return checked(PyObject_Call(tracerOf(cls).ptr(), args, keywords));
@@ -32,12 +31,12 @@ PyObject *trace(PyObject *subject, PyObject *const *args, size_t numArgs,
   });
 }
 
-void bindTracing(nb::module_ &m) {
-  stockCall = std::exchange(Py_TYPE(stock.opView)->tp_call, callClass);
+static Exports exports("rules", [](nb::module_ &m) {
+  stockCall = replaceClassCall(stock.opView, callClass);
   m.def("run_traced", [](nb::handle newTracer, nb::handle fn) {
     llvm::SaveAndRestore tracing(tracer, newTracer.ptr());
     return AnyObject(fn());
   });
-}
+});
 
 } // namespace ext

@@ -13,6 +13,4 @@ inline thread_local PyObject *tracer = nullptr;
 PyObject *trace(PyObject *subject, PyObject *const *args, size_t numArgs,
                 PyObject *keywords);
 
-void bindTracing(nb::module_ &m);
-
 } // namespace ext

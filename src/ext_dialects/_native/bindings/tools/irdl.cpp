@@ -2,7 +2,6 @@
 #include "bindings/definition/constraints.h"
 #include "bindings/runtime/convert.h"
 
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 
 namespace ext {
@@ -35,7 +34,7 @@ std::string explainMismatch(const std::vector<Check> &checks) {
   return {};
 }
 
-Submodule submodule("irdl", [](nb::module_ &m) {
+Exports exports("irdl", [](nb::module_ &m) {
   m.def("find_base", findBase);
   m.def("explain_mismatch", explainMismatch);
 });

@@ -4,17 +4,14 @@
 #include "bindings/runtime/python_run.h"
 #include "core/ir/versions.h"
 #include "core/tools/nesting.h"
-#include "mlir-c/Bindings/Python/Interop.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
-#include "mlir/CAPI/Pass.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/Support/SourceMgr.h"
-
-#include <nanobind/stl/optional.h>
 
 namespace ext {
 namespace {
@@ -127,10 +124,7 @@ const PassRegistryEntry *findPass(StringRef name) {
 
 void addPass(nb::handle object, const std::string &name,
              const std::string &options) {
-  PassManager *manager = unwrap(mlirPythonCapsuleToPassManager(
-      object.attr(MLIR_PYTHON_CAPI_PTR_ATTR).ptr()));
-  if (!manager)
-    throw nb::python_error();
+  PassManager *manager = &toPassManager(object);
   const PassRegistryEntry *entry = findPass(name);
   if (!entry)
     raise(PyExc_ValueError, format("no pass is named '{0}'", name));
@@ -145,7 +139,7 @@ void addPass(nb::handle object, const std::string &name,
                  error.empty() ? "" : ": ", error));
 }
 
-Submodule submodule("opt", [](nb::module_ &m) {
+Exports exports("opt", [](nb::module_ &m) {
   nb::class_<Source>(m, "Source")
       .def(nb::init<py::PyMlirContext &, const nb::bytes &, const nb::bytes &,
                     const std::string &>())

@@ -62,7 +62,7 @@ struct CastModel : CastOpInterface::FallbackModel<CastModel> {
   static bool areCastCompatible(TypeRange, TypeRange) { return true; }
 };
 
-Submodule submodule("traits", [](nb::module_ &m) {
+Exports exports("traits", [](nb::module_ &m) {
   m.def("commutative", [](OpDefinitionHandle &op) { addCommutative(*op); });
   m.def("constant_like", [](OpDefinitionHandle &op, const Field &value) {
     addConstantLike(*op, value);

@@ -41,7 +41,7 @@ void addBranch(OpDefinitionHandle &op, const Field *condition,
       *op, detail::BranchOpInterfaceTrait<BranchView>::verifyTrait);
 }
 
-Submodule submodule("traits", [](nb::module_ &m) {
+Exports exports("traits", [](nb::module_ &m) {
   m.def("branch", addBranch, "op"_a, "condition"_a.none(), "forwarded"_a);
 });
 

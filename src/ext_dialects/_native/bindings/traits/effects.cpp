@@ -152,7 +152,7 @@ ListOf<AnyObject> opOperandsOf(OpObject object) {
   return operands;
 }
 
-Submodule submodule("traits", [](nb::module_ &m) {
+Exports exports("traits", [](nb::module_ &m) {
   nb::enum_<EffectKind>(m, "MemoryEffect")
       .value("Allocate", EffectKind::Allocate)
       .value("Free", EffectKind::Free)

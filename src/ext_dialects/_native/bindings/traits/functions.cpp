@@ -233,7 +233,7 @@ void addNoInline(OpDefinitionHandle &op, Function when) {
   });
 }
 
-Submodule submodule("traits", [](nb::module_ &m) {
+Exports exports("traits", [](nb::module_ &m) {
   m.def("function", addFunction);
   m.def("call", addCall, "op"_a, "callee"_a, "arguments"_a.none());
   m.def("no_inline", addNoInline, "op"_a, "when"_a.none());

@@ -194,7 +194,7 @@ struct LoopView : View<LoopView, LoopLikeOpInterface::Trait> {
   }
 };
 
-Submodule submodule("traits", [](nb::module_ &m) {
+Exports exports("traits", [](nb::module_ &m) {
   m.attr("PARENT") = parent;
   nb::class_<RegionFlow>(m, "RegionFlow")
       .def(nb::init<Targets, unsigned>(), "targets"_a, "produced"_a);

@@ -53,7 +53,7 @@ struct GraphModel : RegionKindInterface::FallbackModel<GraphModel> {
   static bool hasSSADominance(unsigned) { return false; }
 };
 
-Submodule submodule("traits", [](nb::module_ &m) {
+Exports exports("traits", [](nb::module_ &m) {
   using namespace OpTrait;
   using namespace OpTrait::impl;
   m.def("is_terminator", addMarker<IsTerminator, verifyIsTerminator>);

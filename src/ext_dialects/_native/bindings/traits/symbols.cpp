@@ -106,7 +106,7 @@ LogicalResult verifyTable(Operation *op) {
   return success();
 }
 
-Submodule submodule("traits", [](nb::module_ &m) {
+Exports exports("traits", [](nb::module_ &m) {
   m.def("symbol", [](OpDefinitionHandle &op, const Field &name) {
     op->getState<SymbolState>().isOptional = name.arity == Arity::Optional;
     op->addInterface<SymbolOpInterface::Model<SymbolView>>();

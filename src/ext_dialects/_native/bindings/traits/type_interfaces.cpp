@@ -20,7 +20,7 @@ void setLayout(ParametricHandle &type, Function compute) {
       };
 }
 
-Submodule submodule("traits", [](nb::module_ &m) {
+Exports exports("traits", [](nb::module_ &m) {
   m.def("memref_element", addModel<MemRefElementTypeInterface>);
   m.def("vector_element", addModel<VectorElementTypeInterface>);
   nb::class_<TypeLayout>(m, "TypeLayout")

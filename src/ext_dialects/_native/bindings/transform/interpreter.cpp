@@ -50,12 +50,12 @@ nb::object mergeSymbols(const Call &call) {
 
 } // namespace
 
-void guardInterpreter() {
+static Exports exports([](nb::module_ &) {
   nb::object interpreter =
       nb::module_::import_("mlir._mlir_libs._mlirTransformInterpreter");
   guard(interpreter, {"apply_named_sequence"}, applyNamedSequence);
   guard(interpreter, {"copy_symbols_and_merge_into"}, mergeSymbols);
-}
+});
 
 Operation *payloadScope(transform::TransformState &state) {
   PythonRun *run = PythonRun::current();

@@ -6,9 +6,6 @@
 
 namespace ext {
 
-/// Makes the interpreter's entry points raise what callbacks under them raise.
-void guardInterpreter();
-
 /// The op whose contents a transform op may change.
 Operation *payloadScope(transform::TransformState &state);
 

@@ -45,8 +45,7 @@ template <typename T, auto member> struct Lent {
     nb::inst_ptr<T>(object)->*member = value;
   }
   ~Lent() { nb::inst_ptr<T>(object)->*member = nullptr; }
-  nb::object object =
-      instantiate<T>(reinterpret_cast<PyTypeObject *>(nb::type<T>().ptr()));
+  nb::object object = instantiate<T>(classOf<T>());
 };
 using LentState = Lent<StateHandle, &Scoped::application>;
 
@@ -269,7 +268,7 @@ void setPopulatePatterns(OpDefinitionHandle &self, nb::handle populateFn) {
       };
 }
 
-Submodule submodule("transform", [](nb::module_ &m) {
+Exports exports("transform", [](nb::module_ &m) {
   nb::enum_<Ending>(m, "DiagnosedSilenceableFailure",
                     "How a transform op ended. The op around it may suppress a "
                     "silenceable failure.")
@@ -281,7 +280,6 @@ Submodule submodule("transform", [](nb::module_ &m) {
   m.def("handle_resource", [] { return EffectResource{getHandleResource()}; });
   m.def("payload_resource",
         [] { return EffectResource{getPayloadResource()}; });
-  guardInterpreter();
   m.def("set_apply", setApply);
   m.def("set_populate_patterns", setPopulatePatterns);
 

@@ -216,11 +216,6 @@ void attachFormat(ParametricDefinition &definition, Format format);
 bool canPrintOp(const Subject &subject);
 bool canPrintParameters(const Subject &subject, StringRef mnemonic);
 
-/// The type that the parser gives a field, with its variables bound so, or
-/// null.
-Type buildType(const Field &field, const Solutions &solutions,
-               MLIRContext *context);
-
 /// Fills in `state` from what has been read, inferring the types that were not.
 ParseResult resolve(Parsed &parsed, OperationState &state);
 

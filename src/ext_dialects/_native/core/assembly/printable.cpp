@@ -6,28 +6,11 @@
 namespace ext {
 namespace {
 
-/// Printing skips the verifier on request, so this assumes nothing.
-bool hasLayout(const DynamicOpDefinition &definition, Operation *op) {
-  std::pair<FieldKind, unsigned> totals[] = {
-      {FieldKind::Operand, op->getNumOperands()},
-      {FieldKind::Result, op->getNumResults()},
-      {FieldKind::Region, op->getNumRegions()},
-      {FieldKind::Successor, op->getNumSuccessors()}};
-  for (auto [kind, total] : totals)
-    if (!definition.hasFixedLayout(kind, total) &&
-        !definition.explainLayout(OpInputs::of(op), kind, total).empty())
-      return false;
-  return !llvm::is_contained(op->getOperands(), Value());
-}
-
 /// Whether the parser would infer the types that the op has. A constraint may
 /// allow an encoding that it does not build, and a trait may let types differ.
 bool hasInferredTypes(const Format &format, Operation *op) {
   auto typesOf = [&](const Field &field) {
-    auto [start, size] = *format.definition->getSegment(op, field);
-    return TypeRange(field.kind == FieldKind::Operand
-                         ? ValueRange(op->getOperands().slice(start, size))
-                         : ValueRange(op->getResults().slice(start, size)));
+    return format.definition->getTypes(op, field);
   };
   auto fields = llvm::zip(format.fields, format.typeSources);
   Solutions solutions;
@@ -48,8 +31,9 @@ bool hasInferredTypes(const Format &format, Operation *op) {
         !(source == Format::FromConstraint && format.checksInference))
       continue;
     for (Type type : typesOf(field))
-      if (type != (source < 0 ? buildType(field, solutions, op->getContext())
-                              : typesOf(format.fields[source]).front()))
+      if (type !=
+          (source < 0 ? field.constraint->buildType(op->getContext(), solutions)
+                      : typesOf(format.fields[source]).front()))
         return false;
   }
   return true;
@@ -84,8 +68,10 @@ bool isReadBack(const Subject &subject, function_ref<bool(Sketch &)> isRead) {
 bool canPrintOp(const Subject &subject) {
   const Format &format = subject.format;
   bool isUnusual = format.isAmbiguous;
+  // Printing skips the verifier on request, so this assumes nothing.
   if ((format.canCallPython && !format.canCallPython()) ||
-      !hasLayout(*format.definition, subject.op) ||
+      !format.definition->explainLayout(subject.op).empty() ||
+      llvm::is_contained(subject.op->getOperands(), Value()) ||
       (format.infersTypes && !hasInferredTypes(format, subject.op)) ||
       (format.mayOmit && !subject.saysAll(format.elements, isUnusual)))
     return false;

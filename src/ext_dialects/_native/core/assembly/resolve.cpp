@@ -123,9 +123,10 @@ private:
       if (count == 0)
         continue;
       const Field &model = source < 0 ? field : format.fields[source];
-      Type type = typesOf(&model).empty()
-                      ? buildType(model, solutions, state.getContext())
-                      : typesOf(&model)[0];
+      Type type =
+          typesOf(&model).empty()
+              ? model.constraint->buildType(state.getContext(), solutions)
+              : typesOf(&model)[0];
       if (!type)
         return error() << "cannot infer the type of " << field.label() << ": "
                        << model.constraint->describe(solutions.front())
@@ -239,15 +240,6 @@ private:
 };
 
 } // namespace
-
-Type buildType(const Field &field, const Solutions &solutions,
-               MLIRContext *context) {
-  for (const Bindings &bindings : solutions)
-    if (auto type = dyn_cast_if_present<Type>(
-            field.constraint->build(context, bindings)))
-      return type;
-  return {};
-}
 
 ParseResult resolve(Parsed &parsed, OperationState &state) {
   return Resolver(parsed, state).run();

@@ -148,6 +148,14 @@ Entity Constraint::build(MLIRContext *context, const Bindings &bindings) const {
   }
 }
 
+Type Constraint::buildType(MLIRContext *context,
+                           const Solutions &solutions) const {
+  for (const Bindings &bindings : solutions)
+    if (auto type = dyn_cast_if_present<Type>(build(context, bindings)))
+      return type;
+  return {};
+}
+
 std::string Constraint::describe(const Bindings &bindings) const {
   auto join = [&](StringRef separator) {
     return llvm::join(llvm::map_to_vector(children,

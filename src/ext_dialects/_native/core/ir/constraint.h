@@ -80,6 +80,8 @@ struct Constraint {
 
   /// The only entity that satisfies this under `bindings`, or null.
   Entity build(MLIRContext *context, const Bindings &bindings) const;
+  /// The same for the first of `solutions` that gives a type.
+  Type buildType(MLIRContext *context, const Solutions &solutions) const;
 
   /// "must be T (= i32), but got f32".
   std::string explain(Entity found, const Bindings &bindings) const;

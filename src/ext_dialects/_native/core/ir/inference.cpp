@@ -24,11 +24,7 @@ DynamicOpDefinition::inferResults(const OpInputs &inputs, Location location,
     if (constraint.hasVariables && !std::exchange(bound, true))
       if (std::string error = bindVariables(inputs, solutions); !error.empty())
         return error;
-    Type type;
-    for (const Bindings &bindings : solutions)
-      if ((type = dyn_cast_if_present<Type>(
-               constraint.build(getContext(), bindings))))
-        break;
+    Type type = constraint.buildType(getContext(), solutions);
     if (!type)
       return format("cannot infer {0}: {1} does not give one valid type",
                     field->label(), constraint.describe(solutions.front()));
@@ -111,13 +107,9 @@ LogicalResult verifyInferredResults(Operation *op) {
   SmallVector<Type> expected, actual;
   if (failed(definition.inferFn(OpInputs::of(op), op->getLoc(), expected)))
     return failure();
-  for (const Field *field : definition.getFields(FieldKind::Result)) {
-    Segment segment = *definition.getSegment(op, *field);
+  for (const Field *field : definition.getFields(FieldKind::Result))
     if (field->inferred)
-      llvm::append_range(
-          actual,
-          op->getResults().slice(segment.start, segment.size).getTypes());
-  }
+      llvm::append_range(actual, definition.getTypes(op, *field));
   if (expected == actual)
     return success();
   return op->emitOpError() << "result types must be the inferred (" << expected

@@ -83,6 +83,8 @@ public:
                ? std::string()
                : explainVariableLayout(inputs, kind, total);
   }
+  /// The same for all four kinds.
+  std::string explainLayout(Operation *op) const;
   bool hasFixedLayout(FieldKind kind, unsigned total) const {
     const Group &group = groups[unsigned(kind)];
     return group.numVariable == 0 && total == group.fields.size();
@@ -95,6 +97,9 @@ public:
     const Group &group = groups[unsigned(kind)];
     return group.numVariable > 1 ? group.sizesName : StringAttr();
   }
+
+  /// The types of an operand or result field of an op whose layout is right.
+  TypeRange getTypes(Operation *op, const Field &field) const;
 
   /// The attribute of `field`, from the properties or the dictionary, or null.
   Attribute getAttr(const OpInputs &inputs, const Field &field) const {

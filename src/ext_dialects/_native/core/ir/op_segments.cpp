@@ -78,6 +78,30 @@ std::string DynamicOpDefinition::explainVariableLayout(const OpInputs &inputs,
   return {};
 }
 
+std::string DynamicOpDefinition::explainLayout(Operation *op) const {
+  std::pair<FieldKind, unsigned> totals[] = {
+      {FieldKind::Operand, op->getNumOperands()},
+      {FieldKind::Result, op->getNumResults()},
+      {FieldKind::Region, op->getNumRegions()},
+      {FieldKind::Successor, op->getNumSuccessors()}};
+  for (auto [kind, total] : totals)
+    if (!hasFixedLayout(kind, total))
+      if (std::string error =
+              explainVariableLayout(OpInputs::of(op), kind, total);
+          !error.empty())
+        return error;
+  return {};
+}
+
+TypeRange DynamicOpDefinition::getTypes(Operation *op,
+                                        const Field &field) const {
+  auto [start, size] = *getSegment(op, field);
+  ValueRange all = field.kind == FieldKind::Operand
+                       ? ValueRange(op->getOperands())
+                       : ValueRange(op->getResults());
+  return TypeRange(all.slice(start, size));
+}
+
 std::optional<Segment> DynamicOpDefinition::getVariableSegment(
     const OpInputs &inputs, const Field &field, unsigned total) const {
   if (!explainLayout(inputs, field.kind, total).empty())

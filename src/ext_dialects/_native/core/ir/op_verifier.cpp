@@ -50,16 +50,9 @@ std::string DynamicOpDefinition::bindVariables(const OpInputs &inputs,
 }
 
 LogicalResult DynamicOpDefinition::verifyInvariants(Operation *op) {
-  OpInputs inputs = OpInputs::of(op);
-  for (FieldKind kind : {FieldKind::Operand, FieldKind::Result,
-                         FieldKind::Region, FieldKind::Successor}) {
-    const Group &group = groups[unsigned(kind)];
-    unsigned total = countOf(op, kind);
-    if (group.numVariable == 0 && total == group.fields.size())
-      continue;
-    if (std::string error = explainLayout(inputs, kind, total); !error.empty())
-      return op->emitOpError(error);
-  }
+  std::string error = explainLayout(op);
+  if (!error.empty())
+    return op->emitOpError(error);
 
   // MLIR's dominance check asserts on an operand that is in no block.
   if (op->getBlock())
@@ -70,17 +63,16 @@ LogicalResult DynamicOpDefinition::verifyInvariants(Operation *op) {
                << "operand #" << operand.getOperandNumber() << " comes from a '"
                << producer->getName() << "' that was never inserted in a block";
 
+  OpInputs inputs = OpInputs::of(op);
   Solutions solutions;
-  if (std::string error = checkValues(inputs, FieldKind::Operand,
-                                      inputs.operands, false, solutions);
-      !error.empty())
-    return op->emitOpError(error);
-  if (std::string error = checkAttributes(inputs, false, solutions);
-      !error.empty())
-    return op->emitOpError(error);
-  if (std::string error = checkValues(inputs, FieldKind::Result,
-                                      op->getResults(), false, solutions);
-      !error.empty())
+  error = checkValues(inputs, FieldKind::Operand, inputs.operands, false,
+                      solutions);
+  if (error.empty())
+    error = checkAttributes(inputs, false, solutions);
+  if (error.empty())
+    error = checkValues(inputs, FieldKind::Result, op->getResults(), false,
+                        solutions);
+  if (!error.empty())
     return op->emitOpError(error);
 
   for (auto *list : {&verifiers, &userVerifiers})

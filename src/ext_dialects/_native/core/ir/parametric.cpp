@@ -81,9 +81,7 @@ ParametricDefinition::ParametricDefinition(PythonDialect &dialect, bool isType,
 
 void ParametricDefinition::registerInContext(detail::InterfaceMap interfaces) {
   MLIRContext *context = dialect.getContext();
-  auto hasTrait = [this](TypeID trait) {
-    return llvm::is_contained(traits, trait);
-  };
+  auto hasTrait = [](TypeID) { return false; };
   if (isType) {
     dialect.add(typeID,
                 AbstractType::get(dialect, std::move(interfaces), hasTrait,

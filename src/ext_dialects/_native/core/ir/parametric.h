@@ -65,7 +65,6 @@ public:
   std::function<bool(ArrayRef<Attribute>)> canStripFn;
   /// Of a type that declares one. Nothing if that failed the run.
   std::function<std::optional<TypeLayout>(Type)> layoutFn;
-  SmallVector<TypeID, 0> traits;
   CallbackRef pythonClass;
 
   /// Adds it to its dialect's context, with those interfaces.

@@ -1,19 +1,13 @@
 #include "core/rewrite/forwarding.h"
 
-#include "core/rewrite/pattern.h"
-
 namespace ext {
 namespace {
 
 class Forwarder final : public RewritePattern {
 public:
-  template <typename... Root>
-  Forwarder(const RewritePattern &inner, PatternFn apply, Root... root)
-      : RewritePattern(root..., inner.getBenefit(), inner.getContext()),
-        apply(std::move(apply)) {
-    setDebugName(inner.getDebugName());
-    setHasBoundedRewriteRecursion(inner.hasBoundedRewriteRecursion());
-  }
+  template <typename... Args>
+  Forwarder(PatternFn apply, Args... args)
+      : RewritePattern(args...), apply(std::move(apply)) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
@@ -22,6 +16,7 @@ public:
 
   using RewritePattern::MatchAnyOpTypeTag;
   using RewritePattern::MatchInterfaceOpTypeTag;
+  using RewritePattern::setHasBoundedRewriteRecursion;
 
 private:
   PatternFn apply;
@@ -29,11 +24,22 @@ private:
 
 } // namespace
 
+void addForAnyOp(RewritePatternSet &patterns, unsigned benefit,
+                 PatternFn apply) {
+  patterns.add(std::make_unique<Forwarder>(std::move(apply),
+                                           Forwarder::MatchAnyOpTypeTag(),
+                                           benefit, patterns.getContext()));
+}
+
 std::unique_ptr<RewritePattern> forwardTo(const RewritePattern &inner,
                                           std::optional<OperationName> root,
                                           PatternFn apply) {
   auto make = [&](auto... tags) {
-    return std::make_unique<Forwarder>(inner, std::move(apply), tags...);
+    auto outer = std::make_unique<Forwarder>(
+        std::move(apply), tags..., inner.getBenefit(), inner.getContext());
+    outer->setDebugName(inner.getDebugName());
+    outer->setHasBoundedRewriteRecursion(inner.hasBoundedRewriteRecursion());
+    return outer;
   };
   if (root || (root = inner.getRootKind()))
     return make(root->getStringRef());

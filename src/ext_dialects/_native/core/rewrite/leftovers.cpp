@@ -5,18 +5,6 @@
 
 namespace ext {
 
-/// The driver comes to it only when all other patterns have failed.
-struct Leftovers::LastResort final : RewritePattern {
-  LastResort(Leftovers &leftovers, MLIRContext *context)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/0, context),
-        leftovers(leftovers) {}
-  LogicalResult matchAndRewrite(Operation *op,
-                                PatternRewriter &rewriter) const override {
-    return leftovers.settle(op, rewriter);
-  }
-  Leftovers &leftovers;
-};
-
 /// For its lifetime, notes which pattern builds each new op.
 struct Leftovers::Credit final : RewriterBase::ForwardingListener {
   Credit(Leftovers &leftovers, StringRef pattern, PatternRewriter &rewriter)
@@ -64,7 +52,11 @@ Leftovers::watch(const FrozenRewritePatternSet &patterns,
       add(*each, root);
   for (const RewritePattern &each : patterns.getMatchAnyOpNativePatterns())
     add(each, std::nullopt);
-  watched.add(std::make_unique<LastResort>(*this, context));
+  // The driver comes to it only when all other patterns have failed.
+  addForAnyOp(watched, /*benefit=*/0,
+              [this](Operation *op, PatternRewriter &rewriter) {
+                return settle(op, rewriter);
+              });
   return FrozenRewritePatternSet(std::move(watched));
 }
 

@@ -29,7 +29,6 @@ public:
 
 private:
   struct Credit;
-  struct LastResort;
   LogicalResult settle(Operation *op, PatternRewriter &rewriter);
   void keep(Operation *op, PatternRewriter &rewriter);
 

@@ -20,18 +20,6 @@ private:
   PatternFn fn;
 };
 
-struct FailingPattern final : RewritePattern {
-  FailingPattern(MLIRContext *context, std::string message)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/65534, context),
-        message(std::move(message)) {}
-  LogicalResult matchAndRewrite(Operation *, PatternRewriter &) const override {
-    if (Run *run = Run::current())
-      run->fail(message);
-    return failure();
-  }
-  std::string message;
-};
-
 } // namespace
 
 void PatternProfile::noteReason(std::string reason) {
@@ -99,11 +87,6 @@ void addPattern(RewritePatternSet &patterns, StringRef root, unsigned benefit,
                 StringRef name, PatternFn fn) {
   patterns.add(std::make_unique<FunctionPattern>(
       root, benefit, name, patterns.getContext(), std::move(fn)));
-}
-
-void addFailingPattern(RewritePatternSet &patterns, std::string message) {
-  patterns.add(std::make_unique<FailingPattern>(patterns.getContext(),
-                                                std::move(message)));
 }
 
 } // namespace ext

@@ -55,7 +55,4 @@ using PatternFn = std::function<LogicalResult(Operation *, PatternRewriter &)>;
 void addPattern(RewritePatternSet &patterns, StringRef root, unsigned benefit,
                 StringRef name, PatternFn fn);
 
-/// Adds a pattern that fails any run that tries it, with that message.
-void addFailingPattern(RewritePatternSet &patterns, std::string message);
-
 } // namespace ext

@@ -9,17 +9,6 @@ struct StructureState {
   std::vector<DynamicOpDefinition::VerifyFn> verifiers;
 };
 
-bool fitsFields(const DynamicOpDefinition &definition, Operation *op) {
-  for (FieldKind kind : {FieldKind::Operand, FieldKind::Result,
-                         FieldKind::Region, FieldKind::Successor})
-    if (!definition
-             .explainLayout(OpInputs::of(op), kind,
-                            DynamicOpDefinition::countOf(op, kind))
-             .empty())
-      return false;
-  return true;
-}
-
 bool hasSoundBlocks(Operation *op) {
   for (Block *successor : op->getSuccessors())
     if (!op->getBlock() || op != &op->getBlock()->back() ||
@@ -51,7 +40,7 @@ bool hasSoundStructure(Operation *root) {
       return;
     isSound = isSound && hasSoundBlocks(op);
     if (definition->findState<StructureState>()) {
-      isSound = isSound && fitsFields(*definition, op);
+      isSound = isSound && definition->explainLayout(op).empty();
       checked.push_back(op);
     }
   });
