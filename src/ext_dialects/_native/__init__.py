@@ -1,6 +1,6 @@
 """The native module, and the check that it fits the installed MLIR."""
 
-from . import stock_import  # noqa: F401
+from . import compat  # noqa: F401
 
 try:
     from ._module import *  # noqa: F403

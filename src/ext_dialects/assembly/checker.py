@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, NamedTuple
 
 from ..definition.description import Description
 from ..definition.fields import Field
@@ -18,6 +18,17 @@ from .spacing import WORD, Previous
 from .variables import variables_in
 
 _DIRECTIVES: list[tuple[type[Description], str, type[Directive]]] = []
+
+
+class Format(NamedTuple):
+    """The native `Format` says what each member means. Those with defaults are for ops."""
+
+    elements: list[Element]
+    ambiguity: Ambiguity
+    type_sources: Sequence[int] = ()
+    checks_inference: bool = False
+    single_block: bool = False
+    terminator: str = ""
 
 
 class Directive(DirectiveSyntax):

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
-
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..traits.structure import SingleBlock, SingleBlockImplicitTerminator
-from .ambiguity import Ambiguity
-from .checker import Checker
+from .checker import Checker, Format
 from .directives.dictionaries import AttrDict
 from .elements import Element, walk
 from .grammar import FormatError, Node
@@ -16,18 +13,6 @@ from .groups import Group
 from .inference import find_type_sources, may_infer_otherwise
 from .styles import Style, Way, attribute_style, is_unit
 from .variables import Attribute, Types, Values, has_default, variables_in
-
-
-@dataclasses.dataclass
-class OpFormat:
-    """The native `Format` says what each member means."""
-
-    elements: list[Element]
-    ambiguity: Ambiguity
-    type_sources: list[int]
-    checks_inference: bool
-    single_block: bool
-    terminator: str
 
 
 class _OpChecker(Checker):
@@ -70,7 +55,7 @@ def _implicit_blocks(op: OpDescription) -> tuple[bool, str]:
     return bool(names) or op.has_trait(SingleBlock), names[0] if names else ""
 
 
-def check_op_format(op: OpDescription, text: str) -> OpFormat:
+def check_op_format(op: OpDescription, text: str) -> Format:
     checker = _OpChecker(op)
     elements = checker.check(text)
     for field in op.fields:
@@ -84,4 +69,4 @@ def check_op_format(op: OpDescription, text: str) -> OpFormat:
     written = {name for name in checker.fields if (Types.form, name) in checker.bound}
     sources = find_type_sources(op, written)
     may_differ = may_infer_otherwise(op, written, sources)
-    return OpFormat(elements, checker.ambiguity, sources, may_differ, *_implicit_blocks(op))
+    return Format(elements, checker.ambiguity, sources, may_differ, *_implicit_blocks(op))

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
-
 from ..definition.parametric import ParametricDescription
-from .ambiguity import Ambiguity
-from .checker import Checker
+from .checker import Checker, Format
 from .directives.parameters import read_parameter
 from .elements import Element
 from .grammar import FormatError, Node
@@ -14,12 +11,6 @@ from .groups import Group
 from .variables import Attribute, has_default, variables_in
 
 _BRACKETS = {"<": ">", "(": ")", "[": "]", "{": "}"}
-
-
-@dataclasses.dataclass
-class ParametricFormat:
-    elements: list[Element]
-    ambiguity: Ambiguity
 
 
 class _ParametricChecker(Checker):
@@ -63,11 +54,11 @@ def _is_balanced(elements: list[Element]) -> bool:
     return not closers
 
 
-def check_parametric_format(entity: ParametricDescription, text: str) -> ParametricFormat:
+def check_parametric_format(entity: ParametricDescription, text: str) -> Format:
     checker = _ParametricChecker(entity)
     elements = checker.check(text)
     checker.ambiguity.is_ambiguous |= not _is_enclosed(elements)
     for field in entity.fields:
         if (Attribute.form, field.name) not in checker.bound:
             raise FormatError(f"the parameter '{field.name}' is missing; add '${field.name}'")
-    return ParametricFormat(elements, checker.ambiguity)
+    return Format(elements, checker.ambiguity)

@@ -16,18 +16,15 @@ from .names import attach_names, check_names
 
 # The checkers take a twentieth of the time of importing the library, so they wait for a format.
 if TYPE_CHECKING:
-    from .op_format import OpFormat
-    from .parametric_format import ParametricFormat
+    from .checker import Format
 
 _D = TypeVar("_D", bound=Description)
-_Checked = TypeVar("_Checked")
 
 
 class Syntax(Trait):
     """Implied by `assembly_format` and `get_asm_result_names`."""
 
-    _format: OpFormat | None = None
-    _parametric_format: ParametricFormat | None = None
+    _format: Format | None = None
 
     @classmethod
     def _is_implied_by(cls, description: Description) -> bool:
@@ -50,14 +47,14 @@ class Syntax(Trait):
 
         if hasattr(entity.cls, "get_asm_result_names"):
             raise entity.error("only an op can have get_asm_result_names")
-        self._parametric_format = _checked(entity, check_parametric_format)
+        self._format = _checked(entity, check_parametric_format)
 
     def _apply_parametric(
         self, handle: _native.ParametricHandle, entity: ParametricDescription
     ) -> None:
-        if self._parametric_format is not None:
+        if self._format is not None:
             build = NativeConstraints(handle.context).build
-            assembly.set_parametric_format(handle, self._parametric_format, build)
+            assembly.set_parametric_format(handle, self._format, build)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is Syntax
@@ -68,7 +65,7 @@ class Syntax(Trait):
 UNLISTED.append(Syntax)
 
 
-def _checked(description: _D, check: Callable[[_D, str], _Checked]) -> _Checked | None:
+def _checked(description: _D, check: Callable[[_D, str], Format]) -> Format | None:
     from .grammar import FormatError
 
     text = getattr(description.cls, "assembly_format", None)

@@ -18,6 +18,7 @@ NESTING_LIMIT = 500
 ALIAS_NESTING_LIMIT = 2000
 _BYTECODE_MAGIC = b"ML\xefR"
 _EXCERPT_WIDTH = 80
+_LEVELS = {None: None, "all": native.Level.ALL, "only-expected": native.Level.ONLY_EXPECTED}
 
 
 class Input(NamedTuple):
@@ -54,7 +55,9 @@ class Input(NamedTuple):
             )
         # Otherwise the stock bindings keep errors for their exceptions.
         context.emit_error_diagnostics = True
-        return native.Source(context, self.data, os.fsencode(self.name), verify_diagnostics or "")
+        return native.Source(
+            context, self.data, os.fsencode(self.name), _LEVELS[verify_diagnostics]
+        )
 
     def _check_depth(self, find: Callable[[bytes, int], int | None], limit: int, what: str) -> None:
         if (offset := find(self.data, limit)) is not None:

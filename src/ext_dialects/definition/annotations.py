@@ -168,8 +168,10 @@ class AnnotationReader:
         for field, argument in zip(fields, arguments, strict=True):
             if not field.constraint.can_be_attribute:
                 argument = self.resolve(argument)
-            if field.encode and not is_annotation(argument):
-                argument = field.encode(argument, f"parameter '{field.name}' of {cls.__name__}")
+            if field.codec.encode and not is_annotation(argument):
+                argument = field.codec.encode(
+                    argument, f"parameter '{field.name}' of {cls.__name__}"
+                )
             child = self._parameter(argument, field.constraint)
             wanted = _sorts(field.constraint)
             if is_annotation(argument) and not wanted & _sorts(child):

@@ -29,15 +29,12 @@ class Field(NamedTuple):
     ir_name: str
     default: object
     factory: Callable[[], object] | None
-    encode: Callable[[Any, str], object] | None
-    decode: Callable[[Any], object] | None
+    codec: Codec
     required: bool
     inferred: bool
     reads_as_type: bool
     kw_only: bool
     annotation: object
-    keeps: Callable[[Any, Any], bool] | None
-    is_scalar: bool
 
 
 NO_DEFAULT: Any = object()
@@ -154,13 +151,10 @@ def read_field(
         ir_name=specifier.name or name,
         default=default,
         factory=factory,
-        encode=codec.encode,
-        decode=codec.decode,
+        codec=codec,
         required=not (is_hidden or specifier.has_default or factory is not None),
         inferred=inferred,
         reads_as_type=constraint.can_be_type and (is_parameter or constraint is not ANYTHING),
         kw_only=is_hidden or specifier.kw_only,
         annotation=annotation,
-        keeps=codec.keeps,
-        is_scalar=codec.is_scalar,
     )

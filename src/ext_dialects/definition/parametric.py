@@ -25,6 +25,7 @@ from .trait import to_trait
 
 class ParametricDescription(Description):
     stock_class: ClassVar[type]
+    name_member: ClassVar[str]
     hooks = frozenset(("assembly_format", "verify_invariants"))
 
     @functools.cached_property
@@ -35,6 +36,7 @@ class ParametricDescription(Description):
         return get  # type: ignore[no-any-return]
 
     def _finish(self) -> None:
+        setattr(self.cls, self.name_member, self.full_name)
         verifier = getattr(self.cls, "verify_invariants", None)
         if verifier is not None and not callable(verifier):
             raise self.error(f"verify_invariants must be a method, but is {verifier!r}")
@@ -58,20 +60,14 @@ class TypeDescription(ParametricDescription):
     noun = "a type"
     list_name = "types"
     stock_class = ir.Type
-
-    def _finish(self) -> None:
-        self.cls.type_name = self.full_name
-        super()._finish()
+    name_member = "type_name"
 
 
 class AttributeDescription(ParametricDescription):
     noun = "an attribute"
     list_name = "attributes"
     stock_class = ir.Attribute
-
-    def _finish(self) -> None:
-        self.cls.attr_name = self.full_name
-        super()._finish()
+    name_member = "attr_name"
 
 
 _T = TypeVar("_T")

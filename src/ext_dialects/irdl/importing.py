@@ -11,7 +11,7 @@ from mlir import ir
 
 from ..definition import constraints as c
 from ..definition import markers
-from ..definition.operation import Operation
+from ..definition.operation import OpDescription, Operation
 from ..definition.parametric import Attribute, Type
 from ..dialect import Dialect
 from .reading import ConstraintReader, error_at, text_of
@@ -32,11 +32,7 @@ _MARKERS: dict[tuple[str, str], Any] = {
     ("irdl.results", "variadic"): markers.VariadicResult,
 }
 # Names with a meaning in a class body that the bases do not have as members.
-_RESERVED = {
-    *("assembly_format", "attr_name", "fold", "get_asm_result_names", "infer_return_types", "ip"),
-    *("get_canonicalization_patterns", "loc", "self", "type_name", "verify_invariants"),
-    "verify_region_invariants",
-}
+_RESERVED = {*OpDescription.hooks, "attr_name", "ip", "loc", "self", "type_name"}
 
 
 def from_irdl(module: ir.Module) -> list[type[Dialect]]:

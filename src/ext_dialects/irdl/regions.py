@@ -45,23 +45,23 @@ class RegionShapes(Trait):
         ]
 
         def verify(op: ir.OpView) -> None:
-            checks = [
-                (f"'{field.name}'", constraint, entity)
-                for field, constraint in binding
-                for entity in _entities(op, field)
-            ]
+            solutions = native.Solutions()
+
+            def check(label: str, constraint: _native.Constraint, entity: object) -> None:
+                if mismatch := solutions.why_not(constraint, entity):
+                    raise _native.VerifyError(f"{label} {mismatch}")
+
+            for field, constraint in binding:
+                for entity in _entities(op, field):
+                    check(f"'{field.name}'", constraint, entity)
             for name, blocks, arguments in regions:
                 found = getattr(op, name).blocks
                 _check_count(name, "block", blocks, len(found))
                 if arguments is not None:
                     types = found[0].arguments.types if len(found) else []
                     _check_count(name, "argument", len(arguments), len(types))
-                    checks += [
-                        (f"argument #{index} of region '{name}'", constraint, types[index])
-                        for index, constraint in enumerate(arguments)
-                    ]
-            if mismatch := native.explain_mismatch(checks):
-                raise _native.VerifyError(mismatch)
+                    for index, constraint in enumerate(arguments):
+                        check(f"argument #{index} of region '{name}'", constraint, types[index])
 
         handle.add_verifier(verify, after_regions=False)
 

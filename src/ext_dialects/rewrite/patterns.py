@@ -23,7 +23,7 @@ _MAX_BENEFIT = 65534
 
 
 def checked_op_name(op: str | type, context: ir.Context) -> str:
-    """The same, but raises if `context` can have no such op."""
+    """The name of an op, which `context` must be able to have."""
     name = name_of_op(op)
     if hasattr(op, "_description"):
         if not context.is_registered_operation(name):
@@ -88,10 +88,12 @@ class RewritePatternSet:
             raise TypeError(
                 f"expected a function under @rule, or a root and a function, but got {root!r}"
             )
-        root_name = self._check_root(root)
+        root_name = checked_op_name(root, self.context)
         check_callback(fn, f"the pattern for '{root_name}'")
         check_benefit(benefit)
-        self._add_entry(lambda native: native.add(root_name, fn, benefit, name_of_function(fn)))
+        self._entries.append(
+            lambda native: native.add(root_name, fn, benefit, name_of_function(fn))
+        )
 
     @overload
     def add_conversion(self, root: NativePattern, type_converter: TypeConverter, /) -> None: ...
@@ -117,34 +119,32 @@ class RewritePatternSet:
                 raise TypeError(f"add {root!r} with only a TypeConverter")
             converter = check_converter(type_converter if fn is None else fn)
             rule = root._compile(self.context)
-            return self._add_entry(functools.partial(native_rules.add_conversion, rule, converter))
+            return self._entries.append(
+                functools.partial(native_rules.add_conversion, rule, converter)
+            )
         arguments = (
-            self._check_root(root),
+            checked_op_name(root, self.context),
             fn,
             check_converter(type_converter),
             check_benefit(benefit),
             name_of_function(fn),
         )
         check_callback(fn, f"the conversion of '{arguments[0]}'")
-        self._add_entry(lambda native: conversion.add_pattern(native, *arguments))
+        self._entries.append(lambda native: conversion.add_pattern(native, *arguments))
 
     def add_structural_conversions(self, type_converter: TypeConverter) -> None:
         """Adds patterns that convert the types of functions, calls, returns, branches and `scf`."""
         check_converter(type_converter)
-        self._add_entry(lambda native: conversion.add_structural_patterns(native, type_converter))
+        self._entries.append(
+            lambda native: conversion.add_structural_patterns(native, type_converter)
+        )
 
     def freeze(self) -> FrozenRewritePatternSet:
         """The patterns so far, ready for a driver. The set can still be added to."""
         return self._build().freeze()
 
     def _add_rules(self, rules: list[native_rules.CompiledRule]) -> None:
-        self._add_entry(functools.partial(native_rules.add, rules))
-
-    def _add_entry(self, entry: Callable[[_native.PatternSet], None]) -> None:
-        self._entries.append(entry)
-
-    def _check_root(self, root: str | type) -> str:
-        return checked_op_name(root, self.context)
+        self._entries.append(functools.partial(native_rules.add, rules))
 
     def _build(self) -> _native.PatternSet:
         native = _native.PatternSet(self.context)

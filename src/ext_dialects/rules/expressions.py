@@ -26,7 +26,7 @@ class Unbound(ValueError):
 
 
 def is_number(value: object, place: Place) -> bool:
-    return type(value) in (int, float) and not (place and place[1].encode)
+    return type(value) in (int, float) and not (place and place[1].codec.encode)
 
 
 def slot_of(symbol: Symbol, slot: int) -> Expr:

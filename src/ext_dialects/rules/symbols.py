@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from mlir import ir
 
@@ -36,15 +36,12 @@ class Symbol:
         return self._noun
 
 
-class Variable:
+class Variable(NamedTuple):
     """A parameter of a rule's function."""
 
-    def __init__(
-        self, name: str, constraint: Constraint = ANYTHING, is_optional: bool = False
-    ) -> None:
-        self.name = name
-        self.constraint = constraint
-        self.is_optional = is_optional
+    name: str
+    constraint: Constraint = ANYTHING
+    is_optional: bool = False
 
 
 class Condition(Symbol):

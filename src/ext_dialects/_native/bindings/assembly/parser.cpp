@@ -98,11 +98,7 @@ void bindBoth(nb::class_<Parser> &cls, const std::string &name,
 
 bool parseLiteral(Parser &self, std::string_view text, bool optional) {
   const Punctuation *token = Punctuation::lookup(text);
-  auto isWordCharacter = [](char c) {
-    return llvm::isAlnum(c) || StringRef("_$.").contains(c);
-  };
-  if (!token && (text.empty() || !(llvm::isAlpha(text[0]) || text[0] == '_') ||
-                 !llvm::all_of(text, isWordCharacter)))
+  if (!token && !isKeyword(text))
     refuse(format("'{0}' is neither a keyword nor punctuation", text));
   AsmParser &parser = self.call().parsed.parser;
   if (optional)
@@ -221,11 +217,11 @@ nb::object readRef(Parser &self, const Schema &schema, const Element &element) {
     Attribute attr = slot.attr ? slot.attr : field.defaultValue;
     self.run([&](AsmParser &parser) -> ParseResult {
       Solutions solutions;
-      if (!attr || field.constraint->check(toEntity(attr), solutions))
+      std::string error =
+          attr ? field.constraint->whyNot(toEntity(attr), solutions) : "";
+      if (error.empty())
         return success();
-      return parser.emitError(parser.getNameLoc())
-             << field.label() << " "
-             << field.constraint->explain(toEntity(attr), solutions.front());
+      return parser.emitError(parser.getNameLoc(), field.label() + " " + error);
     });
     return readAttribute(call.context, attr, schema.specs[element.slot]);
   }

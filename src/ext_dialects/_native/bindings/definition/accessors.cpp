@@ -113,7 +113,7 @@ void OpField::setAttribute(nb::handle value) const {
   Attribute old = definition->getAttr(OpInputs::of(op), *field);
   auto typed = dyn_cast_if_present<TypedAttr>(old);
   // A NumPy array brings its own, unless other fields depend on it.
-  if (spec->decode && isa_and_present<ElementsAttr>(old) &&
+  if (spec->codec.decode && isa_and_present<ElementsAttr>(old) &&
       !field->constraint->hasVariables &&
       !op->hasTrait<OpTrait::ConstantLike>())
     typed = {};

@@ -4,6 +4,7 @@
 #include "bindings/runtime/insertion.h"
 #include "bindings/runtime/python_run.h"
 #include "bindings/runtime/tracing.h"
+#include "core/ir/inference.h"
 
 namespace ext {
 namespace {
@@ -42,7 +43,7 @@ Location tracebackLocation() {
 }
 
 /// Gathers the parts of one op, and changes no IR until all are known.
-class OpBuilderCall {
+class OpBuilderCall : OpParts {
 public:
   OpBuilderCall(Schema &schema, ContextRef &context, Location location,
                 ArrayRef<PyObject *> slots)
@@ -59,8 +60,13 @@ public:
       bindForAttributes();
       readAll(FieldKind::Attribute, &OpBuilderCall::readAttribute);
     }
-    if (numToInfer != 0)
-      infer();
+    if (needsInference()) {
+      PythonRun run;
+      std::string error = infer(definition, location);
+      run.raiseOwnException();
+      if (!error.empty())
+        refuse(format("'{0}' op {1}", schema.name, error));
+    }
     addSegmentSizes(FieldKind::Result, resultSizes);
     return Operation::create(location, definition.getOperationName(),
                              resultTypes, operands,
@@ -112,10 +118,8 @@ private:
   }
 
   void readResults(const FieldSpec &spec, const Field &field, PyObject *given) {
-    if (field.inferred && (!given || given == Py_None)) {
-      ++numToInfer;
+    if (field.inferred && (!given || given == Py_None))
       return resultSizes.push_back(toInfer);
-    }
     size_t before = resultTypes.size();
     readItems(spec, field, given, [&](nb::handle item) {
       Type type = resultTypes.emplace_back(
@@ -188,59 +192,19 @@ private:
           bind(*field, operand.getType());
   }
 
-  void infer() {
-    SmallVector<Type, 4> inferred;
-    PythonRun run;
-    std::string error = definition.inferResults(
-        {operands, attributes.getDictionary(definition.getContext())}, location,
-        solutions, inferred);
-    run.raiseOwnException();
-    if (!error.empty())
-      refuse(format("'{0}' op {1}", schema.name, error));
-
-    // Only one inferred field can be variadic; it takes what the others leave.
-    ArrayRef<const Field *> fields = definition.getFields(FieldKind::Result);
-    size_t numSingle = llvm::count_if(fields, [](const Field *field) {
-      return field->inferred && field->arity == Arity::Single;
-    });
-    ArrayRef<Type> rest = inferred;
-    size_t position = 0;
-    for (auto [field, size] : llvm::zip(fields, resultSizes)) {
-      if (field->inferred) {
-        size_t count =
-            field->arity == Arity::Single ? 1 : inferred.size() - numSingle;
-        if (size == toInfer) {
-          size = count;
-          resultTypes.insert(resultTypes.begin() + position, rest.begin(),
-                             rest.begin() + count);
-        }
-        rest = rest.drop_front(count);
-      }
-      position += size;
-    }
-  }
-
   void addSegmentSizes(FieldKind kind, ArrayRef<int32_t> sizes) {
     if (StringAttr name = definition.getSegmentSizesName(kind))
       attributes.append(name,
                         DenseI32ArrayAttr::get(definition.getContext(), sizes));
   }
 
-  static constexpr int32_t toInfer = -1;
-
   Schema &schema;
   ContextRef &context;
   DynamicOpDefinition &definition;
   Location location;
   ArrayRef<PyObject *> slots;
-
-  SmallVector<Value, 8> operands;
-  SmallVector<Type, 4> resultTypes;
-  SmallVector<int32_t, 8> operandSizes, resultSizes;
   SmallVector<Block *, 2> successors;
-  NamedAttrList attributes;
-  Solutions solutions;
-  unsigned numRegions = 0, numToInfer = 0;
+  unsigned numRegions = 0;
 };
 
 /// The one given, or the default unless `given` is False.

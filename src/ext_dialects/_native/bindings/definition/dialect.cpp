@@ -6,7 +6,7 @@
 #include "bindings/runtime/ask.h"
 #include "bindings/runtime/python_run.h"
 #include "core/ir/versions.h"
-#include "core/traits/data_layout.h"
+#include "core/traits/constant.h"
 #include "core/traits/inliner.h"
 #include "core/traits/traits.h"
 
@@ -34,7 +34,7 @@ std::vector<Field> lowerFields(ContextRef &context, const Schema &schema,
       continue;
     field.attrName = StringAttr::get(unwrapContext(context),
                                      nb::cast<std::string_view>(spec.irName));
-    field.isExact = bool(spec.keeps);
+    field.isExact = bool(spec.codec.keeps);
     if (!spec.defaultValue || field.constraint->hasVariables)
       continue;
     auto what = [&] {
@@ -112,7 +112,8 @@ getOrCreateDialect(py::PyMlirContext &wrapper, const std::string &name,
   ContextState::of(context).activate();
   registerDialectName(name);
   PythonDialect &dialect = PythonDialect::create(name, ctx, usesProperties);
-  supportTraits(dialect);
+  addInliner(dialect);
+  dialect.createConstant = createConstant;
   dialect.pythonClass = Callback::create(context, cls, "dialect");
   if (nb::object fn =
           nb::getattr(cls, "materialize_call_conversion", nb::none());

@@ -153,20 +153,20 @@ nb::object readAttribute(ContextRef &context, Attribute attr,
                          const FieldSpec &spec) {
   if (!attr)
     return nb::none();
-  if (spec.decode.is(readScalarFn))
+  if (spec.codec.decode.is(readScalarFn))
     if (nb::object scalar = readScalar(attr))
       return scalar;
   nb::object object = spec.readsAsType ? wrapEntity(context, toEntity(attr))
                                        : wrapAttr(context, attr);
-  return spec.decode ? spec.decode(object) : object;
+  return spec.codec.decode ? spec.codec.decode(object) : object;
 }
 
 void checkReadsBack(ContextRef &context, nb::handle given, Attribute attr,
                     const FieldSpec &spec, What what) {
-  if (!spec.keeps || (spec.isScalar && isPlainlyKept(given, attr)))
+  if (!spec.codec.keeps || (spec.codec.isScalar && isPlainlyKept(given, attr)))
     return;
   nb::object read = readAttribute(context, attr, spec);
-  if (nb::bool_(spec.keeps(given, read)))
+  if (nb::bool_(spec.codec.keeps(given, read)))
     return;
   nb::object brief = nb::module_::import_("reprlib").attr("repr");
   refuse(format("{0} cannot hold {1}, which would read back as {2}", what(),

@@ -5,38 +5,35 @@
 namespace ext {
 namespace {
 
+/// Borrowed; null for None.
+nb::handle memberOf(nb::handle owner, const char *name) {
+  // Making the key would take longer than the rest.
+  static auto &keys = *new DenseMap<const void *, nb::handle>;
+  nb::handle &key = keys[name];
+  if (!key)
+    key = checked(PyUnicode_InternFromString(name)).release();
+  nb::object value = owner.attr(key);
+  return value.is_none() ? nb::handle() : nb::handle(value);
+}
+
 /// `field` is a `Field`, which keeps its members alive.
 FieldSpec readSpec(nb::handle field) {
-  auto member = [&](const char *name) {
-    // Making the key would take longer than the rest.
-    static auto &keys = *new DenseMap<const void *, nb::handle>;
-    nb::handle &key = keys[name];
-    if (!key)
-      key = checked(PyUnicode_InternFromString(name)).release();
-    return nb::handle(field.attr(key));
-  };
-  auto optional = [&](const char *name) {
-    nb::handle value = member(name);
-    return value.is_none() ? nb::handle() : value;
-  };
-  auto flag = [&](const char *name) { return member(name).is(Py_True); };
-  FieldSpec spec;
-  spec.name = member("name");
-  spec.kind = nb::cast<FieldKind>(member("kind"));
-  spec.arity = nb::cast<Arity>(member("arity"));
-  spec.constraint = member("constraint");
-  spec.irName = member("ir_name");
-  spec.defaultValue = optional("default");
-  spec.factory = optional("factory");
-  spec.encode = optional("encode");
-  spec.decode = optional("decode");
-  spec.keeps = optional("keeps");
-  spec.required = flag("required");
-  spec.inferred = flag("inferred");
-  spec.keywordOnly = flag("kw_only");
-  spec.readsAsType = flag("reads_as_type");
-  spec.isScalar = flag("is_scalar");
-  return spec;
+  auto member = [&](const char *name) { return memberOf(field, name); };
+  nb::handle codec = member("codec");
+  return {.name = member("name"),
+          .kind = nb::cast<FieldKind>(member("kind")),
+          .arity = nb::cast<Arity>(member("arity")),
+          .constraint = member("constraint"),
+          .irName = member("ir_name"),
+          .defaultValue = member("default"),
+          .factory = member("factory"),
+          .required = member("required").is(Py_True),
+          .inferred = member("inferred").is(Py_True),
+          .keywordOnly = member("kw_only").is(Py_True),
+          .readsAsType = member("reads_as_type").is(Py_True),
+          .codec = {memberOf(codec, "encode"), memberOf(codec, "decode"),
+                    memberOf(codec, "keeps"),
+                    memberOf(codec, "is_scalar").is(Py_True)}};
 }
 
 int traverse(PyObject *self, visitproc visit, void *arg) {
@@ -50,17 +47,11 @@ int traverse(PyObject *self, visitproc visit, void *arg) {
   return 0;
 }
 
-ParametricDefinition *findByName(MLIRContext *context, bool isType,
-                                 StringRef name) {
-  auto [dialectName, mnemonic] = name.split('.');
-  PythonDialect *dialect = PythonDialect::lookup(dialectName, context);
-  return dialect ? dialect->findParametric(isType, mnemonic) : nullptr;
-}
-
 } // namespace
 
 ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls) {
-  return findByName(context, isTypeClass(cls), schemaOf(cls).name);
+  return ParametricDefinition::lookup(context, isTypeClass(cls),
+                                      schemaOf(cls).name);
 }
 
 Schema::Schema(std::string name, nb::object description, nb::tuple fields)
@@ -95,8 +86,7 @@ void Schema::checkStandsFor(const Schema &loaded) const {
 
 void Schema::useCodecsOf(const Schema &newer) {
   for (auto [spec, other] : llvm::zip(specs, newer.specs))
-    std::tie(spec.encode, spec.decode, spec.keeps, spec.isScalar) =
-        std::tie(other.encode, other.decode, other.keeps, other.isScalar);
+    spec.codec = other.codec;
   newerFields = newer.fields;
 }
 
@@ -173,7 +163,7 @@ ParametricDefinition &Schema::getParametric(ContextRef &context, bool isType) {
   if (state && state->id == cachedContext)
     return *static_cast<ParametricDefinition *>(cachedDefinition);
   ParametricDefinition *definition =
-      findByName(unwrapContext(context), isType, name);
+      ParametricDefinition::lookup(unwrapContext(context), isType, name);
   if (definition && !definition->fields)
     definition = nullptr;
   return *static_cast<ParametricDefinition *>(checkLoaded(

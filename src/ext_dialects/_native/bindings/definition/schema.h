@@ -15,13 +15,15 @@ struct FieldSpec {
   Arity arity;
   nb::handle constraint, irName;
   /// Each is null if there is none.
-  nb::handle defaultValue, factory, encode, decode;
+  nb::handle defaultValue, factory;
   bool required, inferred, keywordOnly;
   /// Reading it gives the type in a TypeAttr.
   bool readsAsType;
-  /// See `Codec`. The first may be null.
-  nb::handle keeps;
-  bool isScalar;
+  /// See `Codec`.
+  struct {
+    nb::handle encode, decode, keeps;
+    bool isScalar;
+  } codec;
 };
 
 struct Schema {

@@ -154,14 +154,11 @@ Attribute AttributeConverter::toNatural(nb::handle value) const {
     return toDictionary(value);
   if (nb::hasattr(value, "__array__"))
     return toElements(value, dyn_cast_if_present<ShapedType>(preferredType));
-  if (nb::isinstance(value, irModule().attr("AffineMap")))
-    return cast<Attribute>(
-        peekEntity(irModule().attr("AffineMapAttr").attr("get")(value),
-                   builder.getContext(), what));
-  if (nb::isinstance(value, irModule().attr("IntegerSet")))
-    return cast<Attribute>(
-        peekEntity(irModule().attr("IntegerSetAttr").attr("get")(value),
-                   builder.getContext(), what));
+  for (auto [plain, attr] : {std::pair("AffineMap", "AffineMapAttr"),
+                             std::pair("IntegerSet", "IntegerSetAttr")})
+    if (nb::isinstance(value, irModule().attr(plain)))
+      return convert(irModule().attr(attr).attr("get")(value),
+                     {Constraint::Kind::Any});
   return toText(value);
 }
 
@@ -368,11 +365,12 @@ Attribute AttributeConverter::convert(nb::handle value, const FieldSpec &spec,
   if (field.arity == Arity::Optional &&
       (value.is_none() || (isUnit && value.is(Py_False))))
     return {};
-  if (!spec.decode || nb::inst_check(value))
+  if (!spec.codec.decode || nb::inst_check(value))
     return convert(value, constraint);
   Attribute attr =
       AttributeConverter{context, bindings, what, preferredType, true}.convert(
-          spec.encode ? spec.encode(value, what()) : nb::borrow(value),
+          spec.codec.encode ? spec.codec.encode(value, what())
+                            : nb::borrow(value),
           constraint);
   checkReadsBack(context, value, attr, spec, what);
   return attr;

@@ -58,6 +58,8 @@ void intercept(const char *className, Names names, Guard guard);
 
 /// The guard of the `OpView.__init__` that builds an op.
 nb::object buildOpView(Call call);
+/// Proceeds with a call that changes `op` in place.
+nb::object modify(const Call &call, Operation *op);
 /// Erases `op` as its `erase` method does; `erase` is the unchecked way.
 void eraseChecked(py::PyOperation &op, function_ref<void()> erase);
 

@@ -1,6 +1,6 @@
 // Stock iterators and uses, which point to IR that they hold no handle on.
+#include "bindings/compat/stock_members.h"
 #include "bindings/guards/guards.h"
-#include "bindings/guards/lists.h"
 #include "bindings/handles/cursor.h"
 #include "bindings/handles/use.h"
 #include "bindings/runtime/convert.h"
@@ -8,45 +8,32 @@
 namespace ext {
 namespace {
 
-class OpLoop {
-public:
-  using Stock = py::PyOperationIterator;
-  OpLoop(py::PyOperationRef parent, Block *block)
-      : parent(std::move(parent)), ops(block->getOperations()) {}
+nb::object wrapChild(py::PyOperationRef &parent, Operation *op) {
+  return wrapAsStock(
+      newHandle(parent->getContext(), op, keepAliveWithin(*parent.get())));
+}
+nb::object wrapChild(py::PyOperationRef &parent, Block *block) {
+  nb::object object =
+      instantiate<py::PyBlock>(stock.block, parent, wrap(block));
+  pinHandles(object);
+  return object;
+}
+
+template <typename Item, typename StockIterator> struct ListLoop {
+  using Stock = StockIterator;
+  ListLoop(py::PyOperationRef parent, llvm::iplist<Item> &list)
+      : parent(std::move(parent)), items(list) {}
 
   nb::object step() {
-    Operation *op = ops.step();
-    if (!op)
-      return {};
-    return wrapAsStock(
-        newHandle(parent->getContext(), op, keepAliveWithin(*parent.get())));
+    Item *item = items.step();
+    return item ? wrapChild(parent, item) : nb::object();
   }
 
-private:
   py::PyOperationRef parent;
-  Cursor<Operation> ops;
+  Cursor<Item> items;
 };
-
-class BlockLoop {
-public:
-  using Stock = py::PyBlockIterator;
-  BlockLoop(py::PyOperationRef parent, Region *region)
-      : parent(std::move(parent)), blocks(region->getBlocks()) {}
-
-  nb::object step() {
-    Block *block = blocks.step();
-    if (!block)
-      return {};
-    nb::object object =
-        instantiate<py::PyBlock>(stock.block, parent, wrap(block));
-    pinHandles(object);
-    return object;
-  }
-
-private:
-  py::PyOperationRef parent;
-  Cursor<Block> blocks;
-};
+using OpLoop = ListLoop<Operation, py::PyOperationIterator>;
+using BlockLoop = ListLoop<Block, py::PyBlockIterator>;
 
 /// Looks one use ahead, as a Cursor does.
 class UseLoop {
@@ -128,21 +115,25 @@ static Exports exports([](nb::module_ &) {
   guardLoop<OpLoop>("OperationIterator");
   guard("OperationList", {"__iter__"}, [](const Call &call) {
     auto &list = self<py::PyOperationList>(call);
-    return begin<OpLoop>(call, holderOf(list), unwrap(blockOf(list)));
+    return begin<OpLoop>(call, holderOf(list),
+                         unwrap(blockOf(list))->getOperations());
   });
   guard("Block", {"__iter__"}, [](const Call &call) {
     auto &block = self<py::PyBlock>(call);
-    return begin<OpLoop>(call, block.getParentOperation(), live(block));
+    return begin<OpLoop>(call, block.getParentOperation(),
+                         live(block)->getOperations());
   });
 
   guardLoop<BlockLoop>("BlockIterator");
   guard("BlockList", {"__iter__"}, [](const Call &call) {
     auto &list = self<py::PyBlockList>(call);
-    return begin<BlockLoop>(call, holderOf(list), unwrap(regionOf(list)));
+    return begin<BlockLoop>(call, holderOf(list),
+                            unwrap(regionOf(list))->getBlocks());
   });
   guard("Region", {"__iter__"}, [](const Call &call) {
     auto &region = self<py::PyRegion>(call);
-    return begin<BlockLoop>(call, region.getParentOperation(), live(region));
+    return begin<BlockLoop>(call, region.getParentOperation(),
+                            live(region)->getBlocks());
   });
 
   guardLoop<UseLoop>("OpOperandIterator");

@@ -1,6 +1,7 @@
-#include "bindings/guards/lists.h"
-
+// The stock classes that are views of an op or a block, such as `operands`.
+#include "bindings/compat/stock_members.h"
 #include "bindings/guards/guards.h"
+#include "bindings/runtime/callback.h"
 #include "bindings/runtime/convert.h"
 
 namespace ext {
@@ -141,15 +142,24 @@ nb::object getOp(const Call &call) {
             : call.proceed();
 }
 
-} // namespace
-
-template <typename List> void checkIndex(List &list, Py_ssize_t index) {
+template <typename List> nb::object setItem(const Call &call) {
+  auto &list = nb::cast<List &>(call.get(0));
+  Py_ssize_t index;
+  if (!nb::try_cast(call.get(1, "index"), index))
+    return call.proceed();
+  // The stock setter does not check the index.
   if (index < -list.size() || index >= list.size())
     raise(PyExc_IndexError, "index out of range");
   locate(list, index < 0 ? index + list.size() : index);
+  if (!CallbackFrame::current())
+    return call.proceed();
+  nb::object old = call.get(0)[index];
+  return old.equal(nb::handle(call.all().back()))
+             ? nb::none()
+             : modify(call, live(*holderOf(list).get()));
 }
-template void checkIndex(py::PyOpOperandList &, Py_ssize_t);
-template void checkIndex(py::PyOpSuccessors &, Py_ssize_t);
+
+} // namespace
 
 static Exports exports([](nb::module_ &) {
   guardSlices<py::PyOpOperandList>();
@@ -159,6 +169,8 @@ static Exports exports([](nb::module_ &) {
   guardSlices<py::PyBlockSuccessors>();
   guardSlices<py::PyBlockPredecessors>();
   guardSlices<py::PyRegionList>();
+  guard("OpOperandList", {"__setitem__"}, setItem<py::PyOpOperandList>);
+  guard("OpSuccessors", {"__setitem__"}, setItem<py::PyOpSuccessors>);
   guard("BlockArgumentList", {"types"}, readAll<py::PyBlockArgumentList>);
 
   addHandleClass(classOf<py::PyOperationList>(),

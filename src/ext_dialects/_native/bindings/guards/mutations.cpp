@@ -1,7 +1,7 @@
 // Stock functions that change IR. In a pattern, the change goes through the
 // driver's rewriter.
+#include "bindings/compat/stock_members.h"
 #include "bindings/guards/guards.h"
-#include "bindings/guards/lists.h"
 #include "bindings/handles/ownership.h"
 #include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
@@ -132,17 +132,6 @@ nb::object detachOp(const Call &call) {
   return call.proceed();
 }
 
-nb::object modify(const Call &call, Operation *op) {
-  nb::object result;
-  modifyInPlace(op, [&] {
-    // The driver's listener may call Python, which needs the error out of the
-    // way.
-    result = checked(call.proceed().release().ptr());
-    return true;
-  });
-  return result;
-}
-
 template <typename List> Operation *ownerOfSelf(const Call &call) {
   return live(*holderOf(nb::cast<List &>(call.get(0))).get());
 }
@@ -161,21 +150,6 @@ nb::object setAttribute(const Call &call) {
   if (error)
     reraise(error);
   return nb::none();
-}
-
-template <typename List> nb::object setItem(const Call &call) {
-  auto &list = nb::cast<List &>(call.get(0));
-  Py_ssize_t index;
-  if (!nb::try_cast(call.get(1, "index"), index))
-    return call.proceed();
-  // The stock setter does not check the index.
-  checkIndex(list, index);
-  if (!CallbackFrame::current())
-    return call.proceed();
-  nb::object old = call.get(0)[index];
-  return old.equal(nb::handle(call.all().back()))
-             ? nb::none()
-             : modify(call, live(*holderOf(list).get()));
 }
 
 nb::object setType(const Call &call) {
@@ -251,6 +225,17 @@ nb::object eraseArgument(const Call &call) {
 
 } // namespace
 
+nb::object modify(const Call &call, Operation *op) {
+  nb::object result;
+  modifyInPlace(op, [&] {
+    // The driver's listener may call Python, which needs the error out of the
+    // way.
+    result = checked(call.proceed().release().ptr());
+    return true;
+  });
+  return result;
+}
+
 nb::object buildOpView(Call call) {
   call.checkArguments(/*from=*/1);
   return build(call, 11, /*needsLocation=*/true, call.get(0));
@@ -298,8 +283,6 @@ static Exports exports([](nb::module_ &) {
           return modify(
               call, toOp(call.get(0, "symbol"), nullptr, Named{"the symbol"}));
         });
-  guard("OpOperandList", {"__setitem__"}, setItem<py::PyOpOperandList>);
-  guard("OpSuccessors", {"__setitem__"}, setItem<py::PyOpSuccessors>);
   guard("Value", {"set_type"}, setType);
   guard("BlockArgument", {"set_type"}, setType);
   guard("Value", {"replace_all_uses_with", "replace_all_uses_except"},

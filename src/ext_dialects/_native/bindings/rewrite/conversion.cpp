@@ -1,10 +1,9 @@
 // Conversion patterns, targets and the conversion driver.
 #include "bindings/rewrite/conversion.h"
 
-#include "bindings/rewrite/drivers.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/python_run.h"
-#include "core/rewrite/structural.h"
+#include "core/rewrite/conversion.h"
 
 namespace ext {
 namespace {

@@ -1,5 +1,5 @@
 // Runs MLIR's pattern drivers for Python.
-#include "bindings/rewrite/drivers.h"
+#include "bindings/rewrite/patterns.h"
 
 #include "bindings/runtime/ask.h"
 #include "bindings/runtime/python_run.h"
@@ -46,6 +46,28 @@ bool drive(nb::handle rootObject, nb::handle frozen, nb::dict methods,
   return changed;
 }
 
+bool greedily(nb::handle root, nb::handle frozen, nb::handle config,
+              nb::dict listener) {
+  return drive(root, frozen, listener, [&](auto *op, auto &set, auto &fns) {
+    return applyGreedily(op, set, toConfig(config), fns);
+  });
+}
+
+bool opsGreedily(nb::list objects, nb::handle frozen, nb::handle config,
+                 nb::dict listener) {
+  auto driver = [&](Operation *first, auto &set, auto &fns) {
+    llvm::SetVector<Operation *> ops;
+    for (nb::handle object : objects)
+      ops.insert(toOp(object, first->getContext(), Named{"an op to rewrite"}));
+    return applyToOpsGreedily(ops.getArrayRef(), set, toConfig(config), fns);
+  };
+  return drive(objects[0], frozen, listener, driver);
+}
+
+bool walk(nb::handle root, nb::handle frozen, nb::dict listener) {
+  return drive(root, frozen, listener, walkAndApply);
+}
+
 } // namespace
 
 const FrozenRewritePatternSet &toPatterns(nb::handle frozen,
@@ -81,40 +103,11 @@ GreedyRewriteConfig toConfig(nb::handle object) {
 }
 
 static Exports exports([](nb::module_ &m) {
-  m.def(
-      "apply_greedily",
-      [](nb::handle root, nb::handle frozen, nb::handle config,
-         nb::dict listener) {
-        return drive(root, frozen, listener,
-                     [&](Operation *op, auto &patterns, auto &fns) {
-                       return applyGreedily(op, patterns, toConfig(config),
-                                            fns);
-                     });
-      },
-      "root"_a.none(), "patterns"_a, "config"_a.none(), "listener"_a);
-
-  m.def(
-      "apply_to_ops_greedily",
-      [](nb::list objects, nb::handle frozen, nb::handle config,
-         nb::dict listener) {
-        return drive(objects[0], frozen, listener,
-                     [&](Operation *first, auto &patterns, auto &fns) {
-                       llvm::SetVector<Operation *> ops;
-                       for (nb::handle object : objects)
-                         ops.insert(toOp(object, first->getContext(),
-                                         Named{"an op to rewrite"}));
-                       return applyToOpsGreedily(ops.getArrayRef(), patterns,
-                                                 toConfig(config), fns);
-                     });
-      },
-      "ops"_a, "patterns"_a, "config"_a.none(), "listener"_a);
-
-  m.def(
-      "walk_and_apply",
-      [](nb::handle root, nb::handle frozen, nb::dict listener) {
-        return drive(root, frozen, listener, walkAndApply);
-      },
-      "root"_a.none(), "patterns"_a, "listener"_a);
+  m.def("apply_greedily", greedily, "root"_a.none(), "patterns"_a,
+        "config"_a.none(), "listener"_a);
+  m.def("apply_to_ops_greedily", opsGreedily, "ops"_a, "patterns"_a,
+        "config"_a.none(), "listener"_a);
+  m.def("walk_and_apply", walk, "root"_a.none(), "patterns"_a, "listener"_a);
 });
 
 } // namespace ext

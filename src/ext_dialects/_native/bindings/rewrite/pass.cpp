@@ -3,7 +3,7 @@
 
 #include "bindings/guards/guards.h"
 #include "bindings/rewrite/conversion.h"
-#include "bindings/rewrite/drivers.h"
+#include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/ask.h"
 #include "bindings/runtime/python_run.h"
 #include "core/runtime/thread_pool.h"

@@ -1,7 +1,8 @@
-// Python functions as rewrite patterns.
+// Python's patterns, pattern sets and configs as MLIR's.
 #pragma once
 
 #include "bindings/runtime/callback.h"
+#include "core/rewrite/drivers.h"
 
 namespace ext {
 
@@ -27,5 +28,12 @@ struct RewriterHandle {
 LogicalResult
 applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
              function_ref<void(nb::handle, CallbackFrame &, nb::handle)> call);
+
+/// Raises if the set was made for another context.
+const FrozenRewritePatternSet &toPatterns(nb::handle frozen,
+                                          MLIRContext *context);
+
+/// The defaults for None.
+GreedyRewriteConfig toConfig(nb::handle config);
 
 } // namespace ext

@@ -49,9 +49,7 @@ SmallVector<Value> materialize(Callback &callback, OpBuilder &builder,
         nb::handle(stock.insertionPoint)(
             atEnd ? wrapBlock(context, block)
                   : wrapOp(context, &*builder.getInsertionPoint())));
-    nb::list wanted;
-    for (Type type : types)
-      wanted.append(wrapType(context, type));
+    nb::list wanted = wrapTypes(context, types);
     nb::object answer = fn(types.size() == 1 ? nb::object(wanted[0]) : wanted,
                            wrapValues(context, inputs));
     if (answer.is_none())
@@ -86,10 +84,7 @@ std::optional<ListOf<TypeObject>> convertTypes(nb::handle self,
         return converter.convertType(type, results);
       })))
     return std::nullopt;
-  ListOf<TypeObject> types;
-  for (Type result : results)
-    types.append(wrapType(context, result));
-  return types;
+  return nb::borrow<ListOf<TypeObject>>(wrapTypes(context, results));
 }
 
 bool isLegalOp(nb::handle self, nb::handle object) {

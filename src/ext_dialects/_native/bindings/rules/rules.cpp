@@ -5,14 +5,13 @@
 #include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/tracing.h"
-#include "core/rules/conversion.h"
 #include "core/rules/match.h"
+#include "core/rules/rule.h"
 
 namespace ext {
 namespace {
 
-/// `CompiledRule`. It does not keep its context alive, and is of use only
-/// there.
+/// It does not keep its context alive, and is of use only there.
 struct RuleHandle {
   std::shared_ptr<const Rule> rule;
 };
@@ -38,12 +37,8 @@ nb::object toPython(ContextRef &context, Match &match, const Expr &expr) {
   }
   if (expr.isGroup())
     return wrapValues(context, match.group(expr));
-  if (expr.isTypeGroup()) {
-    nb::list types;
-    for (Value value : match.group(expr.arguments.front()))
-      types.append(wrapType(context, value.getType()));
-    return types;
-  }
+  if (expr.isTypeGroup())
+    return wrapTypes(context, TypeRange(match.group(expr.arguments.front())));
   if (expr.isNumber()) {
     std::optional<Number> number = match.number(expr);
     return number ? toPython(*number) : nb::object();
@@ -183,10 +178,8 @@ private:
   }
 
   Capture readCapture(nb::handle node) {
-    Capture capture{readAll(node.attr("slots"), &Reader::readIndex)};
-    if (nb::object spread = node.attr("spread"); !spread.is_none())
-      capture.spread = readIndex(spread);
-    return capture;
+    return {readAll(node.attr("slots"), &Reader::readIndex),
+            nb::cast<std::optional<unsigned>>(node.attr("spread"))};
   }
 
   OpMatcher readMatcher(nb::handle node) {
@@ -229,7 +222,7 @@ Exports exports("rules", [](nb::module_ &m) {
   m.def("compile",
         [](py::PyMlirContext &context, std::string name, nb::handle program) {
           return RuleHandle{std::make_shared<Rule>(
-              Reader(context.getRef(), std::move(name)).readRule(program))};
+              Reader(context.getRef(), name).readRule(program))};
         });
   m.def("add", [](nb::list rules, PatternSetHandle &set) {
     for (nb::handle rule : rules)

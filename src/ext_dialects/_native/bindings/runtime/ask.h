@@ -16,6 +16,8 @@ template <typename T> nb::object wrapAny(ContextRef &context, const T &value) {
     return wrapValue(context, value);
   else if constexpr (std::is_same_v<T, ValueRange>)
     return wrapValues(context, value);
+  else if constexpr (std::is_same_v<T, TypeRange>)
+    return wrapTypes(context, value);
   else if constexpr (std::is_base_of_v<Attribute, T>)
     return wrapAttr(context, value);
   else if constexpr (std::is_convertible_v<T, Entity>)

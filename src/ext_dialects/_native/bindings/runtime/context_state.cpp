@@ -1,9 +1,9 @@
 #include "bindings/runtime/context_state.h"
 
 #include "bindings/runtime/callback.h"
-#include "core/rewrite/actions.h"
+#include "core/rewrite/driver_scope.h"
 #include "core/runtime/thread_pool.h"
-#include "core/traits/stock_folds.h"
+#include "core/traits/traits.h"
 
 namespace ext {
 namespace {

@@ -119,6 +119,13 @@ nb::object wrapType(ContextRef &context, Type type) {
   return py::PyType(context, wrap(type)).maybeDownCast();
 }
 
+nb::list wrapTypes(ContextRef &context, TypeRange types) {
+  nb::list list;
+  for (Type type : types)
+    list.append(wrapType(context, type));
+  return list;
+}
+
 nb::object wrapAttr(ContextRef &context, Attribute attr) {
   if (!attr)
     return nb::none();

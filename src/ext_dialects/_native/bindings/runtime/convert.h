@@ -27,6 +27,7 @@ nb::list wrapValues(ContextRef &context, ValueRange values,
                     nb::handle keepAlive = {});
 nb::object wrapBlock(ContextRef &context, Block *block);
 nb::object wrapType(ContextRef &context, Type type);
+nb::list wrapTypes(ContextRef &context, TypeRange types);
 /// None for a null attribute.
 nb::object wrapAttr(ContextRef &context, Attribute attr);
 nb::object wrapEntity(ContextRef &context, Entity entity);

@@ -2,8 +2,6 @@
 #include "bindings/definition/constraints.h"
 #include "bindings/runtime/convert.h"
 
-#include <nanobind/stl/tuple.h>
-
 namespace ext {
 namespace {
 
@@ -19,24 +17,20 @@ std::optional<py::PyTypeID> findBase(py::PyMlirContext &wrapper, bool isType,
   return std::nullopt;
 }
 
-using Check = std::tuple<std::string, ConstraintHandle, nb::object>;
-
-std::string explainMismatch(const std::vector<Check> &checks) {
-  Solutions solutions;
-  for (const auto &[label, handle, object] : checks) {
-    Entity entity = peekEntity(object, nullptr, Named{label.c_str()});
-    if (!entity)
-      raiseWrongType(Named{label.c_str()}, "a type or an attribute", object);
-    if (!handle.constraint->check(entity, solutions))
-      return label + " " +
-             handle.constraint->explain(entity, solutions.front());
-  }
-  return {};
+/// Empty if `object` satisfies the constraint, whose variables it then binds.
+std::string explain(Solutions &self, ConstraintHandle &handle,
+                    nb::handle object) {
+  Entity entity = peekEntity(object, nullptr, Named{"it"});
+  if (!entity)
+    raiseWrongType(Named{"it"}, "a type or an attribute", object);
+  return handle.constraint->whyNot(entity, self);
 }
 
 Exports exports("irdl", [](nb::module_ &m) {
   m.def("find_base", findBase);
-  m.def("explain_mismatch", explainMismatch);
+  nb::class_<Solutions>(m, "Solutions")
+      .def(nb::init<>())
+      .def("why_not", explain);
 });
 
 } // namespace

@@ -18,7 +18,7 @@ namespace {
 
 EXT_ANNOTATED(ModuleObject, "mlir.ir.Module")
 
-using VerifierHandler = SourceMgrDiagnosticVerifierHandler;
+using Level = SourceMgrDiagnosticVerifierHandler::Level;
 
 StringRef view(const nb::bytes &bytes) { return {bytes.c_str(), bytes.size()}; }
 
@@ -27,17 +27,15 @@ StringRef view(const nb::bytes &bytes) { return {bytes.c_str(), bytes.size()}; }
 class Source {
 public:
   Source(py::PyMlirContext &wrapper, const nb::bytes &text,
-         const nb::bytes &name, const std::string &verify)
+         const nb::bytes &name, std::optional<Level> verify)
       : wrapper(wrapper.getRef()), context(unwrap(wrapper.get())) {
     manager->AddNewSourceBuffer(
         llvm::MemoryBuffer::getMemBufferCopy(view(text), view(name)), SMLoc());
-    context->printOpOnDiagnostic(verify.empty());
-    if (verify.empty())
-      printer.emplace(*manager, context);
+    context->printOpOnDiagnostic(!verify);
+    if (verify)
+      verifier.emplace(*manager, context, *verify);
     else
-      verifier.emplace(*manager, context,
-                       verify == "all" ? VerifierHandler::Level::All
-                                       : VerifierHandler::Level::OnlyExpected);
+      printer.emplace(*manager, context);
   }
   ~Source() { close(); }
 
@@ -113,7 +111,7 @@ private:
   /// Resources that no dialect claims, which are written back as they came.
   FallbackAsmResourceMap resources;
   std::optional<SourceMgrDiagnosticHandler> printer;
-  std::optional<VerifierHandler> verifier;
+  std::optional<SourceMgrDiagnosticVerifierHandler> verifier;
 };
 
 const PassRegistryEntry *findPass(StringRef name) {
@@ -140,9 +138,13 @@ void addPass(nb::handle object, const std::string &name,
 }
 
 Exports exports("opt", [](nb::module_ &m) {
+  nb::enum_<Level>(m, "Level")
+      .value("ALL", Level::All)
+      .value("ONLY_EXPECTED", Level::OnlyExpected);
   nb::class_<Source>(m, "Source")
       .def(nb::init<py::PyMlirContext &, const nb::bytes &, const nb::bytes &,
-                    const std::string &>())
+                    std::optional<Level>>(),
+           "context"_a, "text"_a, "name"_a, "verify"_a.none())
       .def("parse", &Source::parse, "verify"_a)
       .def("print", &Source::print, "module"_a, "generic"_a, "debug_info"_a,
            "local_scope"_a, "elements_limit"_a.none())

@@ -46,8 +46,7 @@ Exports exports("traits", [](nb::module_ &m) {
 });
 
 /// The pass aborts on a conditional branch that is not of the cf dialect.
-PassHook lifting({"lift-cf-to-scf"}, [](Operation *root,
-                                        function_ref<void()> proceed) {
+PassHook lifting({"lift-cf-to-scf"}, [](Operation *root) {
   std::string reason;
   forEachOp(root, [&](Operation *op) {
     if (reason.empty() && op->getNumSuccessors() > 1 &&
@@ -55,8 +54,6 @@ PassHook lifting({"lift-cf-to-scf"}, [](Operation *root,
       reason = format("it cannot lift {0}; lower that to the cf dialect first",
                       describe(op));
   });
-  if (reason.empty())
-    proceed();
   return reason;
 });
 

@@ -1,5 +1,5 @@
 // Function-like and call-like ops.
-#include "bindings/traits/symbols.h"
+#include "bindings/traits/trait.h"
 #include "core/traits/calls.h"
 #include "core/traits/inliner.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"

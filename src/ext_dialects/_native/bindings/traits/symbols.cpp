@@ -1,4 +1,5 @@
-#include "bindings/traits/symbols.h"
+// Symbols, their tables, and checked references to them.
+#include "bindings/traits/trait.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 

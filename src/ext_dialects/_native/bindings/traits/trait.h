@@ -35,4 +35,10 @@ template <typename Interface> bool implements(OpObject op) {
       .hasInterface<Interface>();
 }
 
+/// Has `verify` called with each symbol that the attribute `field` refers to.
+/// A reference to no symbol is an error.
+void addSymbolUse(
+    DynamicOpDefinition &definition, const Field &field,
+    std::function<LogicalResult(Operation *user, Operation *symbol)> verify);
+
 } // namespace ext

@@ -1,7 +1,8 @@
-#include "bindings/transform/interpreter.h"
-
+// Guards the stock functions that run the transform interpreter.
 #include "bindings/guards/guards.h"
 #include "bindings/runtime/convert.h"
+#include "bindings/runtime/python_run.h"
+#include "core/transform/transform_op.h"
 
 namespace ext {
 
@@ -56,11 +57,5 @@ static Exports exports([](nb::module_ &) {
   guard(interpreter, {"apply_named_sequence"}, applyNamedSequence);
   guard(interpreter, {"copy_symbols_and_merge_into"}, mergeSymbols);
 });
-
-Operation *payloadScope(transform::TransformState &state) {
-  PythonRun *run = PythonRun::current();
-  return run && run->getRoot() && !Run::thread().pass ? run->getRoot()
-                                                      : state.getTopLevel();
-}
 
 } // namespace ext

@@ -1,9 +1,9 @@
 // Python functions as transform ops, and the objects that they are given.
-#include "bindings/definition/loaded.h"
 #include "bindings/rewrite/patterns.h"
-#include "bindings/runtime/ask.h"
-#include "bindings/transform/interpreter.h"
+#include "bindings/runtime/python_run.h"
+#include "bindings/traits/trait.h"
 #include "core/traits/effects.h"
+#include "core/transform/transform_op.h"
 
 namespace ext {
 
@@ -14,6 +14,10 @@ using transform::MappedValue;
 EXT_ANNOTATED(Ops, EXT_ITERABLE(EXT_OP))
 EXT_ANNOTATED(Values, EXT_ITERABLE(EXT_VALUE))
 EXT_ANNOTATED(Params, EXT_ITERABLE("mlir.ir.Attribute"))
+
+struct Hooks {
+  CallbackRef apply, allowsRepeats, populate;
+};
 
 /// One call of a hook of a transform op.
 struct Application {
@@ -174,6 +178,13 @@ void commitResults(Application &call, CheckedRewriter &rewriter, bool mustBeSet,
   }
 }
 
+/// The op whose contents a transform op may change.
+Operation *payloadScope(transform::TransformState &state) {
+  PythonRun *run = PythonRun::current();
+  return run && run->getRoot() && !Run::thread().pass ? run->getRoot()
+                                                      : state.getTopLevel();
+}
+
 enum Ending { Success, SilenceableFailure, DefiniteFailure };
 
 /// What Python's side of `apply` returns.
@@ -182,10 +193,10 @@ struct Outcome {
   std::string reason;
 };
 
-DiagnosedSilenceableFailure apply(Callback &callback, Operation *op,
-                                  RewriterBase &stockRewriter,
-                                  transform::TransformResults &results,
-                                  transform::TransformState &state) {
+DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
+                                      RewriterBase &stockRewriter,
+                                      transform::TransformResults &results,
+                                      transform::TransformState &state) {
   Operation *scope = payloadScope(state);
   // Like a greedy driver, the interpreter holds no iterator into the payload.
   DriverScope driver(DriverScope::Kind::Greedy, scope);
@@ -226,29 +237,43 @@ DiagnosedSilenceableFailure apply(Callback &callback, Operation *op,
   return emitDefiniteFailure(op, message);
 }
 
-void setApply(OpDefinitionHandle &self, nb::handle applyFn,
-              nb::handle allowsRepeatsFn) {
-  TransformHooks &hooks = addTransformOpInterface(*self);
-  hooks.apply = [callback = Callback::create(self.context, applyFn, "apply")](
-                    Operation *op, auto &...rest) {
-    return apply(*callback, op, rest...);
-  };
-  hooks.allowsRepeatedHandles =
-      [callback =
-           Callback::create(self.context, allowsRepeatsFn,
-                            "allow_repeated_handle_operands")](Operation *op) {
-        // After a failure, the interpreter goes on to `apply`, which stops it.
-        return ask<bool>(*callback, op, op).value_or(true);
-      };
+struct TransformModel
+    : transform::TransformOpInterface::FallbackModel<TransformModel> {
+  DiagnosedSilenceableFailure apply(Operation *op,
+                                    transform::TransformRewriter &rewriter,
+                                    transform::TransformResults &results,
+                                    transform::TransformState &state) const {
+    return applyTracked(op, rewriter, state, [&] {
+      return callApply(*findState<Hooks>(op)->apply, op, rewriter, results,
+                       state);
+    });
+  }
+  bool allowsRepeatedHandleOperands(Operation *op) const {
+    // After a failure, the interpreter goes on to `apply`, which stops it.
+    return ask<bool>(*findState<Hooks>(op)->allowsRepeats, op, op)
+        .value_or(true);
+  }
+};
+
+void setApply(OpDefinitionHandle &op, nb::handle apply,
+              nb::handle allowsRepeats) {
+  Hooks &hooks = op->getState<Hooks>();
+  if (!hooks.apply)
+    op->verifiers.push_back(verifyTransformOp);
+  // With no effect at all, the op would be removed as dead.
+  addEffectsInterface(*op).ifNone = transform::modifiesPayload;
+  op->addInterface<TransformModel>();
+  hooks.apply = Callback::create(op.context, apply, "apply");
+  hooks.allowsRepeats = Callback::create(op.context, allowsRepeats,
+                                         "allow_repeated_handle_operands");
 }
 
-void setPopulatePatterns(OpDefinitionHandle &self, nb::handle populateFn) {
-  addPatternDescriptorInterface(*self).populatePatterns =
-      [callback =
-           Callback::create(self.context, populateFn, "populate_patterns")](
-          Operation *op, RewritePatternSet &patterns,
-          transform::TransformState *state) {
-        callback->invoke(op, [&](nb::handle fn, CallbackFrame &outer) {
+struct DescriptorModel
+    : transform::PatternDescriptorOpInterface::FallbackModel<DescriptorModel> {
+  void populatePatterns(Operation *op, RewritePatternSet &patterns,
+                        transform::TransformState *state = nullptr) const {
+    findState<Hooks>(op)->populate->invoke(
+        op, [&](nb::handle fn, CallbackFrame &outer) {
           nb::object view = wrapOp(outer.context, op), set;
           if (state) {
             // The payload is read-only too.
@@ -265,7 +290,17 @@ void setPopulatePatterns(OpDefinitionHandle &self, nb::handle populateFn) {
                nb::cast<PatternSetHandle &>(set).patterns.getNativePatterns())
             patterns.add(std::move(pattern));
         });
-      };
+  }
+  void populatePatternsWithState(Operation *op, RewritePatternSet &patterns,
+                                 transform::TransformState &state) const {
+    populatePatterns(op, patterns, &state);
+  }
+};
+
+void setPopulatePatterns(OpDefinitionHandle &op, nb::handle fn) {
+  op->addInterface<DescriptorModel>();
+  op->getState<Hooks>().populate =
+      Callback::create(op.context, fn, "populate_patterns");
 }
 
 Exports exports("transform", [](nb::module_ &m) {

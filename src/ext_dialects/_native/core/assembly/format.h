@@ -124,7 +124,7 @@ protected:
 
 // Those that other code must tell from the rest.
 extern const Form &literalForm, &whitespaceForm, &attributeForm, &valuesForm,
-    &typesForm, &propDictForm, &customForm;
+    &typesForm, &customForm;
 
 /// Made from an `ext_dialects.assembly.elements.Element`.
 struct Element {

@@ -62,6 +62,12 @@ const char *skipBrackets(const char *text) {
 
 } // namespace
 
+bool isKeyword(StringRef text) {
+  llvm::SmallString<32> copy(text);
+  return !text.empty() && (llvm::isAlpha(text[0]) || text[0] == '_') &&
+         tokenAt(copy.c_str()) == text;
+}
+
 const char *nextToken(const char *text) {
   while ((text = skipAny(text, " \t\r\n"))[0] == '/' && text[1] == '/')
     text += std::strcspn(text, "\r\n");

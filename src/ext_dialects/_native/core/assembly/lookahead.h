@@ -25,6 +25,8 @@ using Key = std::vector<Start>;
 /// is unknown and may match, but for the first token.
 bool matches(const Key &key, const char *text, const char *end = nullptr);
 
+bool isKeyword(StringRef text);
+
 /// Skips spaces and comments.
 const char *nextToken(const char *text);
 inline const char *nextToken(AsmParser &parser) {

@@ -95,12 +95,7 @@ void Sketch::printAttributeWithoutType(Attribute attr) {
 }
 
 void Sketch::printKeywordOrString(StringRef keyword) {
-  bool isBare = !keyword.empty() &&
-                (llvm::isAlpha(keyword[0]) || keyword[0] == '_') &&
-                llvm::all_of(keyword, [](char c) {
-                  return llvm::isAlnum(c) || StringRef("_$.").contains(c);
-                });
-  stream << (isBare ? keyword : "\"\"");
+  stream << (isKeyword(keyword) ? keyword : "\"\"");
 }
 
 } // namespace ext

@@ -84,6 +84,10 @@ struct Constraint {
   Type buildType(MLIRContext *context, const Solutions &solutions) const;
 
   /// "must be T (= i32), but got f32".
+  /// `check`, which gives what `explain` does, or nothing if it is satisfied.
+  std::string whyNot(Entity entity, Solutions &solutions) const {
+    return check(entity, solutions) ? "" : explain(entity, solutions.front());
+  }
   std::string explain(Entity found, const Bindings &bindings) const;
   std::string describe(const Bindings &bindings) const;
 

@@ -1,5 +1,4 @@
 #include "core/ir/inference.h"
-
 #include "core/ir/dialect.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 
@@ -29,6 +28,33 @@ DynamicOpDefinition::inferResults(const OpInputs &inputs, Location location,
       return format("cannot infer {0}: {1} does not give one valid type",
                     field->label(), constraint.describe(solutions.front()));
     types.push_back(type);
+  }
+  return {};
+}
+
+std::string OpParts::infer(const DynamicOpDefinition &definition,
+                           Location location) {
+  SmallVector<Type, 4> inferred;
+  std::string error = definition.inferResults(
+      getInputs(definition.getContext()), location, solutions, inferred);
+  if (!error.empty())
+    return error;
+  // Only one inferred field can be variadic; it takes what the others leave.
+  ArrayRef<const Field *> fields = definition.getFields(FieldKind::Result);
+  size_t numSingle = llvm::count_if(fields, [](const Field *field) {
+    return field->inferred && field->arity == Arity::Single;
+  });
+  size_t position = 0;
+  const Type *next = inferred.begin();
+  for (auto [field, size] : llvm::zip(fields, resultSizes)) {
+    size_t count =
+        field->arity == Arity::Single ? 1 : inferred.size() - numSingle;
+    if (size == toInfer) {
+      size = count;
+      resultTypes.insert(resultTypes.begin() + position, next, next + count);
+    }
+    next += field->inferred ? count : 0;
+    position += size;
   }
   return {};
 }

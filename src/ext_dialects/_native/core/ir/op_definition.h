@@ -177,13 +177,18 @@ public:
   std::optional<Attribute> getInherentAttr(Operation *, StringRef) override;
   void setInherentAttr(Operation *, StringAttr, Attribute) override;
   void populateInherentAttrs(Operation *, NamedAttrList &) override;
+  /// A slot holds any attribute, so the verifier sees whatever was written.
   LogicalResult
   verifyInherentAttrs(OperationName, NamedAttrList &,
-                      function_ref<InFlightDiagnostic()>) override;
-  int getOpPropertyByteSize() override;
+                      function_ref<InFlightDiagnostic()>) override {
+    return success();
+  }
+  int getOpPropertyByteSize() override {
+    return slotNames.size() * sizeof(Attribute);
+  }
   void initProperties(OperationName, OpaqueProperties,
                       OpaqueProperties) override;
-  void deleteProperties(OpaqueProperties) override;
+  void deleteProperties(OpaqueProperties) override {}
   void populateDefaultProperties(OperationName, OpaqueProperties) override;
   LogicalResult
       setPropertiesFromAttr(OperationName, OpaqueProperties, Attribute,

@@ -96,17 +96,6 @@ void DynamicOpDefinition::populateInherentAttrs(Operation *op,
       attrs.append(slotName, slot);
 }
 
-LogicalResult
-DynamicOpDefinition::verifyInherentAttrs(OperationName, NamedAttrList &,
-                                         function_ref<InFlightDiagnostic()>) {
-  // A slot holds any attribute, so the verifier sees whatever was written.
-  return success();
-}
-
-int DynamicOpDefinition::getOpPropertyByteSize() {
-  return slotNames.size() * sizeof(Attribute);
-}
-
 void DynamicOpDefinition::initProperties(OperationName opName,
                                          OpaqueProperties storage,
                                          OpaqueProperties init) {
@@ -117,8 +106,6 @@ void DynamicOpDefinition::initProperties(OperationName opName,
                               Attribute());
   populateDefaultProperties(opName, storage);
 }
-
-void DynamicOpDefinition::deleteProperties(OpaqueProperties) {}
 
 LogicalResult DynamicOpDefinition::setPropertiesFromAttr(
     OperationName, OpaqueProperties properties, Attribute attr,

@@ -3,6 +3,10 @@
 
 namespace ext {
 
+static bool passes(Operation *op, ArrayRef<DynamicOpDefinition::VerifyFn> all) {
+  return llvm::all_of(all, [&](auto &verify) { return succeeded(verify(op)); });
+}
+
 std::string DynamicOpDefinition::checkValues(const OpInputs &inputs,
                                              FieldKind kind, ValueRange values,
                                              bool variablesOnly,
@@ -74,20 +78,12 @@ LogicalResult DynamicOpDefinition::verifyInvariants(Operation *op) {
                         solutions);
   if (!error.empty())
     return op->emitOpError(error);
-
-  for (auto *list : {&verifiers, &userVerifiers})
-    for (const VerifyFn &verify : *list)
-      if (failed(verify(op)))
-        return failure();
-  return success();
+  return success(passes(op, verifiers) && passes(op, userVerifiers));
 }
 
 LogicalResult DynamicOpDefinition::verifyRegionInvariants(Operation *op) {
-  for (auto *list : {&regionVerifiers, &userRegionVerifiers})
-    for (const VerifyFn &verify : *list)
-      if (failed(verify(op)))
-        return failure();
-  return success();
+  return success(passes(op, regionVerifiers) &&
+                 passes(op, userRegionVerifiers));
 }
 
 } // namespace ext

@@ -62,10 +62,9 @@ void decompose(Entity entity, SmallVectorImpl<Entity> &parameters) {
 Entity compose(const Constraint &constraint, MLIRContext *context,
                ArrayRef<Entity> parameters) {
   StringRef label = constraint.name;
-  auto [dialectName, mnemonic] = label.drop_front().split('.');
   std::string error;
-  return PythonDialect::lookup(dialectName, context)
-      ->findParametric(label.front() == '!', mnemonic)
+  return ParametricDefinition::lookup(context, label.front() == '!',
+                                      label.drop_front())
       ->get(llvm::map_to_vector(parameters, toAttribute), error);
 }
 
@@ -105,6 +104,14 @@ ParametricDefinition *ParametricDefinition::lookup(Entity entity) {
   return PythonDialect::lookup(&dialect)
              ? const_cast<ParametricDefinition *>(keyOf(entity).first)
              : nullptr;
+}
+
+ParametricDefinition *ParametricDefinition::lookup(MLIRContext *context,
+                                                   bool isType,
+                                                   StringRef name) {
+  auto [dialectName, mnemonic] = name.split('.');
+  PythonDialect *dialect = PythonDialect::lookup(dialectName, context);
+  return dialect ? dialect->findParametric(isType, mnemonic) : nullptr;
 }
 
 ArrayRef<Attribute> ParametricDefinition::getParameters(Entity entity) {

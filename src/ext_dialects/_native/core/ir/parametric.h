@@ -22,6 +22,8 @@ public:
 
   /// The definition of `entity`; null for those written in C++.
   static ParametricDefinition *lookup(Entity entity);
+  static ParametricDefinition *lookup(MLIRContext *, bool isType,
+                                      StringRef name);
   /// The parameters of an entity that has a definition.
   static ArrayRef<Attribute> getParameters(Entity entity);
   /// The family of all such entities, for constraints.

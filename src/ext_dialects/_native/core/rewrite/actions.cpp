@@ -1,5 +1,4 @@
-#include "core/rewrite/actions.h"
-
+// Steps in around each pass, pattern and iteration that MLIR runs.
 #include "core/rewrite/driver_scope.h"
 #include "core/runtime/diagnostics.h"
 #include "core/runtime/outside_uses.h"

@@ -41,4 +41,9 @@ struct Conversion {
                       const FrozenRewritePatternSet &patterns) const;
 };
 
+/// Adds patterns that convert only the types of functions, calls, returns,
+/// blocks, branches and `scf`.
+void addStructuralConversions(RewritePatternSet &patterns,
+                              TypeConverterRef converter);
+
 } // namespace ext

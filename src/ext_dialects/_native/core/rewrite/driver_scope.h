@@ -62,4 +62,8 @@ private:
   DriverScope *outer;
 };
 
+/// From then on, passes get their hooks, and passes and drivers stop once their
+/// run has failed.
+void installActionHandler(MLIRContext *context);
+
 } // namespace ext

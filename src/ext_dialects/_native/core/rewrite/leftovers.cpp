@@ -6,13 +6,9 @@
 namespace ext {
 
 /// For its lifetime, notes which pattern builds each new op.
-struct Leftovers::Credit final : RewriterBase::ForwardingListener {
+struct Leftovers::Credit final : ScopedListener {
   Credit(Leftovers &leftovers, StringRef pattern, PatternRewriter &rewriter)
-      : ForwardingListener(rewriter.getListener()), leftovers(leftovers),
-        pattern(pattern), rewriter(rewriter), outer(rewriter.getListener()) {
-    rewriter.setListener(this);
-  }
-  ~Credit() override { rewriter.setListener(outer); }
+      : ScopedListener(rewriter), leftovers(leftovers), pattern(pattern) {}
   void notifyOperationInserted(Operation *op,
                                OpBuilder::InsertPoint previous) override {
     if (!previous.isSet())
@@ -21,8 +17,6 @@ struct Leftovers::Credit final : RewriterBase::ForwardingListener {
   }
   Leftovers &leftovers;
   StringRef pattern;
-  PatternRewriter &rewriter;
-  OpBuilder::Listener *outer;
 };
 
 FrozenRewritePatternSet

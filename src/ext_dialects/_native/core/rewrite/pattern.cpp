@@ -7,33 +7,25 @@
 namespace ext {
 namespace {
 
-class FunctionPattern final : public DynamicPattern {
+class DynamicPattern final : public RewritePattern {
 public:
-  FunctionPattern(StringRef root, unsigned benefit, StringRef name,
-                  MLIRContext *context, PatternFn fn)
-      : DynamicPattern(root, benefit, name, context), fn(std::move(fn)) {}
+  DynamicPattern(StringRef root, unsigned benefit, StringRef name,
+                 MLIRContext *context, PatternFn apply)
+      : RewritePattern(root, benefit, context), runtime(Runtime::get(context)),
+        apply(std::move(apply)) {
+    setDebugName(StringAttr::get(context, name));
+    // New patterns are the only sign that an unknown driver starts afresh.
+    Run::thread().counter.reset();
+  }
+  LogicalResult matchAndRewrite(Operation *, PatternRewriter &) const override;
 
 private:
-  LogicalResult apply(Operation *op, PatternRewriter &rewriter) const override {
-    return fn(op, rewriter);
-  }
-  PatternFn fn;
+  LogicalResult applyAndRecord(Operation *op, PatternRewriter &rewriter,
+                               PatternProfile &profile) const;
+
+  const std::shared_ptr<Runtime> runtime;
+  const PatternFn apply;
 };
-
-} // namespace
-
-void PatternProfile::noteReason(std::string reason) {
-  if (std::string *wanted = Run::thread().matchFailure)
-    *wanted = std::move(reason);
-}
-
-DynamicPattern::DynamicPattern(StringRef root, unsigned benefit, StringRef name,
-                               MLIRContext *context)
-    : RewritePattern(root, benefit, context), runtime(Runtime::get(context)) {
-  setDebugName(StringAttr::get(context, name));
-  // New patterns are the only sign that an unknown driver starts afresh.
-  Run::thread().counter.reset();
-}
 
 LogicalResult DynamicPattern::matchAndRewrite(Operation *op,
                                               PatternRewriter &rewriter) const {
@@ -83,9 +75,16 @@ LogicalResult DynamicPattern::applyAndRecord(Operation *op,
   return result;
 }
 
+} // namespace
+
+void PatternProfile::noteReason(std::string reason) {
+  if (std::string *wanted = Run::thread().matchFailure)
+    *wanted = std::move(reason);
+}
+
 void addPattern(RewritePatternSet &patterns, StringRef root, unsigned benefit,
                 StringRef name, PatternFn fn) {
-  patterns.add(std::make_unique<FunctionPattern>(
+  patterns.add(std::make_unique<DynamicPattern>(
       root, benefit, name, patterns.getContext(), std::move(fn)));
 }
 

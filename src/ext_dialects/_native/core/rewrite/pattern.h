@@ -1,4 +1,4 @@
-// The base of every pattern that comes from Python, and their statistics.
+// What every pattern that comes from Python has in common.
 #pragma once
 
 #include "core/rewrite/driver_scope.h"
@@ -30,28 +30,10 @@ public:
   std::vector<Attempt> trace;
 };
 
-/// Adds statistics, the rewrite limit and stopping on failure to a pattern.
-class DynamicPattern : public RewritePattern {
-public:
-  DynamicPattern(StringRef root, unsigned benefit, StringRef name,
-                 MLIRContext *context);
-  LogicalResult matchAndRewrite(Operation *op,
-                                PatternRewriter &rewriter) const final;
-
-protected:
-  virtual LogicalResult apply(Operation *op,
-                              PatternRewriter &rewriter) const = 0;
-
-  const std::shared_ptr<Runtime> runtime;
-
-private:
-  LogicalResult applyAndRecord(Operation *op, PatternRewriter &rewriter,
-                               PatternProfile &profile) const;
-};
-
 using PatternFn = std::function<LogicalResult(Operation *, PatternRewriter &)>;
 
-/// Adds a DynamicPattern that calls `fn`.
+/// Adds a pattern that calls `fn`, with statistics, the rewrite limit and
+/// stopping on failure.
 void addPattern(RewritePatternSet &patterns, StringRef root, unsigned benefit,
                 StringRef name, PatternFn fn);
 

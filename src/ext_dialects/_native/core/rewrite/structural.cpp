@@ -1,4 +1,5 @@
-#include "core/rewrite/structural.h"
+// Patterns that convert types and leave the ops as they are.
+#include "core/rewrite/conversion.h"
 
 #include "core/rewrite/driver_scope.h"
 #include "core/rewrite/forwarding.h"

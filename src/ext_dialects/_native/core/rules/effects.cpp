@@ -1,4 +1,5 @@
-#include "core/rules/effects.h"
+// Keeps a rule from changing the order or the number of memory effects.
+#include "core/rules/match.h"
 
 #include "core/traits/effects.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"

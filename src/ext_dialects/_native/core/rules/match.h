@@ -8,9 +8,9 @@ namespace ext {
 
 class Match {
 public:
-  Match(const Rule &rule, Operation *root, TypeRange rootTypes, bool explain)
+  Match(const Rule &rule, Operation *root, TypeRange rootTypes)
       : rule(rule), rootTypes(rootTypes), slots(rule.numSlots),
-        ops(rule.matchers.size(), root), explain(explain) {}
+        ops(rule.matchers.size(), root) {}
 
   // Each gives null, nothing or false where the expression is undefined.
 
@@ -57,16 +57,23 @@ public:
   SmallVector<Slot, 12> slots;
   /// The matched ops, then the new ones.
   SmallVector<Operation *, 8> ops;
-  const bool explain;
 
 private:
   std::optional<bool> areSame(const Expr &lhs, const Expr &rhs);
 
+  const bool explain = Run::thread().matchFailure;
   std::optional<Progress> furthest;
 };
 
 /// Builds the rule's right side and replaces the root with it, or returns false
 /// and leaves the IR as it was.
 bool replaceRoot(Match &match, PatternRewriter &rewriter);
+
+/// A rule does at its root what the ops that it matched did earlier. Returns
+/// whether that is the same, given the new ops in `match` and the `values` that
+/// replace the root. If the new ops take over a write, `absorbed` gets the ops
+/// to erase after the root, users first.
+bool keepsEffects(Match &match, ArrayRef<Value> values,
+                  SmallVectorImpl<Operation *> &absorbed);
 
 } // namespace ext

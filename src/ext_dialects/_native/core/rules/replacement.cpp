@@ -1,6 +1,6 @@
 // Builds a rule's right side. The rewriter hears of it only once it is valid.
-#include "core/ir/op_definition.h"
-#include "core/rules/effects.h"
+#include "core/ir/inference.h"
+#include "core/rules/match.h"
 #include "core/runtime/diagnostics.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 
@@ -26,18 +26,6 @@ Location fuseLocations(ArrayRef<Operation *> ops) {
     return FusedLoc::get(context, locations, Attribute());
   return FusedLoc::get(locations, Attribute(), context);
 }
-
-/// The parts of an op that is yet to be made.
-struct Parts {
-  SmallVector<Value, 4> operands;
-  SmallVector<Type, 2> types;
-  /// For each result field; `toInfer` if that is still to do.
-  SmallVector<int32_t, 4> resultSizes;
-  NamedAttrList attributes;
-  Solutions solutions;
-
-  static constexpr int32_t toInfer = -1;
-};
 
 class Replacement {
 public:
@@ -138,18 +126,18 @@ private:
   }
 
   bool makeOp(const OpMaker &maker) {
-    Parts parts;
+    OpParts parts;
     definition = DynamicOpDefinition::lookup(*maker.name);
     if (!addOperands(maker, parts) || !addResults(maker, parts) ||
         !addAttributes(maker, parts))
       return false;
-    if (llvm::is_contained(parts.resultSizes, Parts::toInfer) &&
+    if (parts.needsInference() &&
         !(definition ? inferOwn(parts) : inferStock(*maker.name, parts)))
       return match.decline("cannot infer the result types of '{0}': {1}",
                            *maker.name, capture.text());
     if (maker.hasResultSizes)
       addSizes(parts, "resultSegmentSizes", parts.resultSizes);
-    Operation *op = create(*maker.name, parts.types, parts);
+    Operation *op = create(*maker.name, parts.resultTypes, parts);
     if (!stageAndVerify(op))
       return false;
     // A stock op drops a property of the wrong class without a word.
@@ -160,52 +148,52 @@ private:
     return true;
   }
 
-  Operation *create(OperationName name, TypeRange types, Parts &parts) {
+  Operation *create(OperationName name, TypeRange types, OpParts &parts) {
     return Operation::create(location, name, types, parts.operands,
                              NamedAttrList(parts.attributes), nullptr, {}, 0);
   }
 
-  void addSizes(Parts &parts, StringRef name, ArrayRef<int32_t> sizes) {
+  void addSizes(OpParts &parts, StringRef name, ArrayRef<int32_t> sizes) {
     parts.attributes.append(name, DenseI32ArrayAttr::get(context, sizes));
   }
 
-  bool addOperands(const OpMaker &maker, Parts &parts) {
-    SmallVector<int32_t, 4> sizes;
+  bool addOperands(const OpMaker &maker, OpParts &parts) {
     for (const std::vector<Expr> &field : maker.operands) {
       size_t before = parts.operands.size();
       if (!match.appendValues(field, parts.operands))
         return false;
-      sizes.push_back(parts.operands.size() - before);
+      parts.operandSizes.push_back(parts.operands.size() - before);
     }
     if (maker.hasOperandSizes)
-      addSizes(parts, "operandSegmentSizes", sizes);
+      addSizes(parts, "operandSegmentSizes", parts.operandSizes);
     return true;
   }
 
-  bool addResults(const OpMaker &maker, Parts &parts) {
+  bool addResults(const OpMaker &maker, OpParts &parts) {
     for (auto [index, field] : llvm::enumerate(maker.results)) {
-      size_t before = parts.types.size();
-      if (field && !match.appendTypes(*field, parts.types))
+      size_t before = parts.resultTypes.size();
+      if (field && !match.appendTypes(*field, parts.resultTypes))
         return false;
-      parts.resultSizes.push_back(field ? int32_t(parts.types.size() - before)
-                                        : Parts::toInfer);
+      parts.resultSizes.push_back(
+          field ? int32_t(parts.resultTypes.size() - before)
+                : OpParts::toInfer);
       if (!definition)
         continue;
       const Constraint &constraint =
           *definition->getFields(FieldKind::Result)[index]->constraint;
       if (constraint.hasVariables)
-        for (Type type : ArrayRef(parts.types).drop_front(before))
+        for (Type type : ArrayRef(parts.resultTypes).drop_front(before))
           constraint.check(type, parts.solutions);
     }
     return true;
   }
 
   /// The type that a constant op's number should take.
-  Type constantType(const OpMaker &maker, Parts &parts) {
+  Type constantType(const OpMaker &maker, OpParts &parts) {
     if (!maker.name->hasTrait<OpTrait::ConstantLike>())
       return {};
-    if (!parts.types.empty())
-      return parts.types.front();
+    if (!parts.resultTypes.empty())
+      return parts.resultTypes.front();
     if (definition)
       if (Entity fixed = definition->getFields(FieldKind::Result)
                              .front()
@@ -214,12 +202,12 @@ private:
     return match.type(*maker.hint);
   }
 
-  bool addAttributes(const OpMaker &maker, Parts &parts) {
+  bool addAttributes(const OpMaker &maker, OpParts &parts) {
     if (maker.attributes.empty())
       return true;
     SmallVector<Type, 8> types{constantType(maker, parts)};
     llvm::append_range(types, ValueRange(parts.operands).getTypes());
-    types.append(parts.types);
+    types.append(parts.resultTypes);
     for (auto &[name, expr] : maker.attributes) {
       Attribute attr =
           makeAttribute(expr, types, [&, name = name](Attribute candidate) {
@@ -236,7 +224,7 @@ private:
     return true;
   }
 
-  bool allows(StringAttr name, Attribute attr, Parts &parts) {
+  bool allows(StringAttr name, Attribute attr, OpParts &parts) {
     if (!definition)
       return true;
     for (const Field *field : definition->getFields(FieldKind::Attribute)) {
@@ -245,45 +233,18 @@ private:
       Solutions solutions = parts.solutions;
       // It binds the operands before it misses the attributes still to come.
       if (field->constraint->hasVariables)
-        definition->bindVariables(inputsOf(parts), solutions);
+        definition->bindVariables(parts.getInputs(context), solutions);
       return field->constraint->check(attr, solutions);
     }
     return true;
   }
 
-  OpInputs inputsOf(Parts &parts) {
-    return {parts.operands, parts.attributes.getDictionary(context)};
+  bool inferOwn(OpParts &parts) {
+    capture.text() = parts.infer(*definition, location);
+    return capture.text().empty();
   }
 
-  bool inferOwn(Parts &parts) {
-    SmallVector<Type, 4> inferred;
-    capture.text() = definition->inferResults(inputsOf(parts), location,
-                                              parts.solutions, inferred);
-    if (!capture.text().empty())
-      return false;
-    ArrayRef<const Field *> fields = definition->getFields(FieldKind::Result);
-    size_t numSingle = llvm::count_if(fields, [](const Field *field) {
-      return field->inferred && field->arity == Arity::Single;
-    });
-    ArrayRef<Type> rest = inferred;
-    size_t position = 0;
-    for (auto [field, size] : llvm::zip(fields, parts.resultSizes)) {
-      size_t count = !field->inferred ? 0
-                     : field->arity == Arity::Single
-                         ? 1
-                         : inferred.size() - numSingle;
-      if (size == Parts::toInfer) {
-        size = count;
-        parts.types.insert(parts.types.begin() + position, rest.begin(),
-                           rest.begin() + count);
-      }
-      rest = rest.drop_front(count);
-      position += size;
-    }
-    return true;
-  }
-
-  bool inferStock(OperationName name, Parts &parts) {
+  bool inferStock(OperationName name, OpParts &parts) {
     auto *inference = name.getInterface<InferTypeOpInterface>();
     capture.text() = "it has no inference";
     if (!inference)
@@ -301,7 +262,7 @@ private:
     capture.text().clear();
     return succeeded(inference->inferReturnTypes(
         context, location, parts.operands, probe->getRawDictionaryAttrs(),
-        probe->getPropertiesStorage(), {}, parts.types));
+        probe->getPropertiesStorage(), {}, parts.resultTypes));
   }
 
   Match &match;

@@ -145,33 +145,13 @@ private:
   PatternRewriter &rewriter;
 };
 
-class RulePattern final : public DynamicPattern {
-public:
-  RulePattern(std::shared_ptr<const Rule> rule, MLIRContext *context)
-      : DynamicPattern(rule->matchers.front().name->getStringRef(),
-                       rule->benefit, rule->name, context),
-        rule(std::move(rule)) {}
-
-private:
-  LogicalResult apply(Operation *op, PatternRewriter &rewriter) const override {
-    return rule->apply(op, op->getOperands(), op->getResultTypes(), rewriter,
-                       bool(runtime->profile));
-  }
-  std::shared_ptr<const Rule> rule;
-};
-
 } // namespace
 
 LogicalResult Rule::apply(Operation *root, ValueRange operands,
-                          TypeRange resultTypes, PatternRewriter &rewriter,
-                          bool explain) const {
-  Match match(*this, root, resultTypes, explain);
+                          TypeRange resultTypes,
+                          PatternRewriter &rewriter) const {
+  Match match(*this, root, resultTypes);
   return success(Matcher(match, operands, rewriter).run(0));
-}
-
-void addRule(RewritePatternSet &patterns, std::shared_ptr<const Rule> rule) {
-  patterns.add(
-      std::make_unique<RulePattern>(std::move(rule), patterns.getContext()));
 }
 
 } // namespace ext

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/ir/constraint.h"
+#include "core/rewrite/conversion.h"
 #include "core/rules/number.h"
 #include "core/rules/omitted.h"
 
@@ -109,13 +110,18 @@ struct Rule {
 
   /// Rewrites `root` if it matches with `operands` in place of its own, and if
   /// the replacement is valid and has `resultTypes`. Otherwise changes nothing,
-  /// and if asked to `explain` gives the profile a reason.
+  /// and tells the profile why, if there is one.
   LogicalResult apply(Operation *root, ValueRange operands,
-                      TypeRange resultTypes, PatternRewriter &rewriter,
-                      bool explain) const;
+                      TypeRange resultTypes, PatternRewriter &rewriter) const;
 };
 
-/// Adds a DynamicPattern that applies `rule` to the op as it stands.
+/// Adds a pattern that applies `rule` to the op as it stands.
 void addRule(RewritePatternSet &patterns, std::shared_ptr<const Rule> rule);
+
+/// Adds a pattern that applies `rule` to the root's converted operands, and
+/// wants the root's converted result types of its replacement.
+void addConversionRule(RewritePatternSet &patterns,
+                       std::shared_ptr<const Rule> rule,
+                       TypeConverterRef converter);
 
 } // namespace ext

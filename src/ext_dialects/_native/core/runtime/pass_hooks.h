@@ -8,13 +8,16 @@ namespace ext {
 /// A feature defines one of these as a static.
 class PassHook {
 public:
-  /// Calls `proceed` to let the pass run on `root`, or returns why it must not.
-  using Fn = std::string (*)(Operation *root, function_ref<void()> proceed);
+  /// Says why the pass must not run on `root`, if it must not.
+  using Check = std::string (*)(Operation *root);
+  /// Calls `proceed`, which runs the pass.
+  using Wrap = void (*)(Operation *root, function_ref<void()> proceed);
 
   /// `passes` are the names that pipelines use.
-  PassHook(std::initializer_list<StringRef> passes, Fn fn);
+  PassHook(std::initializer_list<StringRef> passes, Check check);
+  PassHook(std::initializer_list<StringRef> passes, Wrap wrap);
 
-  /// Runs the hooks of `pass` around `execute`. Returns why one refused it.
+  /// Calls `execute` inside the hooks of `pass`, or says why one refused it.
   static std::string run(StringRef pass, Operation *root,
                          function_ref<void()> execute);
 };

@@ -57,7 +57,6 @@ PassHook solving(
     [](Operation *root, function_ref<void()> proceed) {
       CallBarrier barrier(root);
       Runtime::get(root->getContext())->pythonOps.rewriteIn(root, proceed);
-      return std::string();
     });
 
 } // namespace

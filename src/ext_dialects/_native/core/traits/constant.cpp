@@ -190,7 +190,6 @@ PassHook merging({"canonicalize", "sccp"}, [](Operation *,
                                               function_ref<void()> proceed) {
   llvm::SaveAndRestore merges(Run::thread().mergesConstants, true);
   proceed();
-  return std::string();
 });
 
 } // namespace

@@ -1,4 +1,5 @@
-#include "core/traits/data_layout.h"
+// The size and alignment of types defined in Python.
+#include "core/traits/traits.h"
 
 #include "core/ir/parametric.h"
 #include "core/runtime/run.h"

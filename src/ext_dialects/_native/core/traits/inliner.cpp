@@ -157,8 +157,8 @@ Inliner &inlinerOf(PythonDialect &dialect) {
 
 } // namespace
 
-std::unique_ptr<DialectInterface> makeInliner(Dialect &dialect) {
-  return std::make_unique<Inliner>(&dialect);
+void addInliner(Dialect &dialect) {
+  dialect.addInterface(std::make_unique<Inliner>(&dialect));
 }
 
 void setCallConversion(PythonDialect &dialect, ConversionFn convert) {

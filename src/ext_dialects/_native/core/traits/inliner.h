@@ -6,7 +6,7 @@
 namespace ext {
 
 /// Allows all that is safe, unless an op opts out.
-std::unique_ptr<DialectInterface> makeInliner(Dialect &dialect);
+void addInliner(Dialect &dialect);
 
 /// Returns a detached op that casts the value to the type, or null.
 using ConversionFn = std::function<Operation *(Value, Type, Location)>;

@@ -46,8 +46,7 @@ Operation *findObstacle(Block &block) {
   return found;
 }
 
-PassHook fusing({"affine-loop-fusion"}, [](Operation *root,
-                                           function_ref<void()> proceed) {
+PassHook fusing({"affine-loop-fusion"}, [](Operation *root) {
   Operation *obstacle = nullptr;
   forEachOp(root, [&](Operation *op) {
     for (Region &region : op->getRegions())
@@ -58,7 +57,6 @@ PassHook fusing({"affine-loop-fusion"}, [](Operation *root,
     return format("it cannot analyze the memory access of {0}; lower that to "
                   "the affine or memref dialect first",
                   describe(obstacle));
-  proceed();
   return std::string();
 });
 

@@ -1,4 +1,5 @@
-#include "core/traits/stock_folds.h"
+// Keeps sealed constants from the folders of stock ops.
+#include "core/traits/traits.h"
 
 #include "core/ir/constant_value.h"
 #include "core/ir/op_definition.h"

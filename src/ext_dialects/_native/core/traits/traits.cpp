@@ -1,16 +1,8 @@
 #include "core/traits/traits.h"
 
 #include "core/ir/constant_value.h"
-#include "core/ir/dialect.h"
-#include "core/traits/constant.h"
-#include "core/traits/inliner.h"
 
 namespace ext {
-
-void supportTraits(PythonDialect &dialect) {
-  dialect.addInterface(makeInliner(dialect));
-  dialect.createConstant = createConstant;
-}
 
 MutableOperandRange getOperands(Operation *op, const Field *field) {
   const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);

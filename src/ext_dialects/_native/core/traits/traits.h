@@ -36,7 +36,13 @@ inline Operation *findTerminator(Block &block) {
   return block.mightHaveTerminator() ? &block.back() : nullptr;
 }
 
-/// Gives a new dialect what its ops' traits need of it.
-void supportTraits(PythonDialect &dialect);
+/// From now on, the fold of each stock op that `context` has loaded gets our
+/// constants as numbers that fit their types, or as unknown. No pass may be
+/// running. Repeating it is harmless.
+void guardStockFolds(MLIRContext *context);
+
+/// Every type of ours gets the interface, since MLIR aborts if it asks one that
+/// has none. The run fails instead if the type's definition has no `layoutFn`.
+void addDataLayoutInterface(detail::InterfaceMap &interfaces);
 
 } // namespace ext

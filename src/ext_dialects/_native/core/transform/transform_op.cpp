@@ -1,8 +1,8 @@
 #include "core/transform/transform_op.h"
 
 #include "core/compat/transform_state.h"
+#include "core/rewrite/forwarding.h"
 #include "core/runtime/pass_hooks.h"
-#include "core/traits/effects.h"
 #include "mlir/IR/SymbolTable.h"
 
 namespace ext {
@@ -12,10 +12,6 @@ using transform::TransformOpInterface;
 using transform::TransformState;
 
 namespace {
-
-TransformHooks &hooksOf(Operation *op) {
-  return *DynamicOpDefinition::lookup(op)->findState<TransformHooks>();
-}
 
 /// The ops that later iterations of the running `transform.foreach` loops need.
 /// A loop has copied its handles, so no listener can take an op out of them.
@@ -46,19 +42,15 @@ SmallVector<Operation *> pendingOps(TransformState &state) {
 /// Covers what MLIR's listener does not. That leaves the arguments of erased
 /// blocks in value handles, unmaps one that loses its last value, and knows
 /// nothing of loops.
-class Tracker : public RewriterBase::ForwardingListener,
-                TransformState::Extension {
+class Tracker : public ScopedListener, TransformState::Extension {
 public:
   Tracker(RewriterBase &rewriter, TransformState &state)
-      : ForwardingListener(rewriter.getListener()), Extension(state),
-        rewriter(rewriter), state(state), outer(rewriter.getListener()),
+      : ScopedListener(rewriter), Extension(state), state(state),
         pending(pendingOps(state)) {
     for (auto &scope : mappingsOf(state))
       llvm::append_range(handles, scope.second->values.keys());
-    rewriter.setListener(this);
   }
   ~Tracker() override {
-    rewriter.setListener(outer);
     for (Value handle : handles)
       mappingsOf(state)[handle.getParentRegion()]->values.try_emplace(handle);
   }
@@ -78,52 +70,37 @@ public:
   std::string erasedPending;
 
 private:
-  RewriterBase &rewriter;
   TransformState &state;
-  OpBuilder::Listener *outer;
   SmallVector<Value> handles;
   SmallVector<Operation *> pending;
 };
 
-struct TransformModel : TransformOpInterface::FallbackModel<TransformModel> {
-  DiagnosedSilenceableFailure apply(Operation *op,
-                                    transform::TransformRewriter &rewriter,
-                                    transform::TransformResults &results,
-                                    TransformState &state) const {
-    // The interpreter does not verify its script.
-    if (failed(op->getName().verifyInvariants(op)))
-      return DiagnosedSilenceableFailure::definiteFailure();
-    for (OpOperand &operand : op->getOpOperands())
-      if (!hasPayload(state, operand.get()))
-        return emitDefiniteFailure(op)
-               << "operand #" << operand.getOperandNumber() << " of '"
-               << op->getName() << "' is a handle that has been consumed";
-    Tracker tracker(rewriter, state);
-    DiagnosedSilenceableFailure outcome =
-        hooksOf(op).apply(op, rewriter, results, state);
-    if (tracker.erasedPending.empty() || outcome.isDefiniteFailure())
-      return outcome;
-    (void)outcome.silence();
-    return emitDefiniteFailure(
-        op,
-        format("'{0}' erased {1}, which a 'transform.foreach' has yet to visit",
-               op->getName(), tracker.erasedPending));
-  }
-  bool allowsRepeatedHandleOperands(Operation *op) const {
-    return hooksOf(op).allowsRepeatedHandles(op);
-  }
-};
+/// The verifier accepts any op in a named sequence, but the pass asserts.
+PassHook interpreting({"transform-interpreter"}, checkScript);
 
-struct DescriptorModel
-    : PatternDescriptorOpInterface::FallbackModel<DescriptorModel> {
-  void populatePatterns(Operation *op, RewritePatternSet &patterns) const {
-    hooksOf(op).populatePatterns(op, patterns, nullptr);
-  }
-  void populatePatternsWithState(Operation *op, RewritePatternSet &patterns,
-                                 TransformState &state) const {
-    hooksOf(op).populatePatterns(op, patterns, &state);
-  }
-};
+} // namespace
+
+DiagnosedSilenceableFailure
+applyTracked(Operation *op, RewriterBase &rewriter, TransformState &state,
+             function_ref<DiagnosedSilenceableFailure()> apply) {
+  // The interpreter does not verify its script.
+  if (failed(op->getName().verifyInvariants(op)))
+    return DiagnosedSilenceableFailure::definiteFailure();
+  for (OpOperand &operand : op->getOpOperands())
+    if (!hasPayload(state, operand.get()))
+      return emitDefiniteFailure(op)
+             << "operand #" << operand.getOperandNumber() << " of '"
+             << op->getName() << "' is a handle that has been consumed";
+  Tracker tracker(rewriter, state);
+  DiagnosedSilenceableFailure outcome = apply();
+  if (tracker.erasedPending.empty() || outcome.isDefiniteFailure())
+    return outcome;
+  (void)outcome.silence();
+  return emitDefiniteFailure(
+      op,
+      format("'{0}' erased {1}, which a 'transform.foreach' has yet to visit",
+             op->getName(), tracker.erasedPending));
+}
 
 LogicalResult verifyTransformOp(Operation *op) {
   auto check = [&](TypeRange types, StringRef noun) -> LogicalResult {
@@ -139,32 +116,6 @@ LogicalResult verifyTransformOp(Operation *op) {
   return success(succeeded(check(op->getOperandTypes(), "operand")) &&
                  succeeded(check(op->getResultTypes(), "result")) &&
                  succeeded(transform::detail::verifyTransformOpInterface(op)));
-}
-
-/// The verifier accepts any op in a named sequence, but the pass asserts.
-PassHook interpreting({"transform-interpreter"},
-                      [](Operation *root, function_ref<void()> proceed) {
-                        std::string problem = checkScript(root);
-                        if (problem.empty())
-                          proceed();
-                        return problem;
-                      });
-
-} // namespace
-
-TransformHooks &addTransformOpInterface(DynamicOpDefinition &definition) {
-  if (!definition.getOperationName().hasInterface<TransformOpInterface>()) {
-    definition.verifiers.push_back(verifyTransformOp);
-    // With no effect at all, the op would be removed as dead.
-    addEffectsInterface(definition).ifNone = transform::modifiesPayload;
-  }
-  definition.addInterface<TransformModel>();
-  return definition.getState<TransformHooks>();
-}
-
-TransformHooks &addPatternDescriptorInterface(DynamicOpDefinition &definition) {
-  definition.addInterface<DescriptorModel>();
-  return definition.getState<TransformHooks>();
 }
 
 // MLIR compares resources by address, and their `get()` may make ones of our

@@ -1,4 +1,4 @@
-// The interfaces of the transform dialect, for ops defined at run time.
+// What MLIR's transform interpreter assumes of an op, and does not check.
 #pragma once
 
 #include "core/ir/op_definition.h"
@@ -6,23 +6,14 @@
 
 namespace ext {
 
-/// What a transform op, or an op inside `transform.apply_patterns`, does.
-struct TransformHooks {
-  /// Gets a valid op. It must set every result if it succeeds.
-  std::function<DiagnosedSilenceableFailure(Operation *, RewriterBase &,
-                                            transform::TransformResults &,
-                                            transform::TransformState &)>
-      apply;
-  std::function<bool(Operation *)> allowsRepeatedHandles;
-  /// The state is null outside the interpreter.
-  std::function<void(Operation *, RewritePatternSet &,
-                     transform::TransformState *)>
-      populatePatterns;
-};
+/// Calls `apply` if `op` is valid, and keeps the handles of `state` in step
+/// with what it does through `rewriter`.
+DiagnosedSilenceableFailure
+applyTracked(Operation *op, RewriterBase &rewriter,
+             transform::TransformState &state,
+             function_ref<DiagnosedSilenceableFailure()> apply);
 
-// Each gives the op that interface, and returns the hooks to be filled in.
-TransformHooks &addTransformOpInterface(DynamicOpDefinition &definition);
-TransformHooks &addPatternDescriptorInterface(DynamicOpDefinition &definition);
+LogicalResult verifyTransformOp(Operation *op);
 
 // What the effects of a transform op are on.
 SideEffects::Resource *getHandleResource();

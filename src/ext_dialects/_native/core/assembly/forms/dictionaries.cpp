@@ -54,8 +54,6 @@ struct PropDict : AttrDict {
 
 } // namespace
 
-const Form &propDictForm = propDict;
-
 NamedAttrList Subject::getDictionary(const Element &element) const {
   NamedAttrList shown;
   auto add = [&](NamedAttribute attr) {
