@@ -1,4 +1,4 @@
-"""One test for each assumption in the two compat folders, which fails when it stops holding.
+"""One test for each assumption in the compat folders and module, which fails when it stops holding.
 
 Private members need none, since the build fails if they change.
 """
@@ -13,7 +13,7 @@ from mlir import ir
 from mlir.dialects import arith, func
 from support import MLIR_OPT, ROOT, declare, function_body, new_dialect, run_passes, run_script
 
-from ext_dialects import ConstantLike, Operand, Result, rewrite
+from ext_dialects import ConstantLike, Operand, Result, rewrite, rules
 
 pytestmark = pytest.mark.isolated
 
@@ -143,3 +143,36 @@ def test_an_op_class_can_have_several_bases(context):
     with function_body("i32") as (_module, x):
         assert Use(x).twice() == [x, x]
         assert isinstance(func.ReturnOp, type(Use))
+
+
+@pytest.mark.parametrize(
+    "read", [lambda items: items[0], list, lambda items: next(reversed(items))]
+)
+def test_a_stock_list_is_indexed_through_its_slots(context, read):
+    with function_body("i32") as (_module, x):
+        op = arith.AddIOp(x, x)
+    operands = op.operands
+    op.erase()
+    with pytest.raises(RuntimeError, match="invalidated"):
+        read(operands)
+
+
+def test_calling_a_stock_op_class_can_be_traced():
+    @rules.rule
+    def cancel(x):
+        return rules.Rule(arith.SubIOp(x, x), to=arith.XOrIOp(x, x))
+
+    assert cancel.root == "arith.subi"
+
+
+def test_the_stock_bindings_use_numpy_only_when_called():
+    done = run_script("""
+        import sys
+        import ext_dialects
+        from mlir import ir
+        assert "numpy" not in sys.modules
+        with ir.Context():
+            print(ir.AttrBuilder.get("I32ElementsAttr")([1, 2], context=None))
+        assert sys.modules["numpy"].ndarray
+    """)
+    assert done.returncode == 0 and "dense<[1, 2]>" in done.stdout, done.stderr

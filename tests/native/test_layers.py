@@ -47,7 +47,8 @@ def test_headers_form_no_cycle():
 
 
 @pytest.mark.parametrize(
-    "sign", [r"EXT_PRIVATE_MEMBER\(", "nb::detail", r"\b_Py[A-Z]", r"interpose\("]
+    "sign",
+    [r"EXT_PRIVATE_MEMBER\(", "nb::detail", r"\b_Py[A-Z]", r"interpose\(", r"exchange\(\s*\S*tp_"],
 )
 def test_private_parts_are_reached_only_in_compat(sign):
     folders = {name.split("/")[1] for name, text in SOURCES.items() if re.search(sign, text)}

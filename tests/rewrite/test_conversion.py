@@ -274,3 +274,15 @@ def test_misuse():
     target.add_illegal_op(Add)
     with pytest.raises(ir.MLIRError, match="has no conversion for '!num.int'"):
         apply_partial_conversion(module, target, patterns)
+
+
+def test_a_dialect_can_be_legal_op_by_op():
+    target, patterns = ConversionTarget(), RewritePatternSet()
+    target.add_dynamically_legal_dialect(arith, when=lambda op: "keep" in op.attributes)
+    patterns.add(arith.AddIOp, lambda op, rewriter: rewriter.replace_op(op, op.lhs))
+    module = ir.Module.parse("""func.func @f(%x: i32) -> i32 {
+      %0 = arith.addi %x, %x {keep} : i32
+      %1 = arith.addi %0, %x : i32
+      return %1 : i32 }""")
+    apply_partial_conversion(module, target, patterns)
+    assert str(module).count("arith.addi") == 1 and "{keep}" in str(module)

@@ -334,3 +334,35 @@ def test_a_contradiction_is_found_whichever_trait_comes_last():
     load(UNARY, ext.MemWrite)
     with pytest.raises(TypeError, match="contradicts"):
         ext.Pure.attach("t.op")
+
+
+class Rejecting:
+    @staticmethod
+    def verify_invariants(op):
+        return False
+
+
+@pytest.mark.parametrize(
+    "attach",
+    [
+        lambda cls, context: ext.DynamicOpTrait.attach(cls, Rejecting, context),
+        lambda cls, context: ext.DynamicOpTrait.attach(cls, context, Rejecting),
+        lambda cls, context: ext.DynamicOpTrait.attach("t.op", Rejecting, context=context),
+        lambda cls, context: ext.DynamicOpTrait.attach("t.op", context, target=Rejecting),
+    ],
+)
+def test_attach_takes_its_context_and_target_in_any_way(context, attach):
+    cls = load({})
+    op = cls()
+    with ir.Context():
+        assert attach(cls, context) and not attach(cls, context)
+    with pytest.raises(ir.MLIRError, match="rejected by Rejecting"):
+        op.verify()
+
+
+def test_attach_refuses_what_it_has_no_use_for(context):
+    load({})
+    with pytest.raises(TypeError, match="needs a Context, but got type"):
+        ext.Pure.attach("t.op", Rejecting)
+    with pytest.raises(TypeError, match="one Context and one target"):
+        ext.DynamicOpTrait.attach("t.op", Rejecting, Rejecting)
