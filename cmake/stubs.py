@@ -27,3 +27,10 @@ root = directory / "__init__.pyi"
 stubs = StubGen(module, recursive=True, include_private=True, output_file=root)
 stubs.put(module)
 root.write_text(stubs.get(), encoding="utf-8")
+# What nanobind did not bind has no annotations, which a user's mypy must not report either.
+for path in directory.rglob("*.pyi"):
+    text = path.read_text(encoding="utf-8")
+    path.write_text(
+        f'# mypy: disable-error-code="assignment, no-untyped-def, type-arg"\n{text}',
+        encoding="utf-8",
+    )

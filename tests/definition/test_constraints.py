@@ -1,5 +1,6 @@
 """What each kind of constraint admits, converts and infers."""
 
+import enum
 import importlib
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 from definition_support import Access, Color, Mode, accepts, load, verifies
 from mlir import ir
-from support import function_body, types
+from support import declare, function_body, new_dialect, types
 
 import ext_dialects as ext
 from ext_dialects import (
@@ -308,3 +309,13 @@ def test_a_predicate_that_raises():
     Op = load({"x": Annotated[Any, lambda attribute: 1 / 0]})
     with pytest.raises(ir.MLIRError, match="ZeroDivisionError"):
         Op(1).verify()
+
+
+def test_a_union_is_read_as_the_first_choice_whose_conditions_hold(context):
+    level = enum.Enum("Level", {"LOW": 0, "HIGH": 1})
+    is_set = Where(lambda attribute: attribute.value > 0)
+    dialect = new_dialect()
+    declare(dialect, "op", {"level": Annotated[level, is_set] | IntegerAttrOf[I32]})
+    dialect.load()
+    low, high = (ir.Operation.parse(f'"t.op"() {{level = {n} : i32}} : () -> ()') for n in (0, 1))
+    assert high.level is level.HIGH and str(low.level) == "0 : i32"

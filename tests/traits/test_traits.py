@@ -346,9 +346,7 @@ class Rejecting:
     "attach",
     [
         lambda cls, context: ext.DynamicOpTrait.attach(cls, Rejecting, context),
-        lambda cls, context: ext.DynamicOpTrait.attach(cls, context, Rejecting),
-        lambda cls, context: ext.DynamicOpTrait.attach("t.op", Rejecting, context=context),
-        lambda cls, context: ext.DynamicOpTrait.attach("t.op", context, target=Rejecting),
+        lambda cls, context: ext.DynamicOpTrait.attach("t.op", context=context, target=Rejecting),
     ],
 )
 def test_attach_takes_its_context_and_target_in_any_way(context, attach):
@@ -362,7 +360,9 @@ def test_attach_takes_its_context_and_target_in_any_way(context, attach):
 
 def test_attach_refuses_what_it_has_no_use_for(context):
     load({})
-    with pytest.raises(TypeError, match="needs a Context, but got type"):
-        ext.Pure.attach("t.op", Rejecting)
-    with pytest.raises(TypeError, match="one Context and one target"):
-        ext.DynamicOpTrait.attach("t.op", Rejecting, Rejecting)
+    with pytest.raises(TypeError, match="has no use for a target"):
+        ext.Pure.attach("t.op", target=Rejecting)
+    with pytest.raises(TypeError, match="needs a target with verify_invariants or"):
+        ext.DynamicOpTrait.attach("t.op", target="verify")
+    with pytest.raises(TypeError, match="needs a target with get_effects, but got"):
+        ext.MemoryEffectsOpInterface.attach("t.op", target=Rejecting)

@@ -6,6 +6,7 @@ import difflib
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
+from .._native._module.assembly import TypeOrigin
 from ..definition.description import Description
 from ..definition.fields import Field
 from ..definition.operation import OpDescription
@@ -20,12 +21,17 @@ from .variables import variables_in
 _DIRECTIVES: list[tuple[type[Description], str, type[Directive]]] = []
 
 
+class TypeSource(NamedTuple):
+    origin: TypeOrigin
+    model: str = ""
+
+
 class Format(NamedTuple):
     """The native `Format` says what each member means. Those with defaults are for ops."""
 
     elements: list[Element]
     ambiguity: Ambiguity
-    type_sources: Sequence[int] = ()
+    type_sources: Sequence[TypeSource] = ()
     checks_inference: bool = False
     single_block: bool = False
     terminator: str = ""

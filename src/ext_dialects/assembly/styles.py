@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from mlir import ir
 
@@ -18,12 +18,17 @@ from .starts import ATTRIBUTE, KEYWORD, Start, start_in_full
 Way: TypeAlias = StyleKind
 
 
+class Case(NamedTuple):
+    keyword: str
+    value: c.Constraint
+
+
 @dataclasses.dataclass(frozen=True)
 class Style:
     kind: Way = Way.PLAIN
     type: c.Constraint | None = None
     start: Start = ATTRIBUTE
-    cases: tuple[tuple[str, c.Constraint], ...] = ()
+    cases: tuple[Case, ...] = ()
     stripped: Any = None
     element: Style | None = None
     takes_colon: bool = False
@@ -39,7 +44,7 @@ _STRING = Style(Way.TYPED, c.Exact(ir.NoneType, ()), Start.of('"', "#"))
 _BOOL = Style(
     Way.KEYWORD,
     start=Start.of("true", "false"),
-    cases=(("true", c.Printed("true", False)), ("false", c.Printed("false", False))),
+    cases=tuple(Case(word, c.Printed(word, False)) for word in ("true", "false")),
 )
 _SQUARE = Start.of("[")
 _ELEMENT_PREFIXES = {Contents.INTEGER_ARRAY: "i", Contents.FLOAT_ARRAY: "f"}
@@ -65,7 +70,7 @@ def _enum_style(constraint: c.Enumeration) -> Style:
         Way.FLAGS if is_flag else Way.KEYWORD,
         guide.children[0] if is_flag else None,
         Start.of(*(each if KEYWORD.fullmatch(each) else '"' for each in cases)),
-        tuple((keyword, c.Plain(value, guide)) for keyword, value in cases.items()),
+        tuple(Case(keyword, c.Plain(value, guide)) for keyword, value in cases.items()),
     )
 
 

@@ -26,22 +26,16 @@ class Attachable:
     def attach(
         cls,
         op_name: str | type,
-        *others: object,
-        context: ir.Context | None = None,
         target: object = None,
+        context: ir.Context | None = None,
     ) -> bool:
         """Adds it to a loaded op. Returns False if the op had it already.
 
         A user's trait, or an interface that MLIR calls, can take its methods from `target`.
-        `context` and `target` may also be given by position, in either order.
+        Without one, the context may be the second argument.
         """
-        for other in others:
-            if isinstance(other, ir.Context) and context is None:
-                context = other
-            elif target is None:
-                target = other
-            elif other is not None:
-                raise TypeError(f"attach() takes one Context and one target, but got {other!r} too")
+        if context is None and isinstance(target, ir.Context):
+            target, context = None, target
         name = name_of_op(op_name)
         context = resolve_context(context, f"attaching {cls.__name__} to '{name}'")
         trait = cls._as_trait() if target is None else cls._with_methods_of(target)
@@ -56,7 +50,15 @@ class Attachable:
 
     @classmethod
     def _with_methods_of(cls, target: object) -> Trait:
-        raise TypeError(f"{cls.__name__}.attach() needs a Context, but got {type(target).__name__}")
+        raise TypeError(f"{cls.__name__}.attach() has no use for a target")
+
+    @classmethod
+    def _methods_in(cls, target: object, names: Iterable[str]) -> dict[str, object]:
+        if methods := {name: getattr(target, name) for name in names if hasattr(target, name)}:
+            return methods
+        raise TypeError(
+            f"{cls.__name__}.attach() needs a target with {' or '.join(names)}, but got {target!r}"
+        )
 
 
 class Trait(Attachable):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import weakref
 from typing import Any
 
 from mlir import ir
@@ -10,7 +11,6 @@ from mlir import ir
 from .. import _native
 from . import constraints as c
 from .codec import Codec
-from .conditions import Bits
 from .enums import STRING, storage_of, stored_value
 
 _Choice = tuple[c.Constraint, Codec]
@@ -36,20 +36,18 @@ def read_union(choices: list[_Choice]) -> tuple[c.Constraint, Codec]:
         encode_choice = codecs[index].encode
         return _native.Choice(index, encode_choice(value, what) if encode_choice else value)
 
-    # An enum's own codec is the quickest to tell its members.
-    readers = [
-        (storage_of(each) if isinstance(each, c.Enumeration) else each, codec.decode)
-        for each, codec in choices
-        if codec.decode
-    ]
+    readers = [(each, codec.decode) for each, codec in choices if codec.decode]
+    tests = weakref.WeakKeyDictionary[ir.Context, list[c.Native]]()
 
     def decode(attribute: Any) -> object:
-        for each, read in readers:
-            if _holds(each, attribute):
-                try:
-                    return read(attribute)
-                except ValueError:
-                    continue
+        context = attribute.context
+        if (natives := tests.get(context)) is None:
+            with context, ir.Location.unknown():
+                table = c.NativeConstraints(context)
+                natives = tests[context] = [table[each] for each, _ in readers]
+        for native, (_, read) in zip(natives, readers, strict=True):
+            if native.accepts(attribute):
+                return read(attribute)
         return attribute
 
     def keeps(given: Any, read: Any) -> bool:
@@ -95,38 +93,3 @@ def _with_shadowed_members(choices: list[_Choice]) -> list[_Choice]:
         takes=lambda value: any(value is each for each in shadowed.values()),
     )
     return [(c.AnyOf(tuple(c.Plain(key, STRING) for key in shadowed)), codec), *choices]
-
-
-def _holds(constraint: c.Constraint, entity: Any) -> bool:
-    """Whether it may satisfy the constraint, as far as that can be told without lowering it."""
-    match constraint:
-        case c.Plain(value, guide):
-            return _holds(guide, entity) and _native.read_scalar(entity) == value
-        case c.Exact(ir.IntegerType, (width, signedness)):
-            return _is_a(entity, ir.IntegerType) and (
-                entity.width == width and getattr(entity, f"is_{signedness}")
-            )
-        case c.Exact(cls, _) | c.Base(cls, _, ()):
-            return _is_a(entity, cls)
-        case c.Base(ir.ShapedType, _, (element,)):
-            return _is_a(entity, ir.ShapedType) and _holds(element, entity.element_type)
-        case c.Base(cls, _, children):
-            is_typed = cls is not ir.ArrayAttr and issubclass(cls, ir.Attribute)
-            return _is_a(entity, cls) and (not is_typed or _holds(children[0], entity.type))
-        case c.Each((element,)):
-            return isinstance(entity, ir.ArrayAttr) and all(
-                _holds(element, each) for each in _native.read_items(entity)
-            )
-        case c.AnyOf(children):
-            return any(_holds(child, entity) for child in children)
-        case c.AllOf(children) | c.Enumeration(_, children):
-            return all(_holds(child, entity) for child in children)
-        case Bits(mask, _):
-            return not entity.value & ~mask
-    return True
-
-
-def _is_a(entity: Any, cls: type) -> bool:
-    if isinstance(entity, ir.TypeAttr) and issubclass(cls, ir.Type):
-        entity = entity.value
-    return isinstance(entity, (cls, ir.BoolAttr) if cls is ir.IntegerAttr else cls)

@@ -18,6 +18,9 @@ from .spelling import spell
 from .symbols import Condition, EntitySymbol, Group, Symbol, TypeGroup, ValueGroup, ValueSymbol
 from .terms import AttributeField, OpShape, Term, items_of
 
+_ANY_TYPES = TypeGroup(ExprKind.TYPES_OF)
+"""Stands for results that the rule does not write. Only that it is a group matters."""
+
 
 def _place(shape: OpShape, attribute: AttributeField) -> Place:
     return (shape.name, attribute.field) if shape.name and attribute.field else None
@@ -99,7 +102,7 @@ class Compiler(Expressions):
                 if field.is_written
                 else [
                     lambda _: self._new_slot(),
-                    [None] * field.count if field.count else [TypeGroup(ExprKind.TYPES_OF)],
+                    [None] * field.count if field.count else [_ANY_TYPES],
                 ]
                 for field in shape.results
             ]

@@ -124,8 +124,7 @@ class NativeInterface(Attachable):
 
     @classmethod
     def _with_methods_of(cls, target: object) -> Trait:
-        names = _methods_declared_by(cls._interface)
-        methods = {name: getattr(target, name) for name in names if hasattr(target, name)}
+        methods = cls._methods_in(target, _methods_declared_by(cls._interface))
         return cls._implementation(type(cls.__name__, (cls,), methods))
 
 

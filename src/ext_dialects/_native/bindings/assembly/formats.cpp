@@ -42,8 +42,8 @@ struct Lowering {
     if (nb::object type = from.attr("type"); !type.is_none())
       style.type = cast<Type>(build(type));
     for (nb::handle item : from.attr("cases"))
-      style.cases.emplace_back(nb::cast<std::string>(item[0]),
-                               toAttribute(build(item[1])));
+      style.cases.emplace_back(read<std::string>(item, "keyword"),
+                               toAttribute(build(item.attr("value"))));
     if (nb::object cls = from.attr("stripped"); !cls.is_none())
       style.stripped = findParametric(unwrapContext(context), cls);
     if (nb::object element = from.attr("element"); !element.is_none())
@@ -140,13 +140,17 @@ void setOpFormat(OpDefinitionHandle &op, nb::handle checked,
   Lowering{op.context, definition.pythonClass, format, builder}.lowerFormat(
       checked);
   format.checksInference = read<bool>(checked, "checks_inference");
-  format.typeSources = read<std::vector<int>>(checked, "type_sources");
   format.singleBlock = read<bool>(checked, "single_block");
   format.terminator = read<std::string>(checked, "terminator");
-  if (llvm::is_contained(format.typeSources, Format::FromFunction))
-    format.inferFn = [&definition](auto &&...arguments) {
-      return inferFromTypes(definition, arguments...);
-    };
+  for (nb::handle source : checked.attr("type_sources")) {
+    auto origin = read<TypeOrigin>(source, "origin");
+    auto model = read<std::string>(source, "model");
+    format.typeSources.push_back({origin, definition.findField(model)});
+    if (origin == TypeOrigin::Function)
+      format.inferFn = [&definition](auto &&...arguments) {
+        return inferFromTypes(definition, arguments...);
+      };
+  }
   attachFormat(definition, std::move(format));
 }
 
@@ -166,10 +170,7 @@ Exports exports("assembly", [](nb::module_ &m) {
   for (auto [index, form] : llvm::enumerate(Form::all()))
     forms.value(form->name.data(), FormIndex(index));
   bindEnum<StyleKind>(m, "StyleKind");
-  nb::enum_<Format::TypeSource>(m, "TypeSource", nb::is_arithmetic())
-      .value("WRITTEN", Format::Written)
-      .value("FROM_CONSTRAINT", Format::FromConstraint)
-      .value("FROM_FUNCTION", Format::FromFunction);
+  bindEnum<TypeOrigin>(m, "TypeOrigin");
   m.def("set_op_format", setOpFormat);
   m.def("set_parametric_format", setParametricFormat);
   m.def("set_result_names",

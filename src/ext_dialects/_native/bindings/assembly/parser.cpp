@@ -214,7 +214,7 @@ nb::object readRef(Parser &self, const Schema &schema, const Element &element) {
   Parsed::Slot slot = call.parsed.slots[element.slot];
   if (element.is(attributeForm)) {
     const Field &field = *element.field;
-    Attribute attr = slot.attr ? slot.attr : field.defaultValue;
+    Attribute attr = call.parsed.getAttrOrDefault(element.slot);
     self.run([&](AsmParser &parser) -> ParseResult {
       Solutions solutions;
       std::string error =

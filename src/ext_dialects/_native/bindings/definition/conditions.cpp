@@ -17,11 +17,11 @@ ConstraintHandle predicate(py::PyMlirContext &wrapper, Function test,
       /*callsPython=*/true);
 }
 
-/// It must follow a constraint that admits only integers of up to 64 bits.
 ConstraintHandle bits(int64_t mask, std::string summary) {
   return makeCondition(summary, [mask](Entity entity) {
-    auto number = cast<IntegerAttr>(cast<Attribute>(entity));
-    return (number.getValue().getSExtValue() & ~mask) == 0;
+    auto number = dyn_cast_if_present<IntegerAttr>(dyn_cast<Attribute>(entity));
+    return number &&
+           (number.getValue().trySExtValue().value_or(-1) & ~mask) == 0;
   });
 }
 

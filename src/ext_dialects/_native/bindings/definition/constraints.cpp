@@ -111,6 +111,15 @@ static Exports exports([](nb::module_ &m) {
              return AnyObject(entity ? wrapEntity(context, entity)
                                      : nb::none());
            })
+      .def("accepts",
+           [](ConstraintHandle &self, nb::handle entity) {
+             PythonRun run;
+             Solutions solutions;
+             bool accepts = self.constraint->check(
+                 peekEntity(entity, nullptr, Named{"it"}), solutions);
+             run.raiseOwnException();
+             return accepts;
+           })
       .def("convert",
            [](ConstraintHandle &self, py::PyMlirContext &wrapper,
               nb::handle value, const std::string &what) -> AttributeObject {

@@ -37,7 +37,10 @@ std::optional<Result> ask(Callback &fn, const CallSite &site,
     if constexpr (std::is_same_v<Result, bool>)
       result = bool(nb::bool_(answer));
     else if constexpr (!std::is_same_v<Result, std::monostate>)
-      result = nb::cast<Result>(answer);
+      if (!nb::try_cast(answer, result))
+        raise(PyExc_TypeError,
+              ext::format("{0} cannot return {1}", fn.getRole(),
+                          nb::repr(answer).c_str()));
   });
   return returned ? std::optional(std::move(result)) : std::nullopt;
 }

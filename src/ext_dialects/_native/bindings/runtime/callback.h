@@ -68,6 +68,7 @@ public:
   /// Raises if the object has been released. The caller holds the GIL.
   nb::handle get() const;
   PyObject *peek() const { return object; }
+  StringRef getRole() const { return role; }
 
   /// Calls `body` with the object, through `withPython` and with
   /// the context, the location and the insertion point set. An exception fails

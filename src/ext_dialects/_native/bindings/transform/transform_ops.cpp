@@ -75,8 +75,8 @@ void checkKind(Value handle, HandleKind wanted,
                  kind ? format("; use {0}", namesOf(*kind).*method) : ""));
 }
 
-template <HandleKind kind>
-ListOf<AnyObject> getPayload(StateHandle &self, ValueObject operand) {
+template <HandleKind kind, typename Item>
+ListOf<Item> getPayload(StateHandle &self, ValueObject operand) {
   Application &call = self.get("TransformState");
   Value handle = toValue(operand, call.op->getContext(), Named{"the handle"});
   if (!llvm::is_contained(call.op->getOperands(), handle))
@@ -320,12 +320,12 @@ Exports exports("transform", [](nb::module_ &m) {
 
   nb::class_<StateHandle>(m, "TransformState",
                           "What the operands of a transform op stand for.")
-      .def("get_payload_ops", getPayload<HandleKind::Ops>, "operand"_a,
-           "The ops of an op handle.")
-      .def("get_payload_values", getPayload<HandleKind::Values>, "operand"_a,
-           "The values of a value handle.")
-      .def("get_params", getPayload<HandleKind::Params>, "operand"_a,
-           "The attributes of a parameter.");
+      .def("get_payload_ops", getPayload<HandleKind::Ops, AnyObject>,
+           "operand"_a, "The ops of an op handle.")
+      .def("get_payload_values", getPayload<HandleKind::Values, ValueObject>,
+           "operand"_a, "The values of a value handle.")
+      .def("get_params", getPayload<HandleKind::Params, AttributeObject>,
+           "operand"_a, "The attributes of a parameter.");
 
   nb::class_<ResultsHandle>(m, "TransformResults",
                             "What the results of a transform op stand for.")

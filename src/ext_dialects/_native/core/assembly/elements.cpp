@@ -57,9 +57,13 @@ bool Parsed::isAtEnd() const {
 }
 
 void Parsed::setAttr(const Element &element, Attribute attr) {
-  slots[element.slot].attr = attr;
+  attrs[element.slot] = attr;
   if (attr && attributes)
     attributes->append(element.field->attrName, attr);
+}
+
+Attribute Parsed::getAttrOrDefault(unsigned slot) const {
+  return attrs[slot] ? attrs[slot] : format.fields[slot].defaultValue;
 }
 
 bool Parsed::goesOn(const Element &element) const {

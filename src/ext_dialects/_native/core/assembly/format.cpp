@@ -63,9 +63,9 @@ void attachFormat(DynamicOpDefinition &definition, Format owned) {
   if (!format->allTypes[unsigned(FieldKind::Result)])
     format->elided.push_back(definition.getSegmentSizesName(FieldKind::Result));
   for (auto [field, source] : llvm::zip(format->fields, format->typeSources)) {
-    bool isBuilt = source == Format::FromConstraint;
+    bool isBuilt = source.origin == TypeOrigin::Constraint;
     format->bindsVariables |= isBuilt && field.constraint->hasVariables;
-    format->infersTypes |= source >= 0 || (isBuilt && format->checksInference);
+    format->infersTypes |= source.model || (isBuilt && format->checksInference);
   }
 
   definition.parseFn = [format](OpAsmParser &parser, OperationState &state) {
@@ -88,8 +88,8 @@ void attachFormat(ParametricDefinition &definition, Format owned) {
     parsed.end = end;
     if (parsed.parse(format->elements))
       return failure();
-    for (auto [field, slot] : llvm::zip(format->fields, parsed.slots))
-      if (!parameters.emplace_back(slot.attr ? slot.attr : field.defaultValue))
+    for (auto [slot, field] : llvm::enumerate(format->fields))
+      if (!parameters.emplace_back(parsed.getAttrOrDefault(slot)))
         return parser.emitError(parser.getCurrentLocation())
                << "expected the parameter '" << field.name << "'";
     return success();

@@ -29,7 +29,6 @@ struct Parsed {
   /// Where one field's entries lie in the lists below.
   struct Slot {
     Segment values = {}, types = {};
-    Attribute attr;
   };
 
   ParseResult parse(ArrayRef<Element> elements);
@@ -40,6 +39,8 @@ struct Parsed {
   /// Reads the comma before more of a list or a struct, if there is more.
   bool goesOn(const Element &element) const;
   void setAttr(const Element &element, Attribute attr);
+  Attribute getAttr(unsigned slot) const { return attrs[slot]; }
+  Attribute getAttrOrDefault(unsigned slot) const;
   /// Whether the next token belongs to whatever comes after.
   bool isAtEnd() const;
 
@@ -56,6 +57,9 @@ struct Parsed {
   SmallVector<Type, 8> types;
   SmallVector<std::unique_ptr<Region>, 2> regions;
   SmallVector<Block *, 2> successors;
+
+private:
+  SmallVector<Attribute, 12> attrs{slots.size()};
 };
 
 /// The op, or the parameters of the type or attribute, being printed.
@@ -166,11 +170,16 @@ struct Element {
   std::function<void(const Subject &, const Element &)> printFn;
 };
 
-struct Format {
-  /// Where the types of a field come from. Any other value is the position of a
-  /// field whose type it shares.
-  enum TypeSource { Written = -1, FromConstraint = -2, FromFunction = -3 };
+EXT_ENUM(TypeOrigin, Written, Constraint, Function, Field)
 
+/// Where the parser gets the types of a field.
+struct TypeSource {
+  TypeOrigin origin;
+  /// The field whose type it shares.
+  const Field *model = nullptr;
+};
+
+struct Format {
   /// The slots of all operands, all results and so on follow the fields'.
   unsigned slotOfAll(FieldKind kind) const {
     return fields.size() + unsigned(kind);
@@ -186,7 +195,7 @@ struct Format {
   // The rest is for ops.
   const DynamicOpDefinition *definition = nullptr;
   /// One for each field.
-  std::vector<int> typeSources;
+  std::vector<TypeSource> typeSources;
   /// A constraint may allow other types than the one that it builds.
   bool checksInference = false;
   /// Calls `infer_return_types` for operands of these types.

@@ -17,7 +17,7 @@ bool hasInferredTypes(const Format &format, Operation *op) {
   for (auto [field, source] : fields) {
     const Constraint &constraint = *field.constraint;
     if (!format.checksInference || !constraint.hasVariables ||
-        source != Format::Written)
+        source.origin != TypeOrigin::Written)
       continue;
     if (field.kind != FieldKind::Attribute)
       for (Type type : typesOf(field))
@@ -27,13 +27,13 @@ bool hasInferredTypes(const Format &format, Operation *op) {
       constraint.check(toEntity(attr), solutions);
   }
   for (auto [field, source] : fields) {
-    if (source < 0 &&
-        !(source == Format::FromConstraint && format.checksInference))
+    if (!source.model &&
+        !(source.origin == TypeOrigin::Constraint && format.checksInference))
       continue;
     for (Type type : typesOf(field))
-      if (type !=
-          (source < 0 ? field.constraint->buildType(op->getContext(), solutions)
-                      : typesOf(format.fields[source]).front()))
+      if (type != (source.model ? typesOf(*source.model).front()
+                                : field.constraint->buildType(op->getContext(),
+                                                              solutions)))
         return false;
   }
   return true;

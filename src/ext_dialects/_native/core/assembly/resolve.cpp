@@ -116,13 +116,14 @@ private:
 
   ParseResult inferTypes() {
     for (auto [field, source] : llvm::zip(format.fields, format.typeSources)) {
-      if (source == Format::Written || source == Format::FromFunction)
+      if (source.origin == TypeOrigin::Written ||
+          source.origin == TypeOrigin::Function)
         continue;
       unsigned count =
           field.kind == FieldKind::Operand ? slotOf(&field).values.size : 1;
       if (count == 0)
         continue;
-      const Field &model = source < 0 ? field : format.fields[source];
+      const Field &model = source.model ? *source.model : field;
       Type type =
           typesOf(&model).empty()
               ? model.constraint->buildType(state.getContext(), solutions)

@@ -83,11 +83,11 @@ struct Constraint {
   /// The same for the first of `solutions` that gives a type.
   Type buildType(MLIRContext *context, const Solutions &solutions) const;
 
-  /// "must be T (= i32), but got f32".
   /// `check`, which gives what `explain` does, or nothing if it is satisfied.
   std::string whyNot(Entity entity, Solutions &solutions) const {
     return check(entity, solutions) ? "" : explain(entity, solutions.front());
   }
+  /// "must be T (= i32), but got f32".
   std::string explain(Entity found, const Bindings &bindings) const;
   std::string describe(const Bindings &bindings) const;
 

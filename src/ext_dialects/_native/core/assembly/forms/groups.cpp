@@ -36,7 +36,7 @@ ParseResult tryGroup(Parsed &parsed, const Element &group, bool &isPresent) {
     return parsed.parse(elements.drop_front());
   // A list without brackets reads nothing as an empty list.
   if (elements.front().is(attributeForm))
-    parsed.slots[elements.front().slot].attr = {};
+    parsed.setAttr(elements.front(), {});
   return success();
 }
 

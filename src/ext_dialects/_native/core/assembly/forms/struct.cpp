@@ -38,7 +38,7 @@ struct Struct : Form {
         return parser.emitError(location, "expected one of the parameters: ")
                << llvm::join(names, ", ");
       }
-      if (parsed.slots[member->slot].attr)
+      if (parsed.getAttr(member->slot))
         return parser.emitError(location)
                << "the parameter '" << member->field->name
                << "' is given twice";
