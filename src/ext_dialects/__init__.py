@@ -75,6 +75,7 @@ from .traits.algebra import (
     SameOperandsShape,
     SameTypeOperands,
 )
+from .traits.bufferization import BufferizableOpInterface
 from .traits.computed_effects import (
     ConditionallySpeculatable,
     MemoryEffect,
@@ -91,6 +92,7 @@ from .traits.control_flow import (
     RegionBranchTerminatorOpInterface,
     ReturnLike,
 )
+from .traits.destination_style import DestinationStyleOpInterface
 from .traits.effects import (
     AlwaysSpeculatable,
     AutomaticAllocationScope,
@@ -105,6 +107,13 @@ from .traits.effects import (
 )
 from .traits.functions import CallOpInterface, FunctionOpInterface, NoInline
 from .traits.interface import OpInterface
+from .traits.memory_slots import (
+    MemorySlot,
+    PromotableAllocationOpInterface,
+    PromotableMemOpInterface,
+    ViewLikeOpInterface,
+)
+from .traits.ranges import InferIntRangeInterface, IntRange
 from .traits.structure import (
     GraphRegionNoTerminator,
     HasOnlyGraphRegion,
@@ -117,6 +126,7 @@ from .traits.structure import (
     SingleBlockImplicitTerminator,
 )
 from .traits.symbols import Symbol, SymbolTable, SymbolUserOpInterface
+from .traits.tiling import TilingInterface
 from .traits.type_interfaces import (
     DataLayoutTypeInterface,
     MemRefElementTypeInterface,
@@ -156,6 +166,7 @@ __all__ = [
     "Attribute",
     "AutomaticAllocationScope",
     "BranchOpInterface",
+    "BufferizableOpInterface",
     "CallOpInterface",
     "CastOpInterface",
     "Commutative",
@@ -163,6 +174,7 @@ __all__ = [
     "ConditionallySpeculatable",
     "ConstantLike",
     "DataLayoutTypeInterface",
+    "DestinationStyleOpInterface",
     "Dialect",
     "DialectAlreadyLoadedError",
     "DynamicOpDefinition",
@@ -178,6 +190,8 @@ __all__ = [
     "IRDLWarning",
     "Idempotent",
     "Index",
+    "InferIntRangeInterface",
+    "IntRange",
     "IntegerAttrOf",
     "Involution",
     "IsIsolatedFromAboveTrait",
@@ -192,6 +206,7 @@ __all__ = [
     "MemoryEffect",
     "MemoryEffectInstancesList",
     "MemoryEffectsOpInterface",
+    "MemorySlot",
     "NoInline",
     "NoMemoryEffect",
     "NoRegionArguments",
@@ -201,6 +216,8 @@ __all__ = [
     "Operation",
     "OptionalOperand",
     "OptionalResult",
+    "PromotableAllocationOpInterface",
+    "PromotableMemOpInterface",
     "Pure",
     "RankedTensorOf",
     "RecursiveMemoryEffects",
@@ -225,6 +242,7 @@ __all__ = [
     "SymbolTable",
     "SymbolUserOpInterface",
     "TensorOf",
+    "TilingInterface",
     "Type",
     "TypedAttrOf",
     "VariadicOperand",
@@ -232,6 +250,7 @@ __all__ = [
     "VectorElementTypeInterface",
     "VectorOf",
     "VerifyError",
+    "ViewLikeOpInterface",
     "Where",
     "attribute",
     "from_irdl",

@@ -62,7 +62,7 @@ def find_type_sources(op: OpDescription, written: set[str]) -> list[TypeSource]:
     sources = {field.name: source_of(field) for field in op.fields}
     inferred = [field.name for field in op.fields if field.inferred]
     if (
-        hasattr(op.cls, "infer_return_types")
+        op.has_inference_function
         and written.isdisjoint(inferred)
         and any(sources[name] is None for name in inferred)
     ):

@@ -151,8 +151,11 @@ class Description:
     def _check_field(self, field: Field) -> None:
         """Raises if the class cannot declare that field."""
 
+    def _prepare(self) -> None:
+        """Called once the fields of a class with a name are read. It may still change them."""
+
     def _finish(self) -> None:
-        """Called once the fields of a class with a name are known."""
+        """Called after that, when the class has its schema."""
 
     def _check_hooks(self) -> None:
         hooks, known = self.hooks, set(self.own_fields)
@@ -277,6 +280,7 @@ class Description:
         self._fields = tuple(fields.values())
         try:
             if self.name is not None:
+                self._prepare()
                 self.schema = _native.Schema(self.full_name, self, self._fields)
                 self._finish()
                 self._check_hooks()

@@ -43,6 +43,13 @@ class OpDescription(Description):
     list_name = "operations"
     hooks = frozenset((*_HOOKS, "assembly_format", "get_asm_result_names"))
 
+    inferring_trait: Trait | None = None
+
+    @property
+    def has_inference_function(self) -> bool:
+        """Whether a method or a trait gives the inferred results, and not their constraints."""
+        return self.inferring_trait is not None or hasattr(self.cls, "infer_return_types")
+
     def has_trait(self, trait: object) -> bool:
         self.fields  # noqa: B018
         return contains(self.traits or self._all_traits(), trait)
@@ -60,6 +67,15 @@ class OpDescription(Description):
             )
         if field.ir_name in _SEGMENT_SIZES:
             raise TypeError("segment sizes are kept automatically; remove the field")
+
+    def _prepare(self) -> None:
+        for each in (*self.bases, self):
+            for trait in each.own_traits:
+                if trait._infers_results(self) and not self.has_inference_function:
+                    self.inferring_trait = trait
+                    self._fields = tuple(
+                        field._replace(inferred=field.kind is Kind.RESULT) for field in self.fields
+                    )
 
     def _finish(self) -> None:
         cls = self.cls
@@ -92,7 +108,7 @@ class OpDescription(Description):
                 ir_names.add(field.ir_name)
             elif field.arity is not Arity.SINGLE:
                 num_varying += 1
-                if field.kind > Kind.ATTRIBUTE or field.inferred:
+                if field.kind > Kind.ATTRIBUTE or (field.inferred and not self.inferring_trait):
                     if field.kind in variable:
                         what = "inferred result" if field.inferred else field.kind.name.lower()
                         raise self.error(
@@ -122,7 +138,7 @@ class OpDescription(Description):
             given = [field.constraint.variables() for field in self.fields if not field.inferred]
             if result.constraint.is_determined(set().union(*given)):
                 return
-        if hasattr(self.cls, "infer_return_types"):
+        if self.has_inference_function:
             return
         raise self.error(
             f"field '{result.name}': infer_result() needs one result whose constraint gives one "

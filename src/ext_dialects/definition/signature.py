@@ -37,7 +37,8 @@ def signature_of(description: Description, *extras: str) -> Signature | None:
     shown = [
         field
         for field in named[-1].fields
-        if not field.inferred and (field.kind, field.arity) != (Kind.REGION, Arity.SINGLE)
+        if not (field.inferred and field.kw_only)
+        and (field.kind, field.arity) != (Kind.REGION, Arity.SINGLE)
     ]
     if not all(field.name.isidentifier() and not keyword.iskeyword(field.name) for field in shown):
         return None

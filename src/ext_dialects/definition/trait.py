@@ -106,6 +106,10 @@ class Trait(Attachable):
     def _check(self, op: OpDescription) -> None:
         """Raises `op.error(...)` if the op lacks anything else that the trait needs."""
 
+    def _infers_results(self, op: OpDescription) -> bool:
+        """Whether it gives the types of all the op's results, which then count as inferred."""
+        return False
+
     def _hook_names(self) -> Iterable[str]:
         """The op's methods that it hands to the context."""
         return ()

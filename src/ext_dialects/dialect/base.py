@@ -23,6 +23,7 @@ _HOOKS = frozenset(
         "get_canonicalization_patterns",
         "materialize_call_conversion",
         "materialize_constant",
+        "populate_llvm_conversion",
         "upgrade",
     )
 )

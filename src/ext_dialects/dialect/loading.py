@@ -13,6 +13,7 @@ from ..definition.meaning import find_difference
 from ..definition.namespace import Namespace
 from ..definition.operation import OpDescription
 from ..rewrite.patterns import collect_patterns
+from ..rewrite.to_llvm import join_llvm_conversion
 from ..runtime.contexts import collect_if_many, resolve_context
 from ..traits.user import attach_verifiers
 
@@ -108,6 +109,8 @@ def _open_dialect(dialect: Any, context: ir.Context) -> _native.DialectHandle:
             handle.set_version(dialect._version, upgrade, rank=len(with_dependencies(dialect)))
         if materialize := getattr(dialect, "materialize_constant", None):
             handle.set_materializer(materialize)
+        if populate := getattr(dialect, "populate_llvm_conversion", None):
+            join_llvm_conversion(handle, populate)
         handle.set_canonicalization_fn(collect_patterns(dialect._add_patterns))
     return handle
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import abc
 import functools
-from collections.abc import Callable
-from typing import Any, overload
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias, overload
 
 from mlir import ir
 from mlir.rewrite import FrozenRewritePatternSet
@@ -17,6 +17,8 @@ from ..definition.loaded import name_of_op
 from ..runtime.callbacks import check_callback
 from ..runtime.contexts import resolve_context
 from .type_converter import TypeConverter, check_converter
+
+Roots: TypeAlias = str | type | Iterable[str | type]
 
 # MLIR keeps the largest 16-bit value for patterns that never match.
 _MAX_BENEFIT = 65534
@@ -32,6 +34,14 @@ def checked_op_name(op: str | type, context: ir.Context) -> str:
     if not _native.allows_op(context, name):
         raise ValueError(f"the dialect '{name.partition('.')[0]}' has no op '{name}'")
     return name
+
+
+def _names_of(roots: Roots, context: ir.Context) -> list[str]:
+    is_many = isinstance(roots, Iterable) and not isinstance(roots, str | type)
+    ops: Any = roots if is_many else [roots]
+    if names := list(dict.fromkeys(checked_op_name(op, context) for op in ops)):
+        return names
+    raise ValueError("a pattern needs at least one root")
 
 
 def name_of_function(fn: object) -> str:
@@ -70,13 +80,13 @@ class RewritePatternSet:
     @overload
     def add(
         self,
-        root: str | type,
+        root: Roots,
         fn: Callable[[Any, _native.PatternRewriter], object],
         benefit: int = 1,
     ) -> None: ...
 
     def add(self, root: Any, fn: Any = None, benefit: int = 1) -> None:
-        """Adds a rule, or `fn(op, rewriter)` for ops of that class or name.
+        """Adds a rule, or `fn(op, rewriter)` for ops of that class or name, or of a list of them.
 
         A function matches by changing the IR.
         """
@@ -88,12 +98,10 @@ class RewritePatternSet:
             raise TypeError(
                 f"expected a function under @rule, or a root and a function, but got {root!r}"
             )
-        root_name = checked_op_name(root, self.context)
-        check_callback(fn, f"the pattern for '{root_name}'")
-        check_benefit(benefit)
-        self._entries.append(
-            lambda native: native.add(root_name, fn, benefit, name_of_function(fn))
-        )
+        roots = _names_of(root, self.context)
+        check_callback(fn, f"the pattern for '{roots[0]}'")
+        options = (fn, check_benefit(benefit), name_of_function(fn))
+        self._add_for_each(roots, _native.PatternSet.add, options)
 
     @overload
     def add_conversion(self, root: NativePattern, type_converter: TypeConverter, /) -> None: ...
@@ -101,7 +109,7 @@ class RewritePatternSet:
     @overload
     def add_conversion(
         self,
-        root: str | type,
+        root: Roots,
         fn: Callable[[Any, Any, TypeConverter, _native.PatternRewriter], object],
         type_converter: TypeConverter,
         benefit: int = 1,
@@ -122,26 +130,38 @@ class RewritePatternSet:
             return self._entries.append(
                 functools.partial(native_rules.add_conversion, rule, converter)
             )
-        arguments = (
-            checked_op_name(root, self.context),
-            fn,
-            check_converter(type_converter),
-            check_benefit(benefit),
-            name_of_function(fn),
-        )
-        check_callback(fn, f"the conversion of '{arguments[0]}'")
-        self._entries.append(lambda native: conversion.add_pattern(native, *arguments))
+        roots = _names_of(root, self.context)
+        converter = check_converter(type_converter)
+        check_callback(fn, f"the conversion of '{roots[0]}'")
+        options = (fn, converter, check_benefit(benefit), name_of_function(fn))
+        self._add_for_each(roots, conversion.add_pattern, options)
 
     def add_structural_conversions(self, type_converter: TypeConverter) -> None:
         """Adds patterns that convert the types of functions, calls, returns, branches and `scf`."""
-        check_converter(type_converter)
+        if check_converter(type_converter)._is_for_llvm:
+            # They would hide memrefs from the stock patterns, and so change how they are passed.
+            raise ValueError("convert-to-llvm has its own patterns for functions and branches")
         self._entries.append(
             lambda native: conversion.add_structural_patterns(native, type_converter)
         )
 
+    def add_type_conversions(self, type_converter: TypeConverter) -> None:
+        """Adds those, and one that rebuilds any other op with its types converted."""
+        self.add_structural_conversions(type_converter)
+        self._entries.append(lambda native: conversion.add_type_patterns(native, type_converter))
+
     def freeze(self) -> FrozenRewritePatternSet:
         """The patterns so far, ready for a driver. The set can still be added to."""
         return self._build().freeze()
+
+    def _add_for_each(
+        self, roots: list[str], add: Callable[..., None], options: tuple[object, ...]
+    ) -> None:
+        def entry(native: _native.PatternSet) -> None:
+            for root in roots:
+                add(native, root, *options)
+
+        self._entries.append(entry)
 
     def _add_rules(self, rules: list[native_rules.CompiledRule]) -> None:
         self._entries.append(functools.partial(native_rules.add, rules))

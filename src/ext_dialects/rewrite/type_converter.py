@@ -16,6 +16,8 @@ _Fn = TypeVar("_Fn", bound=Callable[..., object])
 class TypeConverter(native.TypeConverterBase):
     """Of each kind of function, the last added is tried first. Each `add_` is a decorator too."""
 
+    _is_for_llvm = False
+
     def __init__(self) -> None:
         super().__init__()
         self._conversions: list[Callable[..., object]] = []

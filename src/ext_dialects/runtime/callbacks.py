@@ -38,8 +38,10 @@ _HOMES = {
     "are_cast_compatible": "an op that lists the trait CastOpInterface",
     "get_effects": "an op that lists the trait MemoryEffectsOpInterface",
     "get_speculatability": "an op that lists the trait ConditionallySpeculatable",
+    "infer_result_ranges": "an op that lists the trait InferIntRangeInterface",
     "materialize_call_conversion": "a dialect",
     "materialize_constant": "a dialect",
+    "populate_llvm_conversion": "a dialect",
 }
 
 

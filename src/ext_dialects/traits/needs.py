@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from mlir import ir
 
-from ..definition.constraints import Base, Exact, Parametric
+from ..definition.constraints import AnyOf, Base, Constraint, Exact, Parametric
+from ..definition.families import FAMILIES
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 
 SYMBOL_REFERENCES = (ir.SymbolRefAttr, ir.FlatSymbolRefAttr)
+_TENSORS = (ir.RankedTensorType, ir.UnrankedTensorType)
+_MEMREFS = (ir.MemRefType, ir.UnrankedMemRefType)
 
 
 def lacks(op: OpDescription, trait: Trait, need: str) -> TypeError:
@@ -46,6 +49,39 @@ def can_hold(field: Field, *classes: type) -> bool:
     if any(issubclass(cls, ir.Type) for cls in classes):
         classes += (ir.TypeAttr,)
     return not named or any(issubclass(cls, classes) for cls in named)
+
+
+def _classes_of(constraint: Constraint) -> list[type]:
+    """Each type that satisfies it is of one of these."""
+    core = constraint.core
+    if isinstance(core, AnyOf):
+        return [cls for child in core.children for cls in _classes_of(child)]
+    if isinstance(core, Base) and core.family is FAMILIES["TensorType"]:
+        return list(_TENSORS)
+    return [core.cls if isinstance(core, Base | Exact | Parametric) else ir.Type]
+
+
+def _can_be(field: Field, classes: tuple[type, ...]) -> bool:
+    return any(issubclass(each, cls) for cls in _classes_of(field.constraint) for each in classes)
+
+
+def can_be_memref(field: Field) -> bool:
+    return _can_be(field, _MEMREFS)
+
+
+def must_be_shaped(field: Field) -> bool:
+    shaped = (ir.ShapedType, *_TENSORS, *_MEMREFS)
+    return all(cls in shaped for cls in _classes_of(field.constraint))
+
+
+def need_shaped(op: OpDescription, trait: Trait, field: Field) -> None:
+    if not _can_be(field, (*_TENSORS, *_MEMREFS)):
+        raise lacks(op, trait, f"{field.kind.name.lower()} '{field.name}' to be a tensor or memref")
+
+
+def need_method(op: OpDescription, trait: Trait, signature: str, otherwise: str = "") -> None:
+    if not callable(getattr(op.cls, signature.partition("(")[0], None)):
+        raise lacks(op, trait, f"a method {signature}" + (otherwise and f", or else {otherwise}"))
 
 
 def need_single(op: OpDescription, trait: Trait, kind: Kind, *counts: int) -> None:

@@ -31,6 +31,13 @@ struct OpDefinitionHandle {
     return Callback::create(context, fn, std::move(role));
   }
 
+  /// The same for a method of the op's class. Null if it has none of that name.
+  CallbackRef method(const char *name) {
+    nb::object fn =
+        nb::getattr(definition->pythonClass->get(), name, nb::none());
+    return fn.is_none() ? nullptr : hook(fn, name);
+  }
+
   ContextRef context;
   DynamicOpDefinition *definition;
 };

@@ -121,6 +121,9 @@ Exports exports("conversion", [](nb::module_ &m) {
           addStructuralConversions(set.patterns,
                                    toTypeConverter(set.context, converter));
         });
+  m.def("add_type_patterns", [](PatternSetHandle &set, nb::handle converter) {
+    addTypeConversions(set.patterns, toTypeConverter(set.context, converter));
+  });
   using Mode = DialectConversionFoldingMode;
   nb::enum_<Mode>(m, "DialectConversionFoldingMode",
                   "When the driver tries to fold an op that is not legal.")

@@ -88,28 +88,34 @@ applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
   return success(checkedRewriter.hasMatched());
 }
 
+void collectPatterns(Callback &hook, RewritePatternSet &patterns,
+                     function_ref<nb::object(nb::handle, nb::handle)> call) {
+  bool added = hook.invoke({}, [&](nb::handle fn, CallbackFrame &frame) {
+    nb::object set = call(fn, frame.context.getObject());
+    for (auto &pattern :
+         nb::cast<PatternSetHandle &>(set).patterns.getNativePatterns())
+      patterns.add(std::move(pattern));
+  });
+  // A pass manager keeps its patterns, and must not run again without these.
+  if (!added)
+    addForAnyOp(patterns, /*benefit=*/65534,
+                [role = hook.getRole().str()](Operation *, PatternRewriter &) {
+                  if (Run *run = Run::current())
+                    run->fail(role + " failed when this PassManager first "
+                                     "ran; make a new PassManager");
+                  return failure();
+                });
+}
+
 std::function<void(RewritePatternSet &)>
 makeCanonicalizationFn(ContextRef &context, nb::handle fn,
                        const std::string &owner) {
   std::string role = format("get_canonicalization_patterns of '{0}'", owner);
-  return [callback = Callback::create(context, fn, role),
-          role](RewritePatternSet &patterns) {
-    bool added =
-        callback->invoke({}, [&](nb::handle hook, CallbackFrame &frame) {
-          nb::object set = hook(frame.context.getObject());
-          for (auto &pattern :
-               nb::cast<PatternSetHandle &>(set).patterns.getNativePatterns())
-            patterns.add(std::move(pattern));
-        });
-    // A pass manager keeps its patterns, and must not run again without these.
-    if (!added)
-      addForAnyOp(patterns, /*benefit=*/65534,
-                  [role](Operation *, PatternRewriter &) {
-                    if (Run *run = Run::current())
-                      run->fail(role + " failed when this PassManager first "
-                                       "ran; make a new PassManager");
-                    return failure();
-                  });
+  return [callback = Callback::create(context, fn, role)](
+             RewritePatternSet &patterns) {
+    collectPatterns(
+        *callback, patterns,
+        [](nb::handle hook, nb::handle context) { return hook(context); });
   };
 }
 

@@ -29,6 +29,11 @@ LogicalResult
 applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
              function_ref<void(nb::handle, CallbackFrame &, nb::handle)> call);
 
+/// Adds the patterns of the PatternSet that `call` returns. That gets the hook
+/// and its Context.
+void collectPatterns(Callback &hook, RewritePatternSet &patterns,
+                     function_ref<nb::object(nb::handle, nb::handle)> call);
+
 /// Raises if the set was made for another context.
 const FrozenRewritePatternSet &toPatterns(nb::handle frozen,
                                           MLIRContext *context);

@@ -1,5 +1,8 @@
 #include "bindings/rewrite/conversion.h"
 #include "bindings/runtime/python_run.h"
+#include "core/rewrite/to_llvm.h"
+
+#include <nanobind/stl/shared_ptr.h>
 
 namespace ext {
 namespace {
@@ -9,6 +12,8 @@ namespace {
 struct TypeConverterBase {
   std::weak_ptr<const TypeConverter> cached;
   uint64_t contextId = 0;
+  /// If set, it stands for this, which is of the context with that id.
+  std::shared_ptr<BorrowedConverter> borrowed;
 };
 
 void addConversion(TypeConverter &converter, CallbackRef callback) {
@@ -66,6 +71,30 @@ SmallVector<Value> materialize(Callback &callback, OpBuilder &builder,
   return returned ? values : SmallVector<Value>();
 }
 
+TypeConverterRef fromFunctions(ContextRef &context, nb::handle object) {
+  std::shared_ptr<TypeConverter> converter = makeTypeConverter();
+  for (nb::handle fn : object.attr("_conversions"))
+    addConversion(*converter,
+                  Callback::create(context, fn, "a type conversion"));
+  for (nb::handle fn : object.attr("_source_materializations"))
+    converter->addSourceMaterialization(
+        [callback = Callback::create(context, fn, "a source materialization")](
+            OpBuilder &builder, Type type, ValueRange inputs,
+            Location location) {
+          SmallVector<Value> values =
+              materialize(*callback, builder, type, inputs, location);
+          return values.empty() ? Value() : values.front();
+        });
+  for (nb::handle fn : object.attr("_target_materializations"))
+    converter->addTargetMaterialization(
+        [callback = Callback::create(context, fn, "a target materialization")](
+            OpBuilder &builder, TypeRange types, ValueRange inputs,
+            Location location) {
+          return materialize(*callback, builder, types, inputs, location);
+        });
+  return converter;
+}
+
 /// Calls `ask` with the converter for the context of `context`.
 template <typename Ask>
 auto withConverter(nb::handle self, ContextRef &context, Ask ask) {
@@ -105,27 +134,12 @@ TypeConverterRef toTypeConverter(ContextRef &context, nb::handle object) {
       cached && base->contextId == id)
     return cached;
 
-  std::shared_ptr<TypeConverter> converter = makeTypeConverter();
-  for (nb::handle fn : object.attr("_conversions"))
-    addConversion(*converter,
-                  Callback::create(context, fn, "a type conversion"));
-  for (nb::handle fn : object.attr("_source_materializations"))
-    converter->addSourceMaterialization(
-        [callback = Callback::create(context, fn, "a source materialization")](
-            OpBuilder &builder, Type type, ValueRange inputs,
-            Location location) {
-          SmallVector<Value> values =
-              materialize(*callback, builder, type, inputs, location);
-          return values.empty() ? Value() : values.front();
-        });
-  for (nb::handle fn : object.attr("_target_materializations"))
-    converter->addTargetMaterialization(
-        [callback = Callback::create(context, fn, "a target materialization")](
-            OpBuilder &builder, TypeRange types, ValueRange inputs,
-            Location location) {
-          return materialize(*callback, builder, types, inputs, location);
-        });
-  *base = {converter, id};
+  if (base->borrowed && base->contextId != id)
+    refuse("the TypeConverter belongs to another Context");
+  TypeConverterRef converter = base->borrowed ? base->borrowed->makeProxy()
+                                              : fromFunctions(context, object);
+  base->cached = converter;
+  base->contextId = id;
   return converter;
 }
 
@@ -133,6 +147,18 @@ static Exports exports("conversion", [](nb::module_ &m) {
   nb::class_<TypeConverterBase>(m, "TypeConverterBase")
       .def(nb::init<>())
       .def("_forget", [](TypeConverterBase &self) { self.cached.reset(); })
+      .def("_borrow",
+           [](TypeConverterBase &self, py::PyMlirContext &wrapper,
+              std::shared_ptr<BorrowedConverter> borrowed) {
+             ContextRef context = wrapper.getRef();
+             self = {{}, ContextState::of(context).id, borrowed};
+           })
+      .def("_hand_over",
+           [](nb::pointer_and_handle<TypeConverterBase> self,
+              py::PyMlirContext &wrapper) {
+             ContextRef context = wrapper.getRef();
+             self.p->borrowed->extend(fromFunctions(context, self.h));
+           })
       .def("_convert", convertTypes, "type"_a.none())
       .def("_is_legal_op", isLegalOp, "op"_a.none());
 });

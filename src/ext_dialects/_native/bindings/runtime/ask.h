@@ -1,6 +1,7 @@
 // Calls a user's function with MLIR's own objects as the arguments.
 #pragma once
 
+#include "bindings/handles/use.h"
 #include "bindings/runtime/callback.h"
 #include "bindings/runtime/convert.h"
 
@@ -10,6 +11,10 @@ namespace ext {
 template <typename T> nb::object wrapAny(ContextRef &context, const T &value) {
   if constexpr (std::is_same_v<T, Operation *>)
     return wrapOp(context, value);
+  else if constexpr (std::is_same_v<T, OpOperand *>)
+    return wrapUse(*value);
+  else if constexpr (std::is_base_of_v<nb::handle, T>)
+    return nb::borrow(value);
   else if constexpr (std::is_same_v<T, Block *>)
     return wrapBlock(context, value);
   else if constexpr (std::is_base_of_v<Value, T>)

@@ -1,5 +1,6 @@
 // Turns what a format has read into an op, inferring the types left unwritten.
 #include "core/assembly/format.h"
+#include "core/ir/inference.h"
 
 namespace ext {
 namespace {
@@ -173,17 +174,13 @@ private:
     if (failed(format.inferFn(ValueRange(state.operands).getTypes(), attributes,
                               state.location, types)))
       return error("failed to infer its result types");
-    auto inferred =
-        llvm::make_filter_range(definition.getFields(FieldKind::Result),
-                                [](const Field *f) { return f->inferred; });
-    // At most one of them varies in length.
-    unsigned rest = types.size() + 1 - llvm::range_size(inferred);
     unsigned start = parsed.types.size();
     parsed.types.append(types);
-    for (const Field *field : inferred) {
-      slotOf(field).types = {start, field->arity == Arity::Single ? 1 : rest};
-      start += slotOf(field).types.size;
-    }
+    for (auto [field, count] :
+         llvm::zip(definition.getFields(FieldKind::Result),
+                   shareInferred(definition, types.size())))
+      if (field->inferred)
+        slotOf(field).types = {std::exchange(start, start + count), count};
     return success();
   }
 

@@ -32,6 +32,17 @@ DynamicOpDefinition::inferResults(const OpInputs &inputs, Location location,
   return {};
 }
 
+SmallVector<unsigned, 4> shareInferred(const DynamicOpDefinition &definition,
+                                       size_t total) {
+  ArrayRef<const Field *> fields = definition.getFields(FieldKind::Result);
+  SmallVector<unsigned, 4> counts(fields.size());
+  for (Arity arity : {Arity::Single, Arity::Optional, Arity::Variadic})
+    for (auto [field, count] : llvm::zip(fields, counts))
+      if (field->inferred && field->arity == arity && total != 0)
+        total -= count = arity == Arity::Variadic ? total : 1;
+  return counts;
+}
+
 std::string OpParts::infer(const DynamicOpDefinition &definition,
                            Location location) {
   SmallVector<Type, 4> inferred;
@@ -39,21 +50,15 @@ std::string OpParts::infer(const DynamicOpDefinition &definition,
       getInputs(definition.getContext()), location, solutions, inferred);
   if (!error.empty())
     return error;
-  // Only one inferred field can be variadic; it takes what the others leave.
-  ArrayRef<const Field *> fields = definition.getFields(FieldKind::Result);
-  size_t numSingle = llvm::count_if(fields, [](const Field *field) {
-    return field->inferred && field->arity == Arity::Single;
-  });
   size_t position = 0;
   const Type *next = inferred.begin();
-  for (auto [field, size] : llvm::zip(fields, resultSizes)) {
-    size_t count =
-        field->arity == Arity::Single ? 1 : inferred.size() - numSingle;
+  for (auto [count, size] :
+       llvm::zip(shareInferred(definition, inferred.size()), resultSizes)) {
     if (size == toInfer) {
       size = count;
       resultTypes.insert(resultTypes.begin() + position, next, next + count);
     }
-    next += field->inferred ? count : 0;
+    next += count;
     position += size;
   }
   return {};
@@ -128,6 +133,8 @@ std::vector<uintptr_t> inferenceKey(const DynamicOpDefinition &definition) {
   return key;
 }
 
+} // namespace
+
 LogicalResult verifyInferredResults(Operation *op) {
   const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
   SmallVector<Type> expected, actual;
@@ -142,11 +149,7 @@ LogicalResult verifyInferredResults(Operation *op) {
                            << "), but got (" << actual << ")";
 }
 
-} // namespace
-
 void attachInferTypeInterface(DynamicOpDefinition &definition) {
-  if (definition.inferFn)
-    definition.userVerifiers.push_back(verifyInferredResults);
   ArrayRef<const Field *> results = definition.getFields(FieldKind::Result);
   if (results.empty() || !llvm::all_of(results, [](const Field *field) {
         return field->inferred;

@@ -5,6 +5,7 @@
 #include "core/runtime/pass_hooks.h"
 #include "core/runtime/runtime.h"
 #include "core/traits/constant.h"
+#include "core/traits/destination_style.h"
 #include "mlir/IR/Action.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Rewrite/PatternApplicator.h"
@@ -48,24 +49,37 @@ void executePass(function_ref<void()> execute, Pass &pass, Operation *root) {
   thread.isMostlyNative.reset();
 }
 
-void applyPattern(function_ref<void()> execute, Operation *root) {
-  if (usesMisfitIndex(root))
+void applyPattern(function_ref<void()> execute, const tracing::Action &action) {
+  auto *root = cast<Operation *>(action.getContextIRUnits().front());
+  if (usesMisfitIndex(root) || wouldFoldCastBadly(action, root))
     return;
   Run::ThreadState &thread = Run::thread();
   llvm::SaveAndRestore inPattern(thread.inPatternOrStockFold, true);
   execute();
 }
 
+/// A conversion that a stock pass begins may have patterns of ours.
+void convert(function_ref<void()> execute, const tracing::Action &action) {
+  ArrayRef<IRUnit> ops = action.getContextIRUnits();
+  auto *root = cast<Operation *>(ops.front());
+  std::optional<DriverScope> scope;
+  if (DriverScope *driver = DriverScope::current();
+      !driver || !driver->conversionTarget || driver->root != root)
+    scope.emplace(DriverScope::Kind::Conversion,
+                  ops.size() == 1 ? root : topLevelOp(root));
+  execute();
+}
+
 void handleAction(Runtime &runtime, function_ref<void()> execute,
                   const tracing::Action &action) {
   if (isa<ApplyPatternAction>(action))
-    return applyPattern(execute,
-                        cast<Operation *>(action.getContextIRUnits().front()));
+    return applyPattern(execute, action);
   if (auto *passAction = dyn_cast<PassExecutionAction>(&action))
     return executePass(execute, const_cast<Pass &>(passAction->getPass()),
                        passAction->getOp());
   if (action.getTag() == conversionTag)
-    return runtime.pythonOps.rewriteIn(Run::thread().subject, execute);
+    return runtime.pythonOps.rewriteIn(Run::thread().subject,
+                                       [&] { convert(execute, action); });
   if (action.getTag() != greedyIterationTag)
     return execute();
   Region &region = *cast<Region *>(action.getContextIRUnits().front());

@@ -46,4 +46,8 @@ struct Conversion {
 void addStructuralConversions(RewritePatternSet &patterns,
                               TypeConverterRef converter);
 
+/// Adds a pattern that rebuilds any op with its types converted.
+void addTypeConversions(RewritePatternSet &patterns,
+                        TypeConverterRef converter);
+
 } // namespace ext

@@ -55,6 +55,8 @@ public:
   /// The results that were replaced with older values, which could form a
   /// cycle.
   DenseMap<Value, Value> replacements;
+  /// The ops that our patterns have built in a stock conversion.
+  DenseSet<Operation *> built;
   /// The converters that the driver keeps pointers to.
   std::vector<std::shared_ptr<const TypeConverter>> converters;
 

@@ -31,6 +31,10 @@ void addStructuralVerifier(DynamicOpDefinition &definition,
   definition.getState<StructureState>().verifiers.push_back(std::move(verify));
 }
 
+void requireSoundLayout(DynamicOpDefinition &definition) {
+  definition.getState<StructureState>();
+}
+
 bool hasSoundStructure(Operation *root) {
   SmallVector<Operation *> checked;
   bool isSound = true;

@@ -11,6 +11,9 @@ void addStructuralVerifier(DynamicOpDefinition &definition,
                            DynamicOpDefinition::VerifyFn verify,
                            bool afterRegions = false);
 
+/// For a model that passes ask about its fields, and that has no verifier.
+void requireSoundLayout(DynamicOpDefinition &definition);
+
 /// Whether our ops in `root` have sound blocks and pass their structural
 /// verifiers. Much cheaper than verifying, and reports nothing.
 bool hasSoundStructure(Operation *root);

@@ -48,4 +48,11 @@ std::optional<bool> getCondition(Operation *op, const Field *field,
   return std::nullopt;
 }
 
+void notifyInserted(OpBuilder &builder, Operation *root) {
+  if (OpBuilder::Listener *listener = builder.getListener())
+    forEachOp(root, [&](Operation *op) {
+      listener->notifyOperationInserted(op, {});
+    });
+}
+
 } // namespace ext

@@ -36,6 +36,10 @@ inline Operation *findTerminator(Block &block) {
   return block.mightHaveTerminator() ? &block.back() : nullptr;
 }
 
+/// Tells the builder's listener of an op, and all in it, that is already in
+/// place.
+void notifyInserted(OpBuilder &builder, Operation *root);
+
 /// From now on, the fold of each stock op that `context` has loaded gets our
 /// constants as numbers that fit their types, or as unknown. No pass may be
 /// running. Repeating it is harmless.

@@ -1,0 +1,82 @@
+// DestinationStyleOpInterface, and the effects and result types that follow.
+#include "core/traits/destination_style.h"
+
+#include "bindings/traits/trait.h"
+#include "core/ir/inference.h"
+#include "core/traits/effects.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
+
+namespace ext {
+namespace {
+
+struct InitsView : View<InitsView, DestinationStyleOpInterface::Trait> {
+  using View::View;
+  MutableOperandRange getDpsInitsMutable() { return getInits(*this); }
+};
+
+/// MLIR ties the results by position, whatever their types.
+LogicalResult verifyInits(Operation *op) {
+  OperandRange inits = getInits(op);
+  size_t count = llvm::count_if(inits.getTypes(), llvm::IsaPred<TensorType>);
+  if (count != 0 && count != inits.size())
+    return op->emitOpError("must have only tensors or only memrefs as inits");
+  if (op->getNumResults() < count)
+    return op->emitOpError() << "must have a result for each tensor init, so "
+                             << count << ", but has " << op->getNumResults();
+  return detail::verifyDestinationStyleOpInterface(op);
+}
+
+void appendEffects(Operation *op, Effects &effects) {
+  if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<BaseMemRefType>))
+    return;
+  auto style = cast<DestinationStyleOpInterface>(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<BaseMemRefType>(operand.get().getType()))
+      continue;
+    bool isInit = style.isDpsInit(&operand);
+    if (!isInit || findState<DestinationStyle>(op)->readsInits)
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+    if (isInit)
+      effects.emplace_back(MemoryEffects::Write::get(), &operand, /*stage=*/1,
+                           /*effectOnFullRegion=*/false);
+  }
+}
+
+void inferFromInits(DynamicOpDefinition &definition, Fields inits) {
+  definition.inferFn = [&definition, inits](const OpInputs &inputs, Location,
+                                            SmallVectorImpl<Type> &types) {
+    ArrayRef<const Field *> results = definition.getFields(FieldKind::Result);
+    for (auto [index, field] : llvm::enumerate(inits)) {
+      auto segment =
+          definition.getSegment(inputs, *field, inputs.operands.size());
+      if (!segment)
+        return failure();
+      bool isNeeded =
+          index < results.size() && results[index]->arity == Arity::Single;
+      for (Value init : inputs.operands.slice(segment->start, segment->size))
+        if (isNeeded || isa<TensorType>(init.getType()))
+          types.push_back(init.getType());
+    }
+    return success();
+  };
+  definition.verifiers.push_back(verifyInferredResults);
+  attachInferTypeInterface(definition);
+}
+
+void addDestinationStyle(OpDefinitionHandle &op, Fields inits, bool readsInits,
+                         bool infersResults) {
+  op->getState<DestinationStyle>() = {inits.front(), inits.back(), readsInits};
+  op->addInterface<DestinationStyleOpInterface::Model<InitsView>>();
+  addStructuralVerifier(*op, verifyInits);
+  addEffectsInterface(*op).all.push_back(appendEffects);
+  if (infersResults)
+    inferFromInits(*op, std::move(inits));
+}
+
+Exports exports("traits", [](nb::module_ &m) {
+  m.def("destination_style", addDestinationStyle, "op"_a, "inits"_a,
+        "reads_inits"_a, "infers_results"_a);
+});
+
+} // namespace
+} // namespace ext

@@ -1,0 +1,71 @@
+"""Ops that write into operands that they are given."""
+
+from collections.abc import Iterable, Sequence
+
+from .._native import OpDefinitionHandle
+from .._native._module import traits as native
+from ..definition.fields import Arity, Field, Kind
+from ..definition.operation import OpDescription
+from ..definition.trait import Trait
+from .effects import RecursiveMemoryEffects
+from .needs import lacks, need_field, need_shaped
+
+
+class DestinationStyleOpInterface(Trait):
+    """Those operand fields are the inits, which are tied in order to the tensor results.
+
+    On memrefs the op writes its inits and reads all its operands. `reads_inits=False` promises
+    that it overwrites every element of each init without looking at it.
+    """
+
+    _is_unique = True
+
+    def __init__(self, init: str, /, *inits: str, reads_inits: bool = True) -> None:
+        self.inits = (init, *inits)
+        self.reads_inits = bool(reads_inits)
+
+    def _implied(self, op: OpDescription) -> Iterable[object]:
+        return (RecursiveMemoryEffects,) if op.fields_of(Kind.REGION) else ()
+
+    def _fields(self, op: OpDescription) -> list[Field]:
+        return [need_field(op, self, name, Kind.OPERAND) for name in self.inits]
+
+    def _tied_results(self, op: OpDescription) -> Sequence[Field]:
+        """One variadic field for all inits, or else a field for each. None if it is for memrefs."""
+        results = op.fields_of(Kind.RESULT)
+        if results and results[0].arity is Arity.VARIADIC and len(results) < len(self.inits):
+            return results[:1]
+        return results[: len(self.inits)]
+
+    def _infers_results(self, op: OpDescription) -> bool:
+        results = op.fields_of(Kind.RESULT)
+        return (
+            bool(results)
+            and results == self._tied_results(op)
+            and not any(field.required or field.factory for field in results)
+            and (len(results) == 1 or all(init.arity is Arity.SINGLE for init in self._fields(op)))
+        )
+
+    def _check(self, op: OpDescription) -> None:
+        inits, operands = self._fields(op), op.fields_of(Kind.OPERAND)
+        if operands[operands.index(inits[0]) :][: len(inits)] != inits:
+            raise lacks(op, self, "its inits in the order of the fields, with none between them")
+        for init in inits:
+            need_shaped(op, self, init)
+        tied = self._tied_results(op)
+        if len(tied) == 1 and tied[0].arity is Arity.VARIADIC:
+            return
+        if 0 < len(tied) < len(inits):
+            raise lacks(op, self, "a result field for each init, or a variadic one for all")
+        for init, result in zip(inits, tied, strict=False):
+            if result.arity < init.arity:
+                arity = init.arity.name.lower()
+                raise lacks(op, self, f"result '{result.name}' to be {arity}, as '{init.name}' is")
+
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        inits = [handle.field(name) for name in self.inits]
+        native.destination_style(handle, inits, self.reads_inits, op.inferring_trait is self)
+
+
+def style_of(op: OpDescription) -> DestinationStyleOpInterface | None:
+    return next((t for t in op.traits if isinstance(t, DestinationStyleOpInterface)), None)
