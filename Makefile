@@ -24,7 +24,7 @@ test: build
 
 soak: build
 	SOAK=1 ISOLATED_TIME_LIMIT=3000 $(BIN)/python -m pytest -q --timeout=3000 tests/test_sturdiness.py tests/meaning \
-		tests/round_trip tests/native tests/sweep
+		tests/round_trip tests/native tests/sweep tests/traits
 
 # In an environment of its own. MLIR is not instrumented, so its allocators cannot poison memory.
 sanitize:
@@ -37,7 +37,7 @@ bench: build $(PEERS)/installed
 	$(BIN)/python benchmarks/compare.py $(PEERS)/bin/python --json build/times.json
 	$(PEERS)/bin/python benchmarks/chart.py build/times.json docs/speed.svg
 	$(BIN)/python benchmarks/startup.py $(PEERS)/bin/xdsl-opt
-	for script in rules formats passes threads stock toy_compiler scaling; do $(BIN)/python benchmarks/$$script.py || exit; done
+	for script in rules formats passes tensors threads stock toy_compiler scaling; do $(BIN)/python benchmarks/$$script.py || exit; done
 
 lint: build
 	$(BIN)/ruff check

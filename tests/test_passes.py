@@ -2,12 +2,14 @@
 
 import pytest
 from conversion_support import SUM, Add, Num, fail_the_second, setup
+from ext_opt import ext_opt
 from mlir import ir
 from mlir.passmanager import PassManager
 from support import body_names, new_dialect, run_passes
 
+from ext_dialects import DiagnosticError
 from ext_dialects.passes import Pass
-from ext_dialects.rewrite import RewritePatternSet
+from ext_dialects.rewrite import RewritePatternSet, walk_and_apply_patterns
 
 pytestmark = pytest.mark.isolated
 LEAF = SUM.replace("%2 = func.call", "//").replace("return %2", "return %1")
@@ -98,3 +100,44 @@ def test_a_stock_python_pass_that_raises_leaves_the_context_usable():
     seen = []
     run(lambda op, handle: seen.append(op.name))
     assert seen == ["builtin.module"]
+
+
+def complain(op, *_):
+    add = op if isinstance(op, Add) else Add.walk(op)[0]
+    raise DiagnosticError("too many", None if add is op else add, notes=[("from here", add.lhs)])
+
+
+def complaints():
+    patterns = RewritePatternSet()
+    patterns.add(Add, complain)
+    return patterns
+
+
+@pytest.mark.parametrize("body", [lambda: complain, complaints])
+def test_a_diagnostic_error_is_reported_as_mlirs_own_are(body):
+    with pytest.raises(ir.MLIRError) as raised:
+        run(Pass(body(), name="check", anchor="func.func"), text=LEAF)
+    (error,) = raised.value.error_diagnostics
+    assert (error.message, error.notes[0].message) == ("too many", "from here")
+    assert error.location.start_line in (3, 4) and "Traceback" not in str(raised.value)
+    assert isinstance(raised.value.__cause__, DiagnosticError)
+
+
+def test_a_driver_raises_a_diagnostic_error_with_its_place(capfd):
+    with pytest.raises(DiagnosticError, match=r'loc\("-":3:8\): too many\n.*note: from here'):
+        walk_and_apply_patterns(ir.Module.parse(LEAF), complaints())
+    assert capfd.readouterr().err == ""
+
+
+def test_ext_opt_checks_a_diagnostic_error_like_any_other(tmp_path):
+    (tmp_path / "checks.py").write_text(
+        "from ext_dialects import DiagnosticError\nfrom ext_dialects.passes import Pass\n"
+        "def refuse(function):\n    raise DiagnosticError('no good')\n"
+        "check = Pass(refuse, anchor='func.func')\n"
+    )
+    arguments = ("--dialect", tmp_path / "checks.py", "--refuse")
+    done = ext_opt(*arguments, input="\nfunc.func private @f()")
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert done.stderr.startswith("<stdin>:2:1: error: no good")
+    text = "// expected-error @+1 {{no good}}\nfunc.func private @f()"
+    assert ext_opt(*arguments, "--verify-diagnostics", input=text).returncode == 0

@@ -61,7 +61,9 @@ from .definition.operation import Operation
 from .definition.parametric import Attribute, Type
 from .dialect import Dialect, DialectAlreadyLoadedError, DynamicOpDefinition
 from .irdl import IRDLWarning, from_irdl
+from .runtime.errors import DiagnosticError
 from .traits.algebra import (
+    AllTypesMatch,
     CastOpInterface,
     Commutative,
     Elementwise,
@@ -105,6 +107,7 @@ from .traits.effects import (
     RecursivelySpeculatable,
     RecursiveMemoryEffects,
 )
+from .traits.entity_interface import AttrInterface, TypeInterface
 from .traits.functions import CallOpInterface, FunctionOpInterface, NoInline
 from .traits.interface import OpInterface
 from .traits.memory_slots import (
@@ -130,6 +133,7 @@ from .traits.tiling import TilingInterface
 from .traits.type_interfaces import (
     DataLayoutTypeInterface,
     MemRefElementTypeInterface,
+    TypedAttrInterface,
     VectorElementTypeInterface,
 )
 from .traits.user import DynamicOpTrait
@@ -153,6 +157,7 @@ __all__ = [
     "UI16",
     "UI32",
     "UI64",
+    "AllTypesMatch",
     "AlwaysSpeculatable",
     "AnyFloat",
     "AnyInteger",
@@ -163,6 +168,7 @@ __all__ = [
     "AnyUnsignedInteger",
     "ArrayAttrOf",
     "Attr",
+    "AttrInterface",
     "Attribute",
     "AutomaticAllocationScope",
     "BranchOpInterface",
@@ -175,6 +181,7 @@ __all__ = [
     "ConstantLike",
     "DataLayoutTypeInterface",
     "DestinationStyleOpInterface",
+    "DiagnosticError",
     "Dialect",
     "DialectAlreadyLoadedError",
     "DynamicOpDefinition",
@@ -244,6 +251,8 @@ __all__ = [
     "TensorOf",
     "TilingInterface",
     "Type",
+    "TypeInterface",
+    "TypedAttrInterface",
     "TypedAttrOf",
     "VariadicOperand",
     "VariadicResult",

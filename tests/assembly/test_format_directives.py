@@ -40,7 +40,10 @@ def halves(parse=None, print=None):
         (str, "parse_string", "print_string", '"a\\22"'),
         (str, "parse_optional_string", "print_string", '""'),
         (str, "parse_symbol_name", "print_symbol_name", '@"a b"'),
+        (str, "parse_optional_keyword", "print_keyword_or_string", "a.b"),
         (float, "parse_float", "print_float", "-2.500000e-01"),
+        (float, "parse_optional_float", "print_float", "-2.500000e-01"),
+        (float, "parse_optional_float", "print_float", "0x7FF0000000000000"),
         (ir.Type, "parse_type", "print_type", "vector<2xi1>"),
         (ir.Type, "parse_optional_type", "print_type", "i1"),
         (ir.Attribute, "parse_attribute", "print_attribute", "1 : i8"),
@@ -278,3 +281,25 @@ def test_endless_recursion_is_an_exception(context, limit):
         str(loop.get())
     with pytest.raises(ir.MLIRError, match="RecursionError"):
         parse("t.op {" * 20_000 + "}" * 20_000)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("up", "'up'"),
+        ("1.5", "1.5"),
+        ("- 2.0", "-2.0"),
+        ("3", "3"),
+        ("0x10", "16"),
+        ("end", "None"),
+    ],
+)
+def test_an_optional_keyword_or_float_leaves_other_text_alone(context, text, expected):
+    def read(parser):
+        found = parser.parse_optional_keyword(["up", "down"]) or parser.parse_optional_float()
+        found = found or parser.parse_optional_integer()
+        parser.parse_optional_keyword("end")
+        return repr(found)
+
+    op = load_op("custom<A>($a) attr-dict", members=halves(read), a=str)
+    assert op.walk(parse(f"t.op {text} {{}}"))[0].a == expected

@@ -133,3 +133,74 @@ def test_a_value_of_the_wrong_type_is_an_error():
     load(lambda op, constants: [op.operation.block.arguments[0]] * 2)
     with pytest.raises(ir.MLIRError, match="must have type i32, but has type f32"):
         run_passes(ir.Module.parse(PROGRAM.replace("%x: i32", "%x: f32")), "canonicalize")
+
+
+SWAPPED = PROGRAM.replace("(%a, %b)", "(%a, %x)")
+
+
+def swap_constant(self, constants):
+    if constants.lhs is not None and constants.rhs is None:
+        self.lhs, self.rhs = self.rhs, self.lhs
+        self.attributes["swapped"] = ir.UnitAttr.get()
+        return self.results[0], self.results[1]
+
+
+@pytest.mark.parametrize(
+    "pipeline", ["canonicalize", "sccp, canonicalize", "convert-arith-to-llvm"]
+)
+def test_a_fold_can_change_its_own_op(pipeline):
+    load(swap_constant)
+    module = run_passes(
+        ir.Module.parse(SWAPPED.replace("arith.constant 17 : i32", NUMBER)), pipeline
+    )
+    assert '"t.divmod"(%arg0, %0) {swapped}' in str(module)
+
+
+NUMBER = '"t.number"() {value = 17 : i32} : () -> i32'
+
+
+def test_a_change_is_undone_under_sccp_and_beside_a_replacement():
+    def fold(self, constants):
+        swap_constant(self, constants)
+        return self.lhs, self.rhs
+
+    load(fold)
+    module = run_passes(ir.Module.parse(SWAPPED), "canonicalize")
+    assert "return %arg0, %c17_i32" in str(module)
+    with ir.Context():
+        load(swap_constant)
+        assert "swapped" not in str(run_passes(ir.Module.parse(SWAPPED), "sccp"))
+
+
+def then_raise(op):
+    op.lhs = op.rhs
+    raise ValueError("too late")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (then_raise, "too late"),
+        (lambda op: setattr(op, "lhs", op.quotient), "a value that the op could use"),
+        (lambda op: setattr(op, "lhs", arith.constant(op.lhs.type, 1)), "cannot build ops"),
+        (lambda op: op.quotient.set_type(ir.F32Type.get()), "only the operands and attributes"),
+        (lambda op: op.lhs.owner.attributes.__setitem__("a", ir.UnitAttr.get()), "its own op"),
+        (lambda op: op.erase(), "only the operands and attributes"),
+    ],
+)
+def test_a_wrong_change_is_an_error_and_is_undone(change, message):
+    load(lambda self, constants: change(self))
+    module = ir.Module.parse(SWAPPED.replace("%b = arith.constant 5 : i32", ""))
+    with pytest.raises(ir.MLIRError, match=message):
+        run_passes(module, "canonicalize")
+    assert '"t.divmod"(%c17_i32, %arg0) :' in str(module)
+
+
+@pytest.mark.parametrize("pipeline", ["canonicalize", "convert-arith-to-llvm"])
+def test_a_fold_that_always_changes_its_op_is_stopped(pipeline):
+    def fold(self, constants):
+        self.lhs, self.rhs = self.rhs, self.lhs
+
+    load(fold)
+    with pytest.raises(ir.MLIRError, match=r"did not converge.*'t\.divmod'"):
+        run_passes(ir.Module.parse(SWAPPED), pipeline)

@@ -25,6 +25,7 @@ from ext_dialects import (
     Region,
     Result,
     Successor,
+    TypedAttrInterface,
     VariadicOperand,
     VariadicResult,
 )
@@ -136,6 +137,7 @@ class RandomDialect:
         self.dialect = type("T", (Dialect,), dict(DIRECTIVES), name="t", **options)
         self.kinds = [*PLAIN, *OF_MLIR]
         self.formats, self.num_refused = [], 0
+        self.add_enum()
         self.make_type = self.add_parametric(self.dialect.Type, "x")
         self.make_attribute = self.add_parametric(self.dialect.Attribute, "y")
         self.op, self.op_fields = self.until_accepted(self.try_op)
@@ -196,6 +198,12 @@ class RandomDialect:
             return (annotation, default), either(make, one_of([default])), (body, True)
         return annotation, make, (body, False)
 
+    def add_enum(self):
+        values, make = self.rng.choice([kind for kind in PLAIN if kind[0] in (Word, Level, Bits)])
+        body = {"__annotations__": {"value": values}}
+        cls = type("E", (self.dialect.Attribute,), body, name="e")
+        self.kinds += [(cls, make), (list[cls], list_of(make))]
+
     def add_parametric(self, base, name):
         cls, makers = self.until_accepted(lambda: self.try_parametric(base, name))
 
@@ -208,7 +216,8 @@ class RandomDialect:
     def try_parametric(self, base, name):
         rng = self.rng
         names = rng.sample(["a", "b", "to", "p", "q"], rng.randint(1, 4))
-        fields, makers, pieces = zip(*(self.attribute(n, False) for n in names), strict=True)
+        may_be_none = rng.random() < 0.6
+        fields, makers, pieces = zip(*(self.attribute(n, may_be_none) for n in names), strict=True)
         count = rng.choice([0, 0, 0, rng.randint(1, len(names))])
         parts = self.join(pieces[count:])
         if count:
@@ -217,8 +226,17 @@ class RandomDialect:
         text = rng.choice([" ".join(parts)] * 6 + ["params", "struct(params)"])
         if rng.random() < 0.9:
             text = f"`<` {text} `>`"
-        cls = define(base, name, text, **dict(zip(names, fields, strict=True)))
-        return cls, dict(zip(names, makers, strict=True))
+        fields, makers = (dict(zip(names, each, strict=True)) for each in (fields, makers))
+        traits, members = [], {}
+        if base is self.dialect.Attribute and rng.random() < 0.25:
+            items = list(fields.items())
+            items.insert(rng.randint(0, len(items)), ("type", ir.Type))
+            traits, fields, makers = [TypedAttrInterface], dict(items), makers | {"type": any_type}
+        if rng.random() < 0.3:
+            members["get_alias"] = lambda self: name if len(str(self)) % 3 else None
+        return define(
+            base, name, None if rng.random() < 0.1 else text, traits, members, **fields
+        ), makers
 
     def values(self, name, markers):
         """An operand or result field, its arity and type, and its pieces of the format."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pytest
 from mlir import ir
 from mlir.dialects import arith
-from support import ROOT, body_names, function_body, new_dialect, run_passes
+from support import ROOT, body_names, declare, function_body, new_dialect, run_passes
 
 import ext_dialects as ext
 from ext_dialects import I1, Operand, Region, Result, Successor
@@ -420,3 +420,67 @@ def test_lifting_a_conditional_branch_is_refused(context, pipeline):
     with pytest.raises(ir.MLIRError, match="cannot lift 'flow.cond_br'"):
         run_passes(module, pipeline)
     assert str(module) == before
+
+
+def load_switch(properties, **members):
+    dialect = new_dialect(properties=properties)
+    fields = {"flag": Operand, "other_args": Sequence[Operand], "case_args": Sequence[Operand]}
+    fields |= {"cases": Sequence[Successor], "other": Successor}
+    trait = ext.BranchOpInterface("case_args", "other_args")
+    switch = declare(dialect, "switch", fields, trait, ext.Pure, **members)
+    dialect.load()
+    return switch
+
+
+def switch_function(switch, flag):
+    """Its two cases take one value and none. Each block stores, and the last reads that."""
+    module = ir.Module.parse(
+        f"""func.func @f(%x: i32, %y: i32) -> i32 {{
+              %p = memref.alloca() : memref<i32>   memref.store %y, %p[] : memref<i32>
+              %flag = {flag}   cf.br ^empty
+            ^one(%a: i32): memref.store %a, %p[] : memref<i32>   cf.br ^empty
+            ^empty: %l = memref.load %p[] : memref<i32>   return %l : i32
+            ^other(%b: i32, %c: i32): return %c : i32 }}"""
+    )
+    entry, one, empty, other = module.body.operations[0].body.blocks
+    (x, y), (*_, flag, branch) = entry.arguments, entry.operations
+    branch.erase()
+    with ir.InsertionPoint(entry):
+        return module, switch(flag, [y, x], [x], [one, empty], other)
+
+
+@pytest.mark.parametrize("properties", [False, True])
+def test_passes_add_operands_to_one_of_several_cases(context, properties):
+    module, op = switch_function(load_switch(properties), "arith.addi %x, %y : i32")
+    assert list(op.attributes["case_args_segments"]) == [1, 0] and module.operation.verify()
+    run_passes(module, "mem2reg")
+    x, y = module.body.operations[0].arguments
+    assert (op.case_args, op.other_args) == ([x, y], [y, x])
+    assert list(op.attributes["case_args_segments"]) == [1, 1]
+    run_passes(module, "canonicalize")
+    assert op.other_args in ([x], []) and ir.Module.parse(str(module)).operation.verify()
+
+
+@pytest.mark.parametrize(("flag", "returned"), [(0, 7), (1, 8), (2, 7)])
+def test_a_method_says_where_constants_lead(context, flag, returned):
+    def choose(self, constants):
+        return constants.flag and [*self.cases, self.other][constants.flag.value]
+
+    switch = load_switch(False, get_successor_for_operands=choose)
+    module, _ = switch_function(switch, f"arith.constant {flag} : i32")
+    text = str(run_passes(module, "mem2reg")).replace("%arg0: i32, %arg1: i32) -> i32 {", CONSTANTS)
+    assert f"return %c{returned}_i32" in str(run_passes(ir.Module.parse(text), "sccp"))
+
+
+CONSTANTS = ") -> i32 { %arg0 = arith.constant 7 : i32 %arg1 = arith.constant 8 : i32"
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("sizes", [[1], [0, 0], [2, -1], [0, 1], None])
+def test_cases_whose_operands_do_not_add_up_are_invalid(context, sizes):
+    module, op = switch_function(load_switch(False), "arith.addi %x, %y : i32")
+    op.attributes["case_args_segments"] = ir.DenseI32ArrayAttr.get(sizes or [])
+    if sizes is None:
+        del op.attributes["case_args_segments"]
+    with pytest.raises(ir.MLIRError, match=r"shares out 1 operand among 2|target block has"):
+        run_passes(module, "canonicalize")

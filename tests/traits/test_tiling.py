@@ -2,13 +2,16 @@
 
 import os
 import random
+import sys
 from typing import TypeVar
 
 import numpy as np
 import pytest
 from mlir import ir
+from mlir.dialects.transform import interpreter
 from support import declare, new_dialect, op_names, run_passes
 from tensor_support import (
+    ANY,
     INTO,
     OVER,
     Shaped,
@@ -307,3 +310,22 @@ def test_operands_of_one_type_stay_so_through_casts_and_layouts():
 def test_a_declaration_that_cannot_hold_is_refused(make, message):
     with pytest.raises(TypeError, match=message):
         declare(new_dialect(), "op", FIELDS, *make(), result=None)
+
+
+def test_tiling_and_bufferizing_a_declared_op_call_no_python():
+    script = ir.Module.parse(
+        f"""module attributes {{transform.with_named_sequence}} {{
+              transform.named_sequence @s(%root: {ANY}) {{
+                %add = transform.structured.match ops{{["t.add"]}} in %root : ({ANY}) -> {ANY}
+                {tile("add", [2, 0], "fuse").replace("@", "%").replace("?", ANY)}
+                %new = transform.bufferization.one_shot_bufferize %root : ({ANY}) -> {ANY}
+                transform.yield }} }}"""
+    )
+    module, calls = chain("scan", "add"), []
+    sys.setprofile(lambda frame, event, _: event == "call" and calls.append(frame.f_code.co_name))
+    try:
+        interpreter.apply_named_sequence(module, script.body.operations[0], script)
+    finally:
+        sys.setprofile(None)
+    assert "memref.subview" in op_names(module)
+    assert set(calls) <= {"apply_named_sequence", "_unpack_operation"}

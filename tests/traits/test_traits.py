@@ -305,7 +305,7 @@ NEEDS = [
     ({"dest": Successor}, [ext.BranchOpInterface], "variadic operand field of its own"),
     ({"x": Operand, **BRANCH}, [ext.BranchOpInterface("x")], "variadic operand field"),
     ({**BRANCH, "other": Successor}, [ext.BranchOpInterface("args", "args")], "of its own"),
-    ({**BRANCH, "dest": Sequence[Successor]}, [ext.BranchOpInterface], "neither optional nor"),
+    (BRANCH, [ext.BranchOpInterface(segments="sizes")], "a variadic successor field"),
     ({"x": Operand, **BRANCH}, [ext.BranchOpInterface(condition="x")], "two successors"),
     (BODY, [flow({"body": "parent"})], "the key 'parent'"),
     (BODY, [flow({"parent": "bdy"})], r"names 'bdy', .* \(body\)"),

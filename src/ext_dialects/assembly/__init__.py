@@ -1,6 +1,7 @@
 """Custom syntax: `assembly_format`, its custom directives, and names for results."""
 
 from .._native._module import assembly as _native_assembly
+from . import aliases  # noqa: F401 (it gives `get_alias` its effect)
 from .names import result_names
 from .syntax import Syntax
 

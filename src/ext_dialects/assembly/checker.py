@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from .._native._module.assembly import TypeOrigin
 from ..definition.description import Description
-from ..definition.fields import Field
+from ..definition.fields import Field, TypeCopy
 from ..definition.operation import OpDescription
 from .ambiguity import Ambiguity
 from .elements import Element, add_space, analyze, keep_apart, mark_trailing
@@ -24,6 +24,7 @@ _DIRECTIVES: list[tuple[type[Description], str, type[Directive]]] = []
 class TypeSource(NamedTuple):
     origin: TypeOrigin
     model: str = ""
+    copy: TypeCopy | None = None
 
 
 class Format(NamedTuple):

@@ -49,7 +49,8 @@ class Group(Element):
 
     def add_space(self, previous: Previous) -> Previous:
         after = add_space(self.children, previous)
-        return add_space(self.otherwise, previous) if self.otherwise else after
+        # As in ODS, the else branch is spaced as if it came after the other.
+        return add_space(self.otherwise, after)
 
     def keep_apart(self, fuses: Fuses) -> Fuses:
         return keep_apart(self.children, fuses) | keep_apart(self.otherwise, fuses)

@@ -38,16 +38,20 @@ def may_infer_otherwise(op: OpDescription, written: set[str], sources: list[Type
     )
 
 
-def find_type_sources(op: OpDescription, written: set[str]) -> list[TypeSource]:
-    """One for each field. `written` names the fields whose types the format has."""
-    bound = set().union(*(each.variables() for each in _given(op, written)))
+def _sources(
+    op: OpDescription, written: set[str], given: list[c.Constraint], arity: Arity
+) -> dict[str, TypeSource]:
+    """Those that follow from `given`, and from the written fields of up to that arity."""
+    bound = set().union(*(each.variables() for each in given))
     equal_kinds = _equal_kinds(op)
     models = [
         TypeSource(TypeOrigin.FIELD, field.name)
         for field in op.fields
         if field.kind in equal_kinds
-        and field.arity is Arity.SINGLE
-        and (field.name in written or field.constraint.is_determined(bound))
+        and (
+            (field.name in written and field.arity <= arity)
+            or (field.arity is Arity.SINGLE and field.constraint.is_determined(bound))
+        )
     ]
 
     def source_of(field: Field) -> TypeSource | None:
@@ -59,17 +63,42 @@ def find_type_sources(op: OpDescription, written: set[str]) -> list[TypeSource]:
             return TypeSource(TypeOrigin.CONSTRAINT)
         return models[0] if models and field.kind in equal_kinds else None
 
-    sources = {field.name: source_of(field) for field in op.fields}
+    return {field.name: source for field in op.fields if (source := source_of(field))}
+
+
+def _add_copies(op: OpDescription, sources: dict[str, TypeSource]) -> None:
+    """The parser makes them in the order of the fields, after all that is no copy."""
+    known = {name for name, x in sources.items() if x.origin is not TypeOrigin.FUNCTION}
+    for field in op.fields:
+        for copy in op.type_copies:
+            if (
+                copy.target == field.name
+                and field.name not in sources
+                and known.issuperset(copy.sources)
+            ):
+                sources[field.name] = TypeSource(TypeOrigin.COPY, copy=copy)
+                known.add(field.name)
+
+
+def find_type_sources(op: OpDescription, written: set[str]) -> list[TypeSource]:
+    """One for each field. `written` names the fields whose types the format has."""
+    sources = _sources(op, written, _given(op, written), Arity.SINGLE)
     inferred = [field.name for field in op.fields if field.inferred]
     if (
-        op.has_inference_function
+        hasattr(op.cls, "infer_return_types")
         and written.isdisjoint(inferred)
-        and any(sources[name] is None for name in inferred)
+        and not sources.keys() >= set(inferred)
     ):
         sources.update(dict.fromkeys(inferred, TypeSource(TypeOrigin.FUNCTION)))
-    for name, source in sources.items():
-        if source is None:
+    _add_copies(op, sources)
+    # Last, since an op in which these fields are empty has to print in generic form.
+    perhaps = [x.constraint for x in op.fields if x.kind is Kind.ATTRIBUTE or x.name in written]
+    sources = _sources(op, written, perhaps, Arity.VARIADIC) | sources
+    _add_copies(op, sources)
+    for field in op.fields:
+        if field.name not in sources:
             raise FormatError(
-                f"the type of '{name}' is not written and cannot be inferred; add 'type(${name})'"
+                f"the type of '{field.name}' is not written and cannot be inferred; add "
+                f"'type(${field.name})'"
             )
-    return [source for source in sources.values() if source is not None]
+    return [sources[field.name] for field in op.fields]

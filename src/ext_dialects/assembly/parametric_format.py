@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..definition.parametric import ParametricDescription
+from ..traits.type_interfaces import written_fields
 from .checker import Checker, Format
 from .directives.parameters import read_parameter
 from .elements import Element
@@ -27,7 +28,7 @@ class _ParametricChecker(Checker):
         for anchor in group.anchors:
             if not has_default(anchor.field):
                 raise anchor.error(
-                    f"'{anchor.text}' needs a plain Python default to be in an optional group"
+                    f"'{anchor.text}' needs a plain Python default or `| None` to be in a group"
                 )
 
 
@@ -58,7 +59,7 @@ def check_parametric_format(entity: ParametricDescription, text: str) -> Format:
     checker = _ParametricChecker(entity)
     elements = checker.check(text)
     checker.ambiguity.is_ambiguous |= not _is_enclosed(elements)
-    for field in entity.fields:
+    for field in written_fields(entity):
         if (Attribute.form, field.name) not in checker.bound:
             raise FormatError(f"the parameter '{field.name}' is missing; add '${field.name}'")
     return Format(elements, checker.ambiguity)

@@ -13,7 +13,9 @@ from .._native._module.assembly import StyleKind
 from ..definition import constraints as c
 from ..definition.enums import stored_value
 from ..definition.fields import Field
-from .starts import ATTRIBUTE, KEYWORD, Start, start_in_full
+from ..traits.type_interfaces import written_fields
+from .starts import ALIAS, ATTRIBUTE, KEYWORD, Start, start_in_full
+from .syntax import format_of
 
 Way: TypeAlias = StyleKind
 
@@ -55,7 +57,24 @@ def _strippable(constraint: c.Constraint) -> Any:
     if not isinstance(constraint, c.Parametric):
         return None
     text = getattr(constraint.cls, "assembly_format", None)
-    return constraint.cls if isinstance(text, str) and text.lstrip().startswith("`<`") else None
+    if not (isinstance(text, str) and text.lstrip().startswith("`<`")):
+        return None
+    description = constraint.cls._description
+    # The type of a typed attribute is read only after its name.
+    return constraint.cls if len(written_fields(description)) == len(description.fields) else None
+
+
+def _parametric_style(constraint: c.Parametric) -> Style:
+    description = constraint.cls._description
+    if description.holds_enum:
+        (field,) = description.fields
+        if str(format_of(description)).strip() == f"${field.name}":
+            style = _enum_style(field.constraint.core)
+            return dataclasses.replace(
+                style, stripped=constraint.cls, start=style.start.union(ALIAS)
+            )
+    stripped = _strippable(constraint)
+    return _in_full(constraint, stripped=stripped, takes_colon=not stripped)
 
 
 def _enum_style(constraint: c.Enumeration) -> Style:
@@ -116,10 +135,13 @@ def _style(constraint: c.Constraint) -> Style:
         styles = set(map(_style, constraint.children))
         if len(styles) == 1:
             return styles.pop()
+        # A unit stands for an absent attribute, which leaves no doubt of the class of any other.
+        others = [child.core for child in constraint.children if not is_unit(child)]
+        if len(others) == 1 and not others[0].can_be_type and (stripped := _strippable(others[0])):
+            return _in_full(constraint, stripped=stripped)
         return _in_full(constraint, takes_colon=any(map(_may_take_colon, constraint.children)))
     if isinstance(constraint, c.Parametric):
-        stripped = _strippable(constraint)
-        return _in_full(constraint, stripped=stripped, takes_colon=not stripped)
+        return _parametric_style(constraint)
     return _in_full(constraint, takes_colon=not is_unit(constraint))
 
 
@@ -132,6 +154,8 @@ def _may_take_colon(constraint: c.Constraint) -> bool:
 def _qualified(style: Style) -> Style:
     if style.stripped is None:
         return style
+    if style.cases:
+        return Style(start=ALIAS, takes_colon=True)
     start = style.start._replace(tokens=style.start.tokens - {"<"})
     return dataclasses.replace(
         style, stripped=None, start=start, takes_colon=style.kind is Way.PLAIN

@@ -29,7 +29,8 @@ class Syntax(Trait):
     @classmethod
     def _is_implied_by(cls, description: Description) -> bool:
         owner = description.cls
-        return hasattr(owner, "assembly_format") or hasattr(owner, "get_asm_result_names")
+        has_syntax = hasattr(owner, "assembly_format") or hasattr(owner, "get_asm_result_names")
+        return has_syntax or format_of(description) is not None
 
     def _check(self, op: OpDescription) -> None:
         from .op_format import check_op_format
@@ -65,10 +66,17 @@ class Syntax(Trait):
 UNLISTED.append(Syntax)
 
 
+def format_of(description: Description) -> object:
+    """Its `assembly_format`. An attribute that holds an enum has one, unless that is None."""
+    is_enum = isinstance(description, ParametricDescription) and description.holds_enum
+    implied = f"${description.fields[0].name}" if is_enum else None
+    return getattr(description.cls, "assembly_format", implied)
+
+
 def _checked(description: _D, check: Callable[[_D, str], Format]) -> Format | None:
     from .grammar import FormatError
 
-    text = getattr(description.cls, "assembly_format", None)
+    text = format_of(description)
     if text is None:
         return None
     if not isinstance(text, str):

@@ -120,10 +120,8 @@ def variables_in(elements: Iterable[Element]) -> list[Variable]:
 
 
 def has_default(field: Field | None) -> bool:
-    """Whether the IR itself has a value for the attribute, not only the constructor."""
-    return (
-        field is not None
-        and field.kind is Kind.ATTRIBUTE
-        and field.default is not None
-        and not field.constraint.variables()
-    )
+    """Whether the text can leave the attribute out: the IR has a default for it, or needs none."""
+    if field is None or field.kind is not Kind.ATTRIBUTE:
+        return False
+    has_value = field.default is not None and not field.constraint.variables()
+    return has_value or field.arity is Arity.OPTIONAL

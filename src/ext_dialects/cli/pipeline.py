@@ -15,6 +15,7 @@ from ..dialect import Dialect
 from ..dialect.loading import DialectAlreadyLoadedError
 from ..passes import Pass
 from ..rewrite import PatternProfile
+from ..runtime.errors import DiagnosticError
 from .errors import AlreadyReported, MLIRError, ToolError, report
 from .extensions import Extensions
 from .inputs import Input
@@ -58,6 +59,10 @@ def _make_context(dialects: list[type[Dialect]], options: Namespace) -> ir.Conte
     return context
 
 
+def _was_reported(cause: object) -> bool:
+    return isinstance(cause, DiagnosticError) and cause._is_emitted
+
+
 def _transform(
     source: native.Source, context: ir.Context, passes: list[Pass], options: Namespace
 ) -> bytes | None:
@@ -72,7 +77,7 @@ def _transform(
         with profile or contextlib.nullcontext():
             manager.run(module.operation)
     except MLIRError as error:
-        if error.message != _PIPELINE_FAILED:
+        if error.message != _PIPELINE_FAILED and not _was_reported(error.__cause__):
             raise
         return None
     finally:

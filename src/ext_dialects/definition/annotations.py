@@ -11,7 +11,7 @@ from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, get_ar
 
 from mlir import ir
 
-from .._native import Contents, Family
+from .._native import Arity, Contents, Family
 from ..runtime.callbacks import check_callback
 from ..runtime.stock import ListArgument
 from . import constraints as c
@@ -116,6 +116,8 @@ class AnnotationReader:
         if isinstance(annotation, ir.Type | ir.Attribute):
             return c.Printed(str(annotation), isinstance(annotation, ir.Type))
         cls = origin or annotation
+        if hasattr(cls, "_as_constraint"):
+            return cls._as_constraint()  # type: ignore[no-any-return]
         if hasattr(cls, "_expands_to"):
             stock_class, family, leading = cls._expands_to
             return self._family(stock_class, family, (*leading, *(arguments or (Any,))))
@@ -166,19 +168,26 @@ class AnnotationReader:
             )
         children = []
         for field, argument in zip(fields, arguments, strict=True):
-            if not field.constraint.can_be_attribute:
-                argument = self.resolve(argument)
-            if field.codec.encode and not is_annotation(argument):
-                argument = field.codec.encode(
-                    argument, f"parameter '{field.name}' of {cls.__name__}"
-                )
-            child = self._parameter(argument, field.constraint)
-            wanted = _sorts(field.constraint)
-            if is_annotation(argument) and not wanted & _sorts(child):
-                verb = "must" if ir.Type in wanted else "cannot"
-                raise TypeError(f"parameter '{field.name}' of {cls.__name__} {verb} be a type")
-            children.append(child)
+            children.append(
+                self._argument(field, argument, f"parameter '{field.name}' of {cls.__name__}")
+            )
         return c.Parametric(cls, tuple(children))
+
+    def _argument(self, field: Any, argument: Any, what: str) -> c.Constraint:
+        if not field.constraint.can_be_attribute:
+            argument = self.resolve(argument)
+        if field.arity is Arity.OPTIONAL:
+            if argument is None or argument is NoneType:
+                return c.Absent()
+            if get_origin(argument) in UNIONS and NoneType in get_args(argument):
+                return c.AnyOf(tuple(self._argument(field, x, what) for x in get_args(argument)))
+        if field.codec.encode and not is_annotation(argument):
+            argument = field.codec.encode(argument, what)
+        child = self._parameter(argument, field.constraint)
+        wanted = _sorts(field.constraint)
+        if is_annotation(argument) and not wanted & _sorts(child):
+            raise TypeError(f"{what} {'must' if ir.Type in wanted else 'cannot'} be a type")
+        return child
 
     def _parameters_of(self, description: Any) -> Any:
         if description._fields is None and description in _awaited.get():

@@ -101,6 +101,20 @@ class AnyAttribute(Anything):
 ANYTHING = Anything()
 
 
+class Absent(Constraint):
+    """An optional parameter that is not there."""
+
+    def is_ground(self) -> bool:
+        return True
+
+    def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
+        return Native.absent(table.context)
+
+    def to_irdl(self, writer: IrdlWriter) -> str:
+        writer.lose("IRDL has no optional parameters")
+        return ""
+
+
 @dataclass(eq=False)
 class Exact(Constraint):
     """`cls.get(*arguments)` for a stock class. An argument may be a constraint or a tuple."""

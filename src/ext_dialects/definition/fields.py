@@ -17,6 +17,15 @@ from .annotations import UNIONS, AnnotationReader, is_sequence
 from .codec import Codec
 from .constraints import ANYTHING, Constraint
 from .markers import Specifier
+from .regions import read_region
+
+
+class TypeCopy(NamedTuple):
+    """The field `target` has the types of the fields `sources`, one after another."""
+
+    target: str
+    sources: tuple[str, ...]
+    only_tensors: bool = False
 
 
 class Field(NamedTuple):
@@ -35,6 +44,8 @@ class Field(NamedTuple):
     reads_as_type: bool
     kw_only: bool
     annotation: object
+    copy: TypeCopy | None = None
+    """For an inferred result: where a trait says that its types come from."""
 
 
 NO_DEFAULT: Any = object()
@@ -119,13 +130,15 @@ def read_field(
         constraint, codec = reader.read(inner)
     if kind < Kind.ATTRIBUTE and not constraint.can_be_type:
         raise TypeError(f"an operand or result must be constrained by a type, but got {inner!r}")
-    if is_parameter and (kind is not Kind.ATTRIBUTE or arity is not Arity.SINGLE):
-        raise TypeError("a parameter must be one type or attribute, and cannot be optional")
+    if is_parameter and (kind is not Kind.ATTRIBUTE or arity is Arity.VARIADIC):
+        raise TypeError("a parameter must be one type or attribute")
 
     if isinstance(value, Specifier):
         specifier = value
         if _KIND_OF_SPECIFIER[specifier.function] is not kind:
             raise TypeError(f"{specifier.function}() does not fit this {kind.name.lower()} field")
+        if kind is Kind.REGION:
+            constraint = read_region(reader, specifier)
     elif isinstance(value, dataclasses.Field):
         raise TypeError("use attribute(), operand() or result() in place of dataclasses.field()")
     else:

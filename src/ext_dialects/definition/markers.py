@@ -121,6 +121,8 @@ class Specifier:
     has_default: bool = False
     default_factory: Callable[[], object] | None = None
     name: str | None = None
+    blocks: int | None = None
+    arguments: tuple[object, ...] | None = None
 
 
 _MISSING: Any = object()
@@ -171,6 +173,20 @@ def infer_result(*, init: Literal[False] = False) -> Any:
     return INFER_RESULT
 
 
-def region(*, init: Literal[False] = False) -> Any:
-    """Tells type checkers that a region is not an argument of the constructor."""
-    return Specifier("region")
+def region(
+    *,
+    blocks: int | None = None,
+    arguments: Sequence[object] | None = None,
+    init: Literal[False] = False,
+) -> Any:
+    """Options for a region field: how many blocks it has, and a constraint for each argument.
+
+    The last of `arguments` may be `Sequence[C]` or `...`, for any number of further ones.
+    """
+    if blocks is not None and (type(blocks) is not int or not 0 <= blocks < 2**31):
+        raise TypeError(f"blocks= must be a whole number, but got {blocks!r}")
+    if not isinstance(arguments, list | tuple | None):
+        raise TypeError(f"arguments= must be a list of constraints, but got {arguments!r}")
+    return Specifier(
+        "region", blocks=blocks, arguments=None if arguments is None else tuple(arguments)
+    )

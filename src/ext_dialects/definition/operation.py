@@ -14,7 +14,7 @@ from .._native._module.conversion import OpAdaptor
 from ..runtime.stock import ir
 from . import markers
 from .description import Description
-from .fields import Arity, Field, Kind
+from .fields import Arity, Field, Kind, TypeCopy
 from .namespace import Namespace
 from .signature import signature_of
 from .trait import Trait, check_needs, contains, expand, traits_of
@@ -43,12 +43,7 @@ class OpDescription(Description):
     list_name = "operations"
     hooks = frozenset((*_HOOKS, "assembly_format", "get_asm_result_names"))
 
-    inferring_trait: Trait | None = None
-
-    @property
-    def has_inference_function(self) -> bool:
-        """Whether a method or a trait gives the inferred results, and not their constraints."""
-        return self.inferring_trait is not None or hasattr(self.cls, "infer_return_types")
+    type_copies: Sequence[TypeCopy] = ()
 
     def has_trait(self, trait: object) -> bool:
         self.fields  # noqa: B018
@@ -69,13 +64,21 @@ class OpDescription(Description):
             raise TypeError("segment sizes are kept automatically; remove the field")
 
     def _prepare(self) -> None:
-        for each in (*self.bases, self):
-            for trait in each.own_traits:
-                if trait._infers_results(self) and not self.has_inference_function:
-                    self.inferring_trait = trait
-                    self._fields = tuple(
-                        field._replace(inferred=field.kind is Kind.RESULT) for field in self.fields
-                    )
+        """A result that may be left out is inferred if a trait ties it to operands."""
+        traits = (trait for each in (*self.bases, self) for trait in each.own_traits)
+        self.type_copies = [copy for trait in traits for copy in trait._type_copies(self)]
+        if not self.type_copies or hasattr(self.cls, "infer_return_types"):
+            return
+        operands = {field.name for field in self.fields_of(Kind.OPERAND)}
+        copies = {x.target: x for x in self.type_copies if operands.issuperset(x.sources)}
+        self._fields = tuple(
+            field._replace(inferred=True, copy=copies[field.name])
+            if field.kind is Kind.RESULT
+            and field.name in copies
+            and not (field.required or field.factory)
+            else field
+            for field in self.fields
+        )
 
     def _finish(self) -> None:
         cls = self.cls
@@ -108,7 +111,7 @@ class OpDescription(Description):
                 ir_names.add(field.ir_name)
             elif field.arity is not Arity.SINGLE:
                 num_varying += 1
-                if field.kind > Kind.ATTRIBUTE or (field.inferred and not self.inferring_trait):
+                if field.kind > Kind.ATTRIBUTE or (field.inferred and not field.copy):
                     if field.kind in variable:
                         what = "inferred result" if field.inferred else field.kind.name.lower()
                         raise self.error(
@@ -116,7 +119,7 @@ class OpDescription(Description):
                             "variadic"
                         )
                     variable.add(field.kind)
-            if field.inferred:
+            if field.inferred and not field.copy:
                 self._check_inference(field)
         if num_varying > 1:
             self._describe_segments()
@@ -135,10 +138,14 @@ class OpDescription(Description):
         if result.arity is Arity.SINGLE:
             if result.constraint.is_determined(frozenset()):
                 return
-            given = [field.constraint.variables() for field in self.fields if not field.inferred]
+            given = [
+                x.constraint.variables()
+                for x in self.fields
+                if not x.inferred and x.kind is not Kind.REGION
+            ]
             if result.constraint.is_determined(set().union(*given)):
                 return
-        if self.has_inference_function:
+        if hasattr(self.cls, "infer_return_types"):
             return
         raise self.error(
             f"field '{result.name}': infer_result() needs one result whose constraint gives one "

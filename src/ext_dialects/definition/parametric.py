@@ -16,8 +16,9 @@ from typing import (
 from .. import _native
 from ..runtime.stock import ir
 from . import markers
+from .constraints import Enumeration
 from .description import Description
-from .fields import Field
+from .fields import Arity, Field
 from .namespace import Namespace
 from .signature import signature_of
 from .trait import to_trait
@@ -26,7 +27,14 @@ from .trait import to_trait
 class ParametricDescription(Description):
     stock_class: ClassVar[type]
     name_member: ClassVar[str]
-    hooks = frozenset(("assembly_format", "verify_invariants"))
+    hooks = frozenset(("assembly_format", "get_alias", "verify_invariants"))
+
+    @property
+    def holds_enum(self) -> bool:
+        """Whether it is an attribute whose one parameter is an enum, as ODS's `EnumAttr` is."""
+        return self.stock_class is ir.Attribute and [
+            (x.arity, type(x.constraint.core)) for x in self.fields
+        ] == [(Arity.SINGLE, Enumeration)]
 
     @functools.cached_property
     def get(self) -> Callable[..., Any]:
@@ -116,7 +124,7 @@ class _Parametric:
 
     @property
     def params(self) -> list[ir.Attribute]:
-        """The parameters as the IR holds them, with types inside TypeAttrs."""
+        """The parameters as the IR holds them: a type is in a TypeAttr, an absent one is None."""
         return _native.parameters_of(self)
 
     def __repr__(self) -> str:

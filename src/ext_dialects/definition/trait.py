@@ -15,6 +15,7 @@ from .loaded import find_loaded, name_of_op
 
 if TYPE_CHECKING:
     from .description import Description
+    from .fields import TypeCopy
     from .operation import OpDescription
     from .parametric import ParametricDescription
 
@@ -106,9 +107,9 @@ class Trait(Attachable):
     def _check(self, op: OpDescription) -> None:
         """Raises `op.error(...)` if the op lacks anything else that the trait needs."""
 
-    def _infers_results(self, op: OpDescription) -> bool:
-        """Whether it gives the types of all the op's results, which then count as inferred."""
-        return False
+    def _type_copies(self, op: OpDescription) -> Iterable[TypeCopy]:
+        """The ways in which it lets a constructor or a parser work out types."""
+        return ()
 
     def _hook_names(self) -> Iterable[str]:
         """The op's methods that it hands to the context."""

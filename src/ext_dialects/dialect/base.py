@@ -25,6 +25,7 @@ _HOOKS = frozenset(
         "materialize_constant",
         "populate_llvm_conversion",
         "upgrade",
+        "verify_attribute",
     )
 )
 

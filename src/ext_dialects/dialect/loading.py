@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, TypeVar
 
 from mlir import ir
@@ -64,6 +65,8 @@ def load(root: type[Namespace], context: ir.Context | None) -> None:
             for cls in (*dialect.types, *dialect.attributes)
             if (declared := _declare(handle, cls))
         ]
+        # A member of an enum may be the default of any other.
+        undefined.sort(key=lambda pair: not pair[1]._description.holds_enum)
         for declared, cls in undefined:
             _lower_fields(cls._description, lowered)
             declared.define(lowered, getattr(cls, "verify_invariants", None))
@@ -109,6 +112,8 @@ def _open_dialect(dialect: Any, context: ir.Context) -> _native.DialectHandle:
             handle.set_version(dialect._version, upgrade, rank=len(with_dependencies(dialect)))
         if materialize := getattr(dialect, "materialize_constant", None):
             handle.set_materializer(materialize)
+        if verify := getattr(dialect, "verify_attribute", None):
+            handle.set_attribute_verifier(functools.wraps(verify)(lambda found: verify(*found)))
         if populate := getattr(dialect, "populate_llvm_conversion", None):
             join_llvm_conversion(handle, populate)
         handle.set_canonicalization_fn(collect_patterns(dialect._add_patterns))
@@ -136,7 +141,7 @@ def _add_op(dialect: _native.DialectHandle, op: OpDescription, lowered: NativeCo
         raise
     attach_verifiers(handle, cls)
     if fold := getattr(cls, "fold", None):
-        handle.set_fold(fold)
+        _native.set_fold(handle, fold)
     if hook := getattr(cls, "get_canonicalization_patterns", None):
         handle.set_canonicalization_fn(collect_patterns(lambda patterns, _: hook(patterns)))
 

@@ -9,11 +9,13 @@ from typing import Any
 
 from mlir import ir
 
-from ..assembly import Syntax
+from ..assembly.aliases import Alias
+from ..assembly.syntax import Syntax, format_of
 from ..definition.constraints import NativeConstraints
 from ..definition.description import Description
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
+from ..definition.regions import RegionShape
 from ..dialect import Dialect
 from ..dialect.loading import descriptions_of, with_dependencies
 from .constraints import ConstraintWriter
@@ -150,7 +152,7 @@ class _Exporter:
         items = []
         for field in entity.fields:
             items.append(f"{names[field.name]}: {self._write_field(entity, field, body)}")
-            if not field.required:
+            if not field.required or field.arity is Arity.OPTIONAL:
                 reason = "a parameter has no default, and must be written"
                 self.losses.append(Loss(_label(entity), field.name, reason, True))
         return [f"irdl.parameters({', '.join(items)})"] if items else []
@@ -169,7 +171,9 @@ class _Exporter:
             elif field.kind is Kind.ATTRIBUTE:
                 item = f"{ir.StringAttr.get(field.ir_name)} = {self._write_field(op, field, body)}"
             else:
-                item = f"{names[field.name]}: {body.define('region')}"
+                is_shaped = isinstance(field.constraint, RegionShape)
+                value = self._write_field(op, field, body) if is_shaped else body.define("region")
+                item = f"{names[field.name]}: {value}"
             items[field.kind].append(item)
         forms = {
             Kind.OPERAND: "irdl.operands({})",
@@ -183,11 +187,13 @@ class _Exporter:
         label = _label(description)
         if any(getattr(description.cls, name, None) for name in _VERIFIERS):
             self.losses.append(Loss(label, None, "its verifier is left out"))
-        if getattr(description.cls, "assembly_format", None) is not None:
+        if format_of(description) is not None:
             # MLIR reads any op in generic form, but a type or attribute has only its own.
             is_stricter = not isinstance(description, OpDescription)
             self.losses.append(Loss(label, None, "its assembly format is left out", is_stricter))
-        if traits := [trait for trait in description.traits if not isinstance(trait, Syntax)]:
+        if traits := [
+            trait for trait in description.traits if not isinstance(trait, Syntax | Alias)
+        ]:
             names = [trait._trait_name() for trait in traits]
             is_stricter = any(trait._admits_more for trait in traits)
             reason = f"its traits are left out: {', '.join(names)}"

@@ -15,7 +15,6 @@ from ..definition.operation import OpDescription, Operation
 from ..definition.parametric import Attribute, Type
 from ..dialect import Dialect
 from .reading import ConstraintReader, error_at, text_of
-from .regions import RegionShape, RegionShapes
 
 _BASES: dict[str, tuple[type, str]] = {
     "irdl.type": (Type, "Type"),
@@ -165,9 +164,8 @@ class _Importer:
         self._defined.add((dialect, base, name))
         reader, lists = self._read_body(op)
         members = _Members(base)
-        traits = []
         if base is Operation:
-            traits = _add_op_fields(members, reader, lists)
+            _add_op_fields(members, reader, lists)
         elif parameters := lists.get("irdl.parameters"):
             for field, value in zip(_names(parameters), parameters.operands, strict=True):
                 members.add(field, reader[value])
@@ -178,7 +176,6 @@ class _Importer:
                 (getattr(dialect, base.__name__),),
                 body,
                 name=name,
-                traits=traits,
             )
         except (TypeError, ValueError) as error:
             raise error_at(op, str(error)) from None
@@ -200,10 +197,8 @@ class _Importer:
         return reader, lists
 
 
-def _add_op_fields(
-    members: _Members, reader: ConstraintReader, lists: dict[str, Any]
-) -> list[RegionShapes]:
-    """Adds operands, attributes, regions and results, in that order. Returns the op's traits."""
+def _add_op_fields(members: _Members, reader: ConstraintReader, lists: dict[str, Any]) -> None:
+    """Adds operands, attributes, regions and results, in that order."""
 
     def items(name: str) -> Iterator[tuple[str, Any, str]]:
         if op := lists.get(name):
@@ -221,7 +216,6 @@ def _add_op_fields(
         members.add(name, reader[value], markers.attribute(name=name))
         bound |= reader[value].surely_bound()
 
-    shapes = {}
     for name, value, _ in items("irdl.regions"):
         region = value.owner
         if region.name != "irdl.region":
@@ -231,17 +225,12 @@ def _add_op_fields(
             if "numberOfBlocks" in region.attributes
             else None
         )
-        arguments = tuple(reader[argument] for argument in region.operands)
-        shape = RegionShape(
-            blocks, arguments if "constrainedArguments" in region.attributes else None
-        )
-        field = members.add(name, markers.Region)
-        if shape != (None, None):
-            shapes[field] = shape
+        is_constrained = "constrainedArguments" in region.attributes
+        arguments = [reader[each] for each in region.operands] if is_constrained else None
+        members.add(name, markers.Region, markers.region(blocks=blocks, arguments=arguments))
 
     for name, value, arity in items("irdl.results"):
         specifier = markers.result(default=None) if arity == "optional" else None
         if arity == "single" and reader[value].is_determined(bound):
             specifier = markers.infer_result()
         members.add(name, _MARKERS["irdl.results", arity][reader[value]], specifier)
-    return [RegionShapes(shapes)] if shapes else []

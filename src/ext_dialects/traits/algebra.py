@@ -1,5 +1,6 @@
 """Algebraic laws, relations between an op's types, and casts."""
 
+import itertools
 from collections.abc import Iterable
 
 from mlir import ir
@@ -7,10 +8,10 @@ from mlir import ir
 from .. import _native
 from .._native import OpDefinitionHandle
 from .._native._module import traits as native
-from ..definition.fields import Kind
+from ..definition.fields import Arity, Kind, TypeCopy
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import need_single
+from .needs import lacks, need_field, need_single
 
 
 class _OnOperands(Trait):
@@ -31,6 +32,27 @@ class SameTypeOperands(_OnOperands, adds=native.same_type_operands):
 
 class SameOperandsAndResultType(_OnOperandsAndResults, adds=native.same_type):
     """All operands and results have one type, but for dimensions that are dynamic in some."""
+
+
+class AllTypesMatch(Trait):
+    """Those operand and result fields have one type, or if they vary in length the same types."""
+
+    def __init__(self, first: str, second: str, /, *more: str) -> None:
+        self.fields = tuple(dict.fromkeys((first, second, *more)))
+
+    def _type_copies(self, op: OpDescription) -> Iterable[TypeCopy]:
+        self._check(op)
+        pairs = itertools.permutations(self.fields, 2)
+        arity = {field.name: field.arity for field in op.fields}
+        return [TypeCopy(to, (source,)) for to, source in pairs if arity[to] >= arity[source]]
+
+    def _check(self, op: OpDescription) -> None:
+        fields = [need_field(op, self, name, Kind.OPERAND, Kind.RESULT) for name in self.fields]
+        if len({field.arity is Arity.SINGLE for field in fields}) > 1:
+            raise lacks(op, self, "all or none of its fields to vary in length; else use a TypeVar")
+
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        native.all_types_match(handle, [handle.field(name) for name in self.fields])
 
 
 class SameOperandsShape(_OnOperands, adds=native.same_operands_shape):

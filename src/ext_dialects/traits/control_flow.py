@@ -18,15 +18,24 @@ class BranchOpInterface(Trait):
     """The op passes each of those variadic operand fields to the successor in the same position.
 
     With none named, they are all its variadic operand fields. If the operand `condition` is true
-    the op takes the first of two successors, and if it is false the second.
+    the op takes the first of two successors, and if it is false the second. The operands of a
+    variadic successor field are shared out among its blocks by the attribute named `segments`.
     """
 
     _needs = (Kind.SUCCESSOR,)
     _is_unique = True
 
-    def __init__(self, *operands: str, condition: str | None = None) -> None:
+    def __init__(
+        self, *operands: str, condition: str | None = None, segments: str | None = None
+    ) -> None:
+        if segments is not None and not (isinstance(segments, str) and segments):
+            raise TypeError(f"segments= is the name of an attribute, but got {segments!r}")
         self.operands = operands
         self.condition = condition
+        self.segments = segments
+
+    def _hook_names(self) -> Iterable[str]:
+        return ("get_successor_for_operands",)
 
     def _forwarded(self, op: OpDescription) -> Sequence[str]:
         return self.operands or [
@@ -35,8 +44,9 @@ class BranchOpInterface(Trait):
 
     def _check(self, op: OpDescription) -> None:
         successors = op.fields_of(Kind.SUCCESSOR)
-        if any(field.arity is not Arity.SINGLE for field in successors):
-            raise lacks(op, self, "successors that are neither optional nor variadic")
+        is_fixed = all(field.arity is Arity.SINGLE for field in successors)
+        if is_fixed and self.segments:
+            raise lacks(op, self, "a variadic successor field for segments= to be of use")
         fields = [need_field(op, self, name, Kind.OPERAND) for name in self._forwarded(op)]
         variadic = {field.name for field in fields if field.arity is Arity.VARIADIC}
         if not len(successors) == len(fields) == len(variadic):
@@ -47,12 +57,17 @@ class BranchOpInterface(Trait):
                 "remove block arguments",
             )
         need_condition(op, self, self.condition)
-        if self.condition is not None and len(successors) != 2:
+        if self.condition is not None and (len(successors) != 2 or not is_fixed):
             raise lacks(op, self, "two successors for its condition to choose from")
 
     def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
-        forwarded = [handle.field(name) for name in self._forwarded(op)]
-        native.branch(handle, handle.field(self.condition), forwarded)
+        names = self._forwarded(op)
+        cases, segments = None, ""
+        for successor, name in zip(op.fields_of(Kind.SUCCESSOR), names, strict=True):
+            if successor.arity is not Arity.SINGLE:
+                cases, segments = handle.field(successor.name), self.segments or f"{name}_segments"
+        forwarded = [handle.field(name) for name in names]
+        native.branch(handle, handle.field(self.condition), forwarded, cases, segments)
 
 
 class RegionBranchOpInterface(Trait):

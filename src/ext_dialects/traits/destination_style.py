@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from .._native import OpDefinitionHandle
 from .._native._module import traits as native
-from ..definition.fields import Arity, Field, Kind
+from ..definition.fields import Arity, Field, Kind, TypeCopy
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from .effects import RecursiveMemoryEffects
@@ -37,14 +37,14 @@ class DestinationStyleOpInterface(Trait):
             return results[:1]
         return results[: len(self.inits)]
 
-    def _infers_results(self, op: OpDescription) -> bool:
-        results = op.fields_of(Kind.RESULT)
-        return (
-            bool(results)
-            and results == self._tied_results(op)
-            and not any(field.required or field.factory for field in results)
-            and (len(results) == 1 or all(init.arity is Arity.SINGLE for init in self._fields(op)))
-        )
+    def _type_copies(self, op: OpDescription) -> Iterable[TypeCopy]:
+        tied = self._tied_results(op)
+        if len(tied) < len(self.inits):
+            return [TypeCopy(result.name, self.inits, only_tensors=True) for result in tied[:1]]
+        return [
+            TypeCopy(result.name, (init,), only_tensors=result.arity is not Arity.SINGLE)
+            for result, init in zip(tied, self.inits, strict=True)
+        ]
 
     def _check(self, op: OpDescription) -> None:
         inits, operands = self._fields(op), op.fields_of(Kind.OPERAND)
@@ -64,7 +64,7 @@ class DestinationStyleOpInterface(Trait):
 
     def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
         inits = [handle.field(name) for name in self.inits]
-        native.destination_style(handle, inits, self.reads_inits, op.inferring_trait is self)
+        native.destination_style(handle, inits, self.reads_inits)
 
 
 def style_of(op: OpDescription) -> DestinationStyleOpInterface | None:

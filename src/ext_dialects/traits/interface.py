@@ -17,23 +17,21 @@ def _methods_declared_by(interface: type) -> list[str]:
     return [name for name in vars(interface) if not name.startswith("_")]
 
 
-class OpInterface(Attachable):
-    """The base of a user's interface.
+class Interface(Attachable):
+    """What the interfaces of ops, types and attributes share."""
 
-    A direct subclass declares the methods, with `@abstractmethod` on those that have no default.
-    An op lists it in `traits=` and defines them, or lists a further subclass, a model, that does.
-    `Interface(op)` is the op seen through the interface.
-    """
+    _stock_class: ClassVar[type]
+    _bases: ClassVar[list[type]] = []
+    _interface: ClassVar[type[Any]]
+    _attached: ClassVar[dict[Any, type[Any]]]
+    """The models that hold in every context, by the name of an op or by a class."""
 
-    _interface: ClassVar[type[OpInterface]]
-    _stock_models: ClassVar[dict[str, type[OpInterface]]]
-
-    opview: Any
-    """The op that was asked, as an instance of its own class."""
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
+    def __init_subclass__(cls, is_base: bool = False, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        interfaces = [base for base in cls.__mro__ if OpInterface in base.__bases__]
+        if is_base:
+            return cls._bases.append(cls)
+        own = [base for base in cls.__mro__ if base not in cls._bases]
+        interfaces = [base for base in own if any(each in cls._bases for each in base.__bases__)]
         if len(interfaces) > 1:
             names = " and ".join(base.__name__ for base in interfaces)
             raise TypeError(f"{cls.__name__} can be a model of one interface, but has {names}")
@@ -41,9 +39,57 @@ class OpInterface(Attachable):
             for name, member in vars(cls).items():
                 if isinstance(member, property) and member.__isabstractmethod__:
                     raise TypeError(f"{cls.__name__}.{name} must be a method, not a property")
-            cls._interface, cls._stock_models = cls, {}
+            cls._interface, cls._attached = cls, {}
         elif issubclass(cls, NativeInterface):
             check_class(cls, frozenset(_methods_declared_by(cls._interface)))
+
+    @classmethod
+    def _view(cls, member: str, subject: object) -> Self:
+        """An instance of this model, with `subject` as that member and with its methods."""
+        view = object.__new__(cls)
+        setattr(view, member, subject)
+        for name in cls._methods_of(type(subject)):
+            vars(view)[name] = getattr(subject, name)
+        return view
+
+    @classmethod
+    def _methods_of(cls, owner: type) -> list[str]:
+        """The interface's methods that the class `owner` defines and this model does not."""
+        return [
+            name
+            for name in _methods_declared_by(cls._interface)
+            if getattr(cls, name) == getattr(cls._interface, name)
+            and getattr(owner, name, None) is not getattr(cls._stock_class, name, None)
+            and hasattr(owner, name)
+        ]
+
+    @classmethod
+    def _missing_from(cls, owner: type) -> str:
+        provided = cls._methods_of(owner)
+        return ", ".join(
+            name
+            for name in vars(cls._interface)
+            if getattr(getattr(cls, name), "__isabstractmethod__", False) and name not in provided
+        )
+
+    @classmethod
+    def _require_interface(cls) -> None:
+        if cls in cls._bases:
+            raise TypeError(f"{cls.__name__} is the base of interfaces; list a subclass of it")
+
+
+class OpInterface(Interface, is_base=True):
+    """The base of a user's interface.
+
+    A direct subclass declares the methods, with `@abstractmethod` on those that have no default.
+    An op lists it in `traits=` and defines them, or lists a further subclass, a model, that does.
+    `Interface(op)` is the op seen through the interface.
+    """
+
+    _stock_class = ir.OpView
+
+    opview: Any
+    """The op that was asked, as an instance of its own class."""
 
     def __new__(cls, op: ir.OpView | ir.Operation, context: ir.Context | None = None) -> Self:
         view = cls.of(op)
@@ -58,13 +104,7 @@ class OpInterface(Attachable):
             raise TypeError(f"{cls.__name__} can be asked of an op, but got {op!r}")
         opview = op if isinstance(op, ir.OpView) else op.opview
         model = cls._model_for(opview.operation)
-        if model is None:
-            return None
-        view: Self = object.__new__(model)
-        view.opview = opview
-        for name in model._methods_of(type(opview)):
-            vars(view)[name] = getattr(opview, name)
-        return view
+        return None if model is None else model._view("opview", opview)
 
     @property
     def operation(self) -> ir.Operation:
@@ -74,7 +114,7 @@ class OpInterface(Attachable):
     def _model_for(cls, op: ir.Operation) -> type[Any] | None:
         handle = _native.find_op(op.context, op.name)
         if handle is None:
-            model = cls._stock_models.get(op.name)
+            model = cls._attached.get(op.name)
             return model if model and issubclass(model, cls) else None
         for trait in traits_of(handle):
             if isinstance(trait, Implementation) and trait._is_a(cls):
@@ -82,29 +122,8 @@ class OpInterface(Attachable):
         return None
 
     @classmethod
-    def _methods_of(cls, op_class: type) -> list[str]:
-        """The interface's methods that the op's class defines and this model does not."""
-        return [
-            name
-            for name in _methods_declared_by(cls._interface)
-            if getattr(cls, name) == getattr(cls._interface, name)
-            and getattr(op_class, name, None) is not getattr(ir.OpView, name, None)
-            and hasattr(op_class, name)
-        ]
-
-    @classmethod
-    def _missing_from(cls, op_class: type) -> str:
-        provided = cls._methods_of(op_class)
-        return ", ".join(
-            name
-            for name in vars(cls._interface)
-            if getattr(getattr(cls, name), "__isabstractmethod__", False) and name not in provided
-        )
-
-    @classmethod
     def _as_trait(cls) -> Trait:
-        if cls is OpInterface:
-            raise TypeError("OpInterface is the base of interfaces; list a subclass of it")
+        cls._require_interface()
         return Implementation(cls)
 
     def __repr__(self) -> str:
@@ -161,8 +180,8 @@ class Implementation(Trait):
             raise TypeError(
                 f"{self._trait_name()} cannot be attached to '{name}': it lacks {missing}"
             )
-        earlier = self.model._stock_models.get(name)
-        self.model._stock_models[name] = self.model
+        earlier = self.model._attached.get(name)
+        self.model._attached[name] = self.model
         return earlier is not self.model
 
     def _function(self, op: OpDescription, name: str) -> Callable[..., object]:

@@ -1,10 +1,12 @@
-"""Interfaces of types."""
+"""MLIR's own interfaces of types and attributes."""
 
 import operator
 from typing import Any
 
 from .._native import InterfaceMap, ParametricHandle
 from .._native._module import traits as native
+from ..definition.description import Description
+from ..definition.fields import Arity, Field
 from ..definition.operation import OpDescription
 from ..definition.parametric import ParametricDescription, TypeDescription
 from ..definition.trait import Trait
@@ -53,6 +55,32 @@ class DataLayoutTypeInterface(_TypeInterface):
         native.data_layout(handle, _layout_of)
 
 
+class TypedAttrInterface(Trait):
+    """The attribute's parameter `type` is its type, which is written after a colon."""
+
+    _admits_more = True
+
+    def _check(self, op: OpDescription) -> None:
+        raise op.error("TypedAttrInterface is an interface of attributes")
+
+    def _check_parametric(self, entity: ParametricDescription) -> None:
+        if isinstance(entity, TypeDescription):
+            raise entity.error("TypedAttrInterface is an interface of attributes")
+        if not any(
+            field.name == "type"
+            and field.arity is Arity.SINGLE
+            and not field.constraint.can_be_attribute
+            for field in entity.fields
+        ):
+            raise entity.error("TypedAttrInterface needs a parameter `type` that is always a type")
+
+    def _add_models(self, interfaces: InterfaceMap) -> None:
+        native.typed_attribute(interfaces)
+
+    def _apply_parametric(self, handle: ParametricHandle, entity: ParametricDescription) -> None:
+        native.set_type_parameter(handle, [field.name for field in entity.fields].index("type"))
+
+
 def _layout_of(type_: Any) -> native.TypeLayout:
     size, alignment = _answer_of(type_, "size_in_bits"), _answer_of(type_, "alignment")
     if alignment.bit_count() != 1:
@@ -67,3 +95,9 @@ def _answer_of(type_: Any, method: str) -> int:
     if not 0 <= answer < 2**63:
         raise ValueError(f"{method} of {type_} must be from 0 to 2**63 - 1, but is {answer}")
     return operator.index(answer)
+
+
+def written_fields(entity: Description) -> list[Field]:
+    """The parameters of a type or attribute that its own syntax has."""
+    is_typed = any(isinstance(trait, TypedAttrInterface) for trait in entity.traits)
+    return [field for field in entity.fields if not (is_typed and field.name == "type")]

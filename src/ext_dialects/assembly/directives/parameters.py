@@ -3,8 +3,9 @@
 import dataclasses
 
 from ..._native._module.assembly import Form
-from ...definition.fields import Field
+from ...definition.fields import Arity, Field
 from ...definition.parametric import ParametricDescription
+from ...traits.type_interfaces import written_fields
 from ..ambiguity import Ambiguity, Paths
 from ..checker import Checker, Directive
 from ..elements import Element
@@ -23,13 +24,17 @@ def read_parameter(
         return read_parameter(node.arguments(1)[0], checker, qualified=True)
     if node.kind != "variable":
         raise node.error("expected a $parameter")
-    return _parameter(checker.field(node), node.position, is_bare and not qualified, qualified)
+    field = checker.field(node)
+    if field.name not in (each.name for each in written_fields(checker.description)):
+        raise node.error("the type of a typed attribute comes after a colon; leave it out here")
+    return _parameter(field, node.position, is_bare and not qualified, qualified)
 
 
 def _parameter(field: Field, position: int, is_bare: bool, qualified: bool = False) -> Attribute:
     """`is_bare` leaves out the brackets of a list."""
     style = attribute_style(field, qualified)
-    if style.element and is_bare:
+    # With no brackets, an empty list would look like none.
+    if style.element and is_bare and field.arity is Arity.SINGLE:
         style = dataclasses.replace(style, kind=Way.BARE_LIST, start=style.element.start)
     return Attribute(f"${field.name}", position, field, style=style)
 
@@ -46,7 +51,7 @@ class Params(Directive, of=ParametricDescription, names=["params"]):
     @classmethod
     def read(cls, node: Node, checker: Checker) -> list[Element]:
         """Parameters at the end are left out while they have their defaults."""
-        fields = checker.description.fields
+        fields = written_fields(checker.description)
         parameters = [checker.bind(_parameter(x, node.position, x is fields[-1])) for x in fields]
         rest: list[Element] = []
         can_omit = True
@@ -66,7 +71,9 @@ class Struct(Element, Directive, of=ParametricDescription, names=["struct"]):
     def read(cls, node: Node, checker: Checker) -> list[Element]:
         if len(node.children) == 1 and node.children[0].is_directive("params"):
             position = node.children[0].position
-            members = [_parameter(each, position, False) for each in checker.description.fields]
+            members = [
+                _parameter(each, position, False) for each in written_fields(checker.description)
+            ]
         else:
             members = [read_parameter(child, checker, is_bare=False) for child in node.children]
         if not members:

@@ -1,6 +1,9 @@
 // Hands the formats that Python has checked to the core.
 #include "bindings/assembly/directives.h"
 #include "bindings/definition/loaded.h"
+#include "bindings/runtime/ask.h"
+#include "core/runtime/memo.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace ext {
 namespace {
@@ -145,7 +148,9 @@ void setOpFormat(OpDefinitionHandle &op, nb::handle checked,
   for (nb::handle source : checked.attr("type_sources")) {
     auto origin = read<TypeOrigin>(source, "origin");
     auto model = read<std::string>(source, "model");
-    format.typeSources.push_back({origin, definition.findField(model)});
+    format.typeSources.push_back(
+        {origin, definition.findField(model),
+         toTypeCopy(schemaOf(definition.pythonClass), source.attr("copy"))});
     if (origin == TypeOrigin::Function)
       format.inferFn = [&definition](auto &&...arguments) {
         return inferFromTypes(definition, arguments...);
@@ -163,6 +168,28 @@ void setParametricFormat(ParametricHandle &entity, nb::handle checked,
   attachFormat(definition, std::move(format));
 }
 
+/// `name` takes the type or attribute, and returns a string that may be empty.
+void setAlias(ParametricHandle &entity, Function name) {
+  ParametricDefinition &definition = *entity.definition;
+  definition.dialect.allowAliases();
+  definition.aliasFn =
+      [known = std::make_shared<Memo<Entity, StringAttr>>(),
+       fn = Callback::create(entity.context, name,
+                             format("get_alias of '{0}'", definition.label())),
+       context = definition.dialect.getContext()](Entity entity) {
+        // The method may print an op, whose printer would ask again.
+        thread_local bool isAsking = false;
+        if (isAsking)
+          return StringRef();
+        llvm::SaveAndRestore asking(isAsking, true);
+        StringAttr alias = known->get(entity, [&] {
+          return StringAttr::get(
+              context, ask<std::string>(*fn, {}, entity).value_or(""));
+        });
+        return alias ? alias.getValue() : StringRef();
+      };
+}
+
 Exports exports("assembly", [](nb::module_ &m) {
   nb::enum_<FormIndex> forms(m, "Form");
   // The order in which they were made is the linker's.
@@ -171,6 +198,7 @@ Exports exports("assembly", [](nb::module_ &m) {
     forms.value(form->name.data(), FormIndex(index));
   bindEnum<StyleKind>(m, "StyleKind");
   bindEnum<TypeOrigin>(m, "TypeOrigin");
+  m.def("set_alias", setAlias);
   m.def("set_op_format", setOpFormat);
   m.def("set_parametric_format", setParametricFormat);
   m.def("set_result_names",

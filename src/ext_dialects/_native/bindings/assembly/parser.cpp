@@ -17,7 +17,9 @@ nb::handle parseErrorClass() {
 }
 
 EXT_ANNOTATED(Integer, "int")
+EXT_ANNOTATED(Real, "float")
 EXT_ANNOTATED(Text, "str")
+EXT_ANNOTATED(Words, EXT_ITERABLE("str"))
 EXT_ANNOTATED(UnresolvedObject, "Unresolved")
 EXT_ANNOTATED(RegionArguments, EXT_ITERABLE("tuple[Unresolved, mlir.ir.Type]"))
 
@@ -128,6 +130,45 @@ Integer parseInteger(Parser &self, bool optional) {
   return toPythonInt(value, value.getBitWidth() > 1);
 }
 
+Text parseKeyword(Parser &self, bool optional, Words among) {
+  std::vector<std::string> words;
+  if (PyUnicode_Check(among.ptr()))
+    words.push_back(nb::cast<std::string>(among));
+  else if (!among.is_none() && !nb::try_cast(nb::list(among), words))
+    raiseWrongType(Named{"among"}, "strings", among);
+  SmallVector<StringRef> allowed(words.begin(), words.end());
+  StringRef keyword;
+  self.run([&](AsmParser &parser) -> ParseResult {
+    if (succeeded(among.is_none()
+                      ? parser.parseOptionalKeyword(&keyword)
+                      : parser.parseOptionalKeyword(&keyword, allowed)) ||
+        optional)
+      return success();
+    return parser.emitError(parser.getCurrentLocation(),
+                            among.is_none() ? "expected valid keyword"
+                                            : "expected one of: ")
+           << llvm::join(words, ", ");
+  });
+  return keyword.empty() ? nb::none() : toStr(keyword);
+}
+
+/// An integer is none, unless it is the bits of a double as MLIR prints them.
+bool beginsFloat(const char *text) {
+  text = *text == '-' ? nextToken(text + 1) : text;
+  if (text[0] == '0' && text[1] == 'x')
+    return std::strspn(text + 2, "0123456789abcdefABCDEF") == 16;
+  size_t digits = std::strspn(text, "0123456789");
+  return digits != 0 && text[digits] == '.';
+}
+
+Real parseFloat(Parser &self, bool optional) {
+  if (optional && !beginsFloat(nextToken(self.call().parsed.parser)))
+    return nb::none();
+  double value;
+  self.run([&](AsmParser &parser) { return parser.parseFloat(value); });
+  return nb::object(nb::float_(value));
+}
+
 Text parseString(Parser &self, bool optional) {
   if (optional && !self.sees('"'))
     return nb::none();
@@ -218,7 +259,9 @@ nb::object readRef(Parser &self, const Schema &schema, const Element &element) {
     self.run([&](AsmParser &parser) -> ParseResult {
       Solutions solutions;
       std::string error =
-          attr ? field.constraint->whyNot(toEntity(attr), solutions) : "";
+          attr && !isAbsent(attr)
+              ? field.constraint->whyNot(toEntity(attr), solutions)
+              : "";
       if (error.empty())
         return success();
       return parser.emitError(parser.getNameLoc(), field.label() + " " + error);
@@ -377,6 +420,8 @@ static Exports exports("assembly", [](nb::module_ &m) {
   nb::class_<Unresolved>(m, "Unresolved");
   nb::class_<Parser> parser(m, "AsmParser");
   bindBoth(parser, "integer", parseInteger);
+  bindBoth(parser, "float", parseFloat);
+  bindBoth(parser, "keyword", parseKeyword, "among"_a = nb::none());
   bindBoth(parser, "string", parseString);
   bindBoth(parser, "type", parseType);
   bindBoth(parser, "attribute", parseAttribute, "type"_a = nb::none());
@@ -389,18 +434,6 @@ static Exports exports("assembly", [](nb::module_ &m) {
       .def("parse_optional_literal",
            [](Parser &self, std::string_view text) {
              return parseLiteral(self, text, true);
-           })
-      .def("parse_keyword",
-           [](Parser &self) {
-             StringRef keyword;
-             self.run([&](AsmParser &p) { return p.parseKeyword(&keyword); });
-             return Text(toStr(keyword));
-           })
-      .def("parse_float",
-           [](Parser &self) {
-             double value;
-             self.run([&](AsmParser &p) { return p.parseFloat(value); });
-             return value;
            })
       .def("parse_symbol_name",
            [](Parser &self) {

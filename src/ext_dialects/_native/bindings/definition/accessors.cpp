@@ -103,10 +103,13 @@ void OpField::setOperands(nb::handle value) const {
   Segment old = segment();
   if (llvm::equal(values, op->getOperands().slice(old.start, old.size)))
     return;
-  modifyInPlace(op, [&] {
-    definition->setOperands(op, *field, old, values);
-    return true;
-  });
+  modifyInPlace(
+      op,
+      [&] {
+        definition->setOperands(op, *field, old, values);
+        return true;
+      },
+      Change::EditInputs);
 }
 
 void OpField::setAttribute(nb::handle value) const {
@@ -125,10 +128,13 @@ void OpField::setAttribute(nb::handle value) const {
                        .convert(value, *spec, *field);
   live(handle);
   if (attr != old)
-    modifyInPlace(op, [&] {
-      definition->setInherentAttr(op, field->attrName, attr);
-      return true;
-    });
+    modifyInPlace(
+        op,
+        [&] {
+          definition->setInherentAttr(op, field->attrName, attr);
+          return true;
+        },
+        Change::EditInputs);
 }
 
 void OpField::set(nb::handle value) const {
@@ -263,7 +269,7 @@ static Exports exports([](nb::module_ &m) {
       for (Attribute parameter : ParametricDefinition::getParameters(entity))
         parameters.append(
             wrapAttr(nb::inst_ptr<py::BaseContextObject>(object)->getContext(),
-                     parameter));
+                     isAbsent(parameter) ? Attribute() : parameter));
     return parameters;
   });
 });

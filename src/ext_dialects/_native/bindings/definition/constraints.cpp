@@ -79,6 +79,12 @@ static Exports exports([](nb::module_ &m) {
                         {.kind = Kind::Is,
                          .value = peekEntity(entity, nullptr, Named{"it"})});
                   })
+      .def_static("absent",
+                  [](py::PyMlirContext &context) {
+                    return make(
+                        {.kind = Kind::Is,
+                         .value = absentParameter(unwrap(context.get()))});
+                  })
       .def_static("family",
                   [](const Family &family, const Children &children) {
                     return make({.kind = Kind::Base,

@@ -68,10 +68,13 @@ public:
         refuse(format("'{0}' op {1}", schema.name, error));
     }
     addSegmentSizes(FieldKind::Result, resultSizes);
-    return Operation::create(location, definition.getOperationName(),
-                             resultTypes, operands,
-                             attributes.getDictionary(definition.getContext()),
-                             nullptr, successors, numRegions);
+    Operation *op = Operation::create(
+        location, definition.getOperationName(), resultTypes, operands,
+        attributes.getDictionary(definition.getContext()), nullptr, successors,
+        numRegions);
+    if (definition.completeFn)
+      definition.completeFn(op);
+    return op;
   }
 
 private:
@@ -320,10 +323,13 @@ nb::object getParametric(PyTypeObject *cls, ArrayRef<PyObject *> args,
     auto what = [&, &field = field] {
       return format("parameter '{0}' of '{1}'", field.name, definition.label());
     };
-    parameters.push_back(
-        AttributeConverter{*context, solutions.front(), what}.convert(
-            argumentFor(spec, field, slot), spec, field));
-    if (field.constraint->hasVariables)
+    nb::object value = argumentFor(spec, field, slot);
+    Attribute attr =
+        value ? AttributeConverter{*context, solutions.front(), what}.convert(
+                    value, spec, field)
+              : Attribute();
+    parameters.push_back(attr ? attr : field.defaultValue);
+    if (attr && field.constraint->hasVariables)
       field.constraint->check(toEntity(parameters.back()), solutions);
   }
   std::string error;

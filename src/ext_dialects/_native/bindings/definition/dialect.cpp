@@ -24,12 +24,21 @@ std::vector<Field> lowerFields(ContextRef &context, const Schema &schema,
                                nb::handle lowered) {
   std::vector<Field> fields;
   fields.reserve(schema.specs.size());
-  for (const FieldSpec &spec : schema.specs) {
+  for (auto [index, spec] : llvm::enumerate(schema.specs)) {
     fields.push_back(
         {nb::cast<std::string>(spec.name), spec.kind, spec.arity,
          nb::cast<ConstraintHandle &>(lowered[spec.constraint]).constraint,
          spec.inferred});
     Field &field = fields.back();
+    if (field.inferred)
+      field.copy = toTypeCopy(schema, schema.fields[index].attr("copy"));
+    if (field.kind == FieldKind::Region &&
+        field.constraint->kind == Constraint::Kind::AllOf) {
+      field.numBlocks =
+          nb::cast<std::optional<unsigned>>(spec.constraint.attr("blocks"));
+      field.constrainsArguments =
+          spec.constraint.attr("has_arguments").is(Py_True);
+    }
     if (field.kind != FieldKind::Attribute)
       continue;
     field.attrName = StringAttr::get(unwrapContext(context),
@@ -170,6 +179,9 @@ void defineParametric(ParametricHandle &self, nb::handle lowered,
   std::vector<Field> fields =
       lowerFields(self.context, schemaOf(definition.pythonClass), lowered);
   run.raiseOwnException();
+  for (Field &field : fields)
+    if (field.arity == Arity::Optional)
+      field.defaultValue = absentParameter(unwrapContext(self.context));
   definition.fields = std::move(fields);
   if (verifier.is_none())
     return;
@@ -200,6 +212,22 @@ void setMaterializer(DialectHandle &self, nb::handle fn) {
                       "of type {1}",
                       type, op->getResult(0).getType()));
     });
+  };
+}
+
+void setAttributeVerifier(DialectHandle &self, Function fn) {
+  self.dialect->verifyAttributeFn = [callback = Callback::create(
+                                         self.context, fn,
+                                         format("verify_attribute of '{0}'",
+                                                self.dialect->getNamespace()))](
+                                        Operation *op, NamedAttribute attr) {
+    auto reason = callVerifier(*callback, op, [&](ContextRef &context) {
+      return nb::make_tuple(wrapOp(context, op), toStr(attr.getName()),
+                            wrapAttr(context, attr.getValue()));
+    });
+    if (reason && !reason->empty())
+      op->emitOpError() << "attribute " << attr.getName() << ": " << *reason;
+    return failure(reason.has_value());
   };
 }
 
@@ -241,6 +269,7 @@ static Exports exports([](nb::module_ &m) {
       .def("declare_parametric", declareParametric)
       .def("set_version", setDialectVersion, "version"_a, "upgrade"_a.none(),
            "rank"_a)
+      .def("set_attribute_verifier", setAttributeVerifier)
       .def("set_materializer", setMaterializer)
       .def("set_canonicalization_fn", [](DialectHandle &self, nb::handle fn) {
         self.dialect->canonicalizationFn = makeCanonicalizationFn(

@@ -1,7 +1,6 @@
 // Attaches traits and Python hooks to a loaded op.
 #include "bindings/definition/accessors.h"
 #include "bindings/definition/loaded.h"
-#include "bindings/definition/values.h"
 
 namespace ext {
 namespace {
@@ -19,109 +18,6 @@ void addVerifier(OpDefinitionHandle &self, nb::handle fn, bool afterRegions) {
           op->emitOpError(*reason);
         return failure(reason.has_value());
       });
-}
-
-/// Whether an attribute of type `found` cannot be a constant of type
-/// `expected`. Constants of a dialect's own type are made of whatever it likes.
-bool isMistyped(Type found, Type expected) {
-  return found != expected && !isa<NoneType>(found) &&
-         (expected.isIntOrIndexOrFloat() ||
-          isa<ShapedType, ComplexType>(expected));
-}
-
-/// Null if the item is the result itself, which is no fold.
-OpFoldResult toFoldResult(ContextRef &context, nb::handle item, OpResult result,
-                          ArrayRef<Attribute> constants) {
-  Operation *op = result.getOwner();
-  auto what = [&] {
-    return format("the fold of result #{0}", result.getResultNumber());
-  };
-  auto refuseType = [&](Type found) {
-    refuse(format("{0} must have type {1}, but has type {2}", what(),
-                  result.getType(), found));
-  };
-
-  if (peek<py::PyValue>(item, stock.value) || peekOperation(item)) {
-    Value value = toValue(item, op->getContext(), what);
-    if (value.getDefiningOp() == op)
-      return {};
-    if (!value.getParentRegion() ||
-        !value.getParentRegion()->isAncestor(op->getParentRegion()))
-      refuse(what() +
-             " must be a value that the op could use; a fold cannot build ops");
-    if (value.getType() != result.getType())
-      refuseType(value.getType());
-    return value;
-  }
-  Attribute attr = AttributeConverter{context, {}, what}.convertToType(
-      item, result.getType());
-  if (auto typed = dyn_cast<TypedAttr>(attr);
-      typed && isMistyped(typed.getType(), result.getType())) {
-    bool isOperand = llvm::any_of(
-        llvm::zip(constants, op->getOperandTypes()), [&](auto operand) {
-          return std::get<0>(operand) == attr &&
-                 std::get<1>(operand) == result.getType();
-        });
-    if (!isOperand)
-      refuseType(typed.getType());
-  }
-  PythonDialect &dialect = DynamicOpDefinition::lookup(op)->getPythonDialect();
-  if (!dialect.materializeFn && dialect.constantOps.empty())
-    refuse(format("{0} is an attribute, but the dialect '{1}' has neither a "
-                  "ConstantLike op nor materialize_constant",
-                  what(), dialect.getNamespace()));
-  return attr;
-}
-
-SmallVector<OpFoldResult, 2> callFold(nb::handle fn, ContextRef &context,
-                                      Operation *op,
-                                      ArrayRef<Attribute> constants) {
-  nb::object adaptor = makeAdaptor(
-      context, *DynamicOpDefinition::lookup(op), OpInputs::of(op),
-      [&](unsigned i) {
-        return wrapAttr(context,
-                        i < constants.size() ? constants[i] : Attribute());
-      },
-      false);
-  nb::object answer = fn(wrapOp(context, op), adaptor);
-  if (answer.is_none())
-    return {};
-  // A list is the elements of one constant only for a shaped result.
-  bool isList = PyList_Check(answer.ptr()) || PyTuple_Check(answer.ptr());
-  if (isList && op->getNumResults() == 1 &&
-      isa<ShapedType>(op->getResult(0).getType()))
-    isList = nb::len(answer) == 1 && nb::inst_check(answer[0]);
-  nb::tuple items = isList ? nb::tuple(answer) : nb::make_tuple(answer);
-  if (items.size() != op->getNumResults())
-    refuse(format("fold must return {0}, but returned {1}",
-                  counted(op->getNumResults(), "value"), items.size()));
-  SmallVector<OpFoldResult, 2> folded;
-  for (OpResult result : op->getResults())
-    if (!folded.emplace_back(toFoldResult(
-            context, items[result.getResultNumber()], result, constants)))
-      return {};
-  if (op->hasTrait<OpTrait::ConstantLike>() &&
-      !llvm::all_of(folded, llvm::IsaPred<Attribute>))
-    refuse("the fold of a ConstantLike op must return an attribute");
-  return folded;
-}
-
-void setFold(OpDefinitionHandle &self, nb::handle fn) {
-  auto fold = [callback = self.hook(fn, "fold", PythonOps::InRewrites)](
-                  Operation *op, ArrayRef<Attribute> constants,
-                  SmallVectorImpl<OpFoldResult> &results) {
-    SmallVector<OpFoldResult, 2> folded;
-    bool returned =
-        callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-          folded = callFold(fn, frame.context, op, constants);
-        });
-    if (!returned || folded.empty())
-      return failure();
-    results.append(folded);
-    return success();
-  };
-  auto &folders = self->folders;
-  folders.insert(folders.begin(), std::move(fold));
 }
 
 void checkInferredCount(const DynamicOpDefinition &definition, size_t count) {
@@ -199,7 +95,6 @@ static Exports exports([](nb::module_ &m) {
           "field", [](OpDefinitionHandle &, std::nullptr_t) {}, "name"_a.none(),
           nb::sig("def field(self, name: None) -> None"))
       .def("add_verifier", addVerifier, "fn"_a, "after_regions"_a)
-      .def("set_fold", setFold)
       .def(
           "set_canonicalization_fn",
           [](OpDefinitionHandle &self, nb::handle fn) {

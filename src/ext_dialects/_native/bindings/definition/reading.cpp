@@ -151,7 +151,7 @@ nb::object toPythonFloat(APFloat number) {
 
 nb::object readAttribute(ContextRef &context, Attribute attr,
                          const FieldSpec &spec) {
-  if (!attr)
+  if (!attr || isAbsent(attr))
     return nb::none();
   if (spec.codec.decode.is(readScalarFn))
     if (nb::object scalar = readScalar(attr))

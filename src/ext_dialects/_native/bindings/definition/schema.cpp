@@ -32,7 +32,7 @@ FieldSpec readSpec(nb::handle field) {
           .keywordOnly = member("kw_only").is(Py_True),
           .readsAsType = member("reads_as_type").is(Py_True),
           .codec = {memberOf(codec, "encode"), memberOf(codec, "decode"),
-                    memberOf(codec, "keeps"),
+                    memberOf(codec, "keeps"), memberOf(codec, "takes"),
                     memberOf(codec, "is_scalar").is(Py_True)}};
 }
 
@@ -48,6 +48,17 @@ int traverse(PyObject *self, visitproc visit, void *arg) {
 }
 
 } // namespace
+
+TypeCopy toTypeCopy(const Schema &schema, nb::handle from) {
+  TypeCopy copy;
+  if (from.is_none())
+    return copy;
+  for (nb::handle name : from.attr("sources"))
+    copy.sources.push_back(schema.find(
+        checked(PyUnicode_InternFromString(nb::str(name).c_str())).ptr()));
+  copy.onlyTensors = from.attr("only_tensors").is(Py_True);
+  return copy;
+}
 
 ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls) {
   return ParametricDefinition::lookup(context, isTypeClass(cls),

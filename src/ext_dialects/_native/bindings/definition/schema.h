@@ -21,7 +21,7 @@ struct FieldSpec {
   bool readsAsType;
   /// See `Codec`.
   struct {
-    nb::handle encode, decode, keeps;
+    nb::handle encode, decode, keeps, takes;
     bool isScalar;
   } codec;
 };
@@ -78,6 +78,9 @@ private:
   uint64_t cachedContext = 0;
   void *cachedDefinition = nullptr;
 };
+
+/// From a Python TypeCopy among the schema's fields, or None.
+TypeCopy toTypeCopy(const Schema &schema, nb::handle copy);
 
 /// The type or attribute that `context` has under the name of `cls`, or null.
 ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls);

@@ -21,6 +21,12 @@ bool isBool(nb::handle value) {
          StringRef(Py_TYPE(value.ptr())->tp_name) == "numpy.bool";
 }
 
+bool isEnumMember(nb::handle value) {
+  static nb::handle cls =
+      nb::getattr(nb::module_::import_("enum"), "Enum").release();
+  return nb::isinstance(value, cls);
+}
+
 [[noreturn]] void raiseDoesNotFit(What what, nb::handle value, Type type) {
   bool isHuge =
       PyLong_Check(value.ptr()) && toAPInt(value).getSignificantBits() > 1024;
@@ -205,8 +211,33 @@ Type AttributeConverter::pickType(const Constraint *constraint,
   return {};
 }
 
+/// A member stands for the attribute whose one parameter is its enum.
+Attribute
+AttributeConverter::toEnumAttribute(nb::handle value,
+                                    const Constraint &constraint) const {
+  StringRef label = constraint.name;
+  ParametricDefinition *definition =
+      label.consume_front("#")
+          ? ParametricDefinition::lookup(unwrapContext(context), false, label)
+          : nullptr;
+  if (!definition || !definition->fields || definition->fields->size() != 1 ||
+      !isEnumMember(value))
+    return {};
+  const FieldSpec &spec = schemaOf(definition->pythonClass).specs.front();
+  if (!spec.codec.takes || !nb::bool_(spec.codec.takes(value)))
+    return {};
+  std::string error;
+  Entity entity =
+      definition->get(convert(value, spec, definition->fields->front()), error);
+  if (!entity)
+    refuse(format("{0}: {1}", what(), error));
+  return cast<Attribute>(entity);
+}
+
 Attribute AttributeConverter::toFamily(nb::handle value,
                                        const Constraint &constraint) const {
+  if (constraint.family == &ParametricDefinition::family)
+    return toEnumAttribute(value, constraint);
   Contents contents =
       constraint.family ? constraint.family->contents : Contents::Other;
   const Constraint *type =
@@ -346,7 +377,8 @@ Attribute AttributeConverter::convert(nb::handle value,
     throw nb::python_error();
   llvm::scope_exit leave(Py_LeaveRecursiveCall);
   Attribute attr = tryConvert(value, constraint);
-  if (!attr && nb::isinstance(value, nb::module_::import_("enum").attr("Enum")))
+  if (!attr && isEnumMember(value) &&
+      constraint.family != &ParametricDefinition::family)
     return convert(value.attr("value"), constraint);
   if (!attr)
     raiseWrongType(what,

@@ -42,6 +42,8 @@ private:
   Attribute tryConvert(nb::handle value, const Constraint &constraint) const;
   Attribute toUnion(nb::handle value, const Constraint &constraint) const;
   Attribute toFamily(nb::handle value, const Constraint &constraint) const;
+  Attribute toEnumAttribute(nb::handle value,
+                            const Constraint &constraint) const;
   Attribute toSameKind(nb::handle value, Attribute model) const;
   Attribute toNatural(nb::handle value) const;
   Attribute toNumber(nb::handle value, Type type) const;

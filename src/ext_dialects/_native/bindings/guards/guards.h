@@ -6,6 +6,7 @@
 #pragma once
 
 #include "bindings/guards/arguments.h"
+#include "bindings/runtime/callback.h"
 
 namespace ext {
 
@@ -59,7 +60,8 @@ void intercept(const char *className, Names names, Guard guard);
 /// The guard of the `OpView.__init__` that builds an op.
 nb::object buildOpView(Call call);
 /// Proceeds with a call that changes `op` in place.
-nb::object modify(const Call &call, Operation *op);
+nb::object modify(const Call &call, Operation *op,
+                  Change::Kind kind = Change::Edit);
 /// Erases `op` as its `erase` method does; `erase` is the unchecked way.
 void eraseChecked(py::PyOperation &op, function_ref<void()> erase);
 

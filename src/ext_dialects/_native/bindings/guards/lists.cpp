@@ -156,7 +156,10 @@ template <typename List> nb::object setItem(const Call &call) {
   nb::object old = call.get(0)[index];
   return old.equal(nb::handle(call.all().back()))
              ? nb::none()
-             : modify(call, live(*holderOf(list).get()));
+             : modify(call, live(*holderOf(list).get()),
+                      std::is_same_v<List, py::PyOpOperandList>
+                          ? Change::EditInputs
+                          : Change::Edit);
 }
 
 } // namespace

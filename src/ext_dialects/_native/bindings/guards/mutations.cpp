@@ -141,12 +141,15 @@ nb::object setAttribute(const Call &call) {
     return call.proceed();
   Operation *op = ownerOfSelf<py::PyOpAttributeMap>(call);
   nb::object error;
-  modifyInPlace(op, [&] {
-    DictionaryAttr before = op->getAttrDictionary();
-    if (!call.proceed())
-      error = takeException();
-    return op->getAttrDictionary() != before;
-  });
+  modifyInPlace(
+      op,
+      [&] {
+        DictionaryAttr before = op->getAttrDictionary();
+        if (!call.proceed())
+          error = takeException();
+        return op->getAttrDictionary() != before;
+      },
+      Change::EditInputs);
   if (error)
     reraise(error);
   return nb::none();
@@ -225,14 +228,17 @@ nb::object eraseArgument(const Call &call) {
 
 } // namespace
 
-nb::object modify(const Call &call, Operation *op) {
+nb::object modify(const Call &call, Operation *op, Change::Kind kind) {
   nb::object result;
-  modifyInPlace(op, [&] {
-    // The driver's listener may call Python, which needs the error out of the
-    // way.
-    result = checked(call.proceed().release().ptr());
-    return true;
-  });
+  modifyInPlace(
+      op,
+      [&] {
+        // The driver's listener may call Python, which needs the error out of
+        // the way.
+        result = checked(call.proceed().release().ptr());
+        return true;
+      },
+      kind);
   return result;
 }
 
@@ -276,7 +282,9 @@ static Exports exports([](nb::module_ &) {
     return modify(call, selfOp(call));
   };
   guardSetter("_OperationBase", "location", modifySelf);
-  guard("Operation", {"replace_uses_of_with"}, modifySelf);
+  guard("Operation", {"replace_uses_of_with"}, [](const Call &call) {
+    return modify(call, selfOp(call), Change::EditInputs);
+  });
   guard("OpAttributeMap", {"__setitem__", "__delitem__"}, setAttribute);
   guard("SymbolTable", {"set_symbol_name", "set_visibility"},
         [](const Call &call) {

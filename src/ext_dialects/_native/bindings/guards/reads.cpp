@@ -97,6 +97,14 @@ nb::object makeUniqued(const Call &call) {
   return result;
 }
 
+nb::object proceed(const Call &call) { return call.proceed(); }
+
+/// The stock `==` raises on None, which is what an optional field may be.
+template <Guard otherwise> nb::object compare(const Call &call) {
+  return call.numPositional() == 2 && call.args[1] == Py_None ? nb::bool_(false)
+                                                              : otherwise(call);
+}
+
 void guardConstructors() {
   for (nb::handle item : irModule().attr("__dict__").attr("items")()) {
     auto *type = asType(nb::handle(item[1]));
@@ -133,7 +141,11 @@ static Exports exports([](nb::module_ &) {
   intercept("_OperationBase", {"result"}, readResult);
   intercept("Value", {"type"}, readType);
   intercept("_OperationBase", {"__hash__"}, hashOp);
-  intercept("_OperationBase", {"__eq__"}, compareOps);
+  intercept("_OperationBase", {"__eq__"}, compare<compareOps>);
+  for (const char *name :
+       {"AffineExpr", "AffineMap", "Attribute", "Block", "IntegerSet",
+        "Location", "Module", "Region", "TypeID", "Value"})
+    intercept(name, {"__eq__"}, compare<proceed>);
   guard("_OperationBase", {"is_before_in_block"}, compareOrder);
   guard("Block", {"region"}, [](const Call &call) {
     toPlacedBlock(call.get(0), nullptr, Named{"self"});

@@ -12,9 +12,16 @@
 namespace ext {
 namespace {
 
-/// Fails the current run with the Python error that is set.
-void failRun(const std::string &where) {
+/// Fails the current run with the Python error that is set. `location` is None
+/// or where the callback was called.
+void failRun(const std::string &where, nb::handle location) {
   nb::object exception = takeException();
+  // A pass reports such an error as it does its own, and a driver raises it.
+  if (PyErr_GivenExceptionMatches(exception.ptr(), locatedErrorClass().ptr()) &&
+      !nb::steal(PyObject_CallMethod(exception.ptr(), "_leave_callback", "OO",
+                                     location.ptr(),
+                                     Run::thread().pass ? Py_True : Py_False)))
+    exception = takeException();
   nb::object note = toStr(where);
   if (!where.empty() && !nb::steal(PyObject_CallMethod(
                             exception.ptr(), "add_note", "O", note.ptr())))
@@ -202,8 +209,13 @@ bool Callback::invokeHere(
   } catch (abi::__forced_unwind &) {
     sleepForever();
   } catch (...) {
+    nb::object location = nb::none();
+    if (state && site.location) {
+      ContextRef context = state->getRef();
+      location = wrapLocation(context, site.location);
+    }
     setPythonError();
-    failRun(where());
+    failRun(where(), location);
     return false;
   }
 }
@@ -218,10 +230,17 @@ CheckedRewriter *rewriterFor(Operation *op, Change change) {
       site.rewriter->checkNotReplaced(change.verb, op);
     return site.rewriter;
   }
+  if (change.kind == Change::EditInputs && op == site.op &&
+      site.beforeInputsChange) {
+    site.beforeInputsChange();
+    return nullptr;
+  }
   const char *reason = nullptr;
-  if (!site.passOp)
-    reason = "only a pattern may change the IR, not a verifier, fold, listener "
-             "or other hook";
+  if (site.beforeInputsChange)
+    reason = "a fold may change only the operands and attributes of its own op";
+  else if (!site.passOp)
+    reason = "only a pattern may change the IR, not a verifier, listener or "
+             "other hook";
   else if ((change.kind == Change::Move || change.kind == Change::Remove) &&
            !(site.mayRemove && site.passOp->isProperAncestor(op)))
     reason = site.mayRemove ? "a pass may remove only what is inside its op"
@@ -233,11 +252,18 @@ CheckedRewriter *rewriterFor(Operation *op, Change change) {
   return nullptr;
 }
 
-void modifyInPlace(Operation *op, function_ref<bool()> change) {
-  if (CheckedRewriter *rewriter = rewriterFor(op, {"modify"}))
+void modifyInPlace(Operation *op, function_ref<bool()> change,
+                   Change::Kind kind) {
+  if (CheckedRewriter *rewriter = rewriterFor(op, {"modify", kind}))
     rewriter->modify(op, change);
   else
     change();
+}
+
+nb::handle locatedErrorClass() {
+  static nb::handle type = PyErr_NewException(
+      "ext_dialects._native._module.LocatedError", nullptr, nullptr);
+  return type;
 }
 
 nb::handle verifyErrorClass() {
@@ -288,6 +314,14 @@ callVerifier(Callback &verifier, CallSite site,
 }
 
 static Exports exports([](nb::module_ &m) {
+  m.def("emit_error",
+        [](py::PyLocation &location, const std::string &message,
+           std::vector<std::pair<std::string, py::PyLocation>> notes) {
+          InFlightDiagnostic error = emitError(unwrap(location.get()), message);
+          for (auto &[text, place] : notes)
+            error.attachNote(unwrap(place.get())) << text;
+        });
+  m.attr("LocatedError") = locatedErrorClass();
   m.attr("VerifyError") = verifyErrorClass();
 });
 

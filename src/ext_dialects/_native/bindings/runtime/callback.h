@@ -27,6 +27,9 @@ struct CallSite {
   /// inside that, and only if `mayRemove`.
   Operation *passOp = nullptr;
   bool mayRemove = true;
+  /// If set, the operands and attributes of `op` may change, after this is
+  /// called.
+  function_ref<void()> beforeInputsChange = nullptr;
   /// An emitted error is its answer, and does not fail the run.
   bool isVerifier = false;
   /// A function given to `PassManager.add`. As with the stock bindings, it has
@@ -96,6 +99,8 @@ struct Change {
   enum Kind {
     /// It stays where it is.
     Edit,
+    /// The same, and only its operands or attributes change.
+    EditInputs,
     /// Only its users change.
     ReplaceUses,
     Move,
@@ -114,10 +119,14 @@ CheckedRewriter *rewriterFor(Operation *op, Change change);
 
 /// Changes `op` in place, telling the driver if a pattern is running. `change`
 /// returns whether it changed anything.
-void modifyInPlace(Operation *op, function_ref<bool()> change);
+void modifyInPlace(Operation *op, function_ref<bool()> change,
+                   Change::Kind kind = Change::Edit);
 
 /// `ext_dialects.VerifyError`.
 nb::handle verifyErrorClass();
+
+/// The base of `ext_dialects.DiagnosticError`.
+nb::handle locatedErrorClass();
 
 /// Calls a user's verifier. Returns why it rejects, or nothing if it accepts;
 /// the reason is empty if it has been reported some other way.

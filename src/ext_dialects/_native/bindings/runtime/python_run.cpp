@@ -66,7 +66,12 @@ void PythonRun::raiseAsMLIRError() {
     diagnostics =
         nb::getattr(takeException(), "error_diagnostics", diagnostics);
   nb::object message = toStr(run.getMessage());
-  if (cause) {
+  if (cause &&
+      PyErr_GivenExceptionMatches(cause.ptr(), locatedErrorClass().ptr())) {
+    message = nb::len(diagnostics)
+                  ? toStr("Failure while executing pass pipeline")
+                  : nb::str(cause);
+  } else if (cause) {
     nb::object lines = nb::module_::import_("traceback")
                            .attr("format_exception")(cause, "chain"_a = false);
     message = nb::str("{}:\n{}").format(

@@ -1,5 +1,4 @@
-// What importing IRDL needs from MLIR and from the constraint checker.
-#include "bindings/definition/constraints.h"
+// What importing IRDL needs from MLIR.
 #include "bindings/runtime/convert.h"
 
 namespace ext {
@@ -17,21 +16,7 @@ std::optional<py::PyTypeID> findBase(py::PyMlirContext &wrapper, bool isType,
   return std::nullopt;
 }
 
-/// Empty if `object` satisfies the constraint, whose variables it then binds.
-std::string explain(Solutions &self, ConstraintHandle &handle,
-                    nb::handle object) {
-  Entity entity = peekEntity(object, nullptr, Named{"it"});
-  if (!entity)
-    raiseWrongType(Named{"it"}, "a type or an attribute", object);
-  return handle.constraint->whyNot(entity, self);
-}
-
-Exports exports("irdl", [](nb::module_ &m) {
-  m.def("find_base", findBase);
-  nb::class_<Solutions>(m, "Solutions")
-      .def(nb::init<>())
-      .def("why_not", explain);
-});
+Exports exports("irdl", [](nb::module_ &m) { m.def("find_base", findBase); });
 
 } // namespace
 } // namespace ext

@@ -62,7 +62,21 @@ struct CastModel : CastOpInterface::FallbackModel<CastModel> {
   static bool areCastCompatible(TypeRange, TypeRange) { return true; }
 };
 
+void addAllTypesMatch(OpDefinitionHandle &op, Fields fields) {
+  op->verifiers.push_back([&definition = *op,
+                           fields](Operation *op) -> LogicalResult {
+    TypeRange first = definition.getTypes(op, *fields.front());
+    for (const Field *field : fields)
+      if (TypeRange types = definition.getTypes(op, *field); types != first)
+        return op->emitOpError() << field->label() << " must have the types of "
+                                 << fields.front()->label() << ", (" << first
+                                 << "), but has (" << types << ")";
+    return success();
+  });
+}
+
 Exports exports("traits", [](nb::module_ &m) {
+  m.def("all_types_match", addAllTypesMatch);
   m.def("commutative", [](OpDefinitionHandle &op) { addCommutative(*op); });
   m.def("constant_like", [](OpDefinitionHandle &op, const Field &value) {
     addConstantLike(*op, value);

@@ -1,8 +1,7 @@
-// DestinationStyleOpInterface, and the effects and result types that follow.
+// DestinationStyleOpInterface, and the effects that follow.
 #include "core/traits/destination_style.h"
 
 #include "bindings/traits/trait.h"
-#include "core/ir/inference.h"
 #include "core/traits/effects.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 
@@ -42,40 +41,17 @@ void appendEffects(Operation *op, Effects &effects) {
   }
 }
 
-void inferFromInits(DynamicOpDefinition &definition, Fields inits) {
-  definition.inferFn = [&definition, inits](const OpInputs &inputs, Location,
-                                            SmallVectorImpl<Type> &types) {
-    ArrayRef<const Field *> results = definition.getFields(FieldKind::Result);
-    for (auto [index, field] : llvm::enumerate(inits)) {
-      auto segment =
-          definition.getSegment(inputs, *field, inputs.operands.size());
-      if (!segment)
-        return failure();
-      bool isNeeded =
-          index < results.size() && results[index]->arity == Arity::Single;
-      for (Value init : inputs.operands.slice(segment->start, segment->size))
-        if (isNeeded || isa<TensorType>(init.getType()))
-          types.push_back(init.getType());
-    }
-    return success();
-  };
-  definition.verifiers.push_back(verifyInferredResults);
-  attachInferTypeInterface(definition);
-}
-
-void addDestinationStyle(OpDefinitionHandle &op, Fields inits, bool readsInits,
-                         bool infersResults) {
+void addDestinationStyle(OpDefinitionHandle &op, Fields inits,
+                         bool readsInits) {
   op->getState<DestinationStyle>() = {inits.front(), inits.back(), readsInits};
   op->addInterface<DestinationStyleOpInterface::Model<InitsView>>();
   addStructuralVerifier(*op, verifyInits);
   addEffectsInterface(*op).all.push_back(appendEffects);
-  if (infersResults)
-    inferFromInits(*op, std::move(inits));
 }
 
 Exports exports("traits", [](nb::module_ &m) {
   m.def("destination_style", addDestinationStyle, "op"_a, "inits"_a,
-        "reads_inits"_a, "infers_results"_a);
+        "reads_inits"_a);
 });
 
 } // namespace

@@ -1,4 +1,4 @@
-// Interfaces of types.
+// Interfaces of types and attributes.
 #include "bindings/traits/trait.h"
 #include "core/runtime/memo.h"
 
@@ -20,7 +20,25 @@ void setLayout(ParametricHandle &type, Function compute) {
       };
 }
 
+struct TypedModel : TypedAttr::FallbackModel<TypedModel> {
+  /// What was saved by an older version may not have one until it is upgraded.
+  Type getType(Attribute attr) const {
+    ArrayRef<Attribute> parameters = ParametricDefinition::getParameters(attr);
+    size_t index = ParametricDefinition::lookup(attr)->typeIndex.value_or(-1);
+    auto held = index < parameters.size()
+                    ? dyn_cast<TypeAttr>(parameters[index])
+                    : TypeAttr();
+    return held ? held.getValue() : NoneType::get(attr.getContext());
+  }
+};
+
 Exports exports("traits", [](nb::module_ &m) {
+  m.def("typed_attribute", [](detail::InterfaceMap &interfaces) {
+    interfaces.insertModels<TypedModel>();
+  });
+  m.def("set_type_parameter", [](ParametricHandle &attr, unsigned index) {
+    attr.definition->typeIndex = index;
+  });
   m.def("memref_element", addModel<MemRefElementTypeInterface>);
   m.def("vector_element", addModel<VectorElementTypeInterface>);
   nb::class_<TypeLayout>(m, "TypeLayout")

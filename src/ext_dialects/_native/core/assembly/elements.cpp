@@ -72,7 +72,8 @@ bool Parsed::goesOn(const Element &element) const {
 
 Attribute Subject::getAttr(const Element &element) const {
   if (!op)
-    return parameters[element.slot];
+    return isAbsent(parameters[element.slot]) ? Attribute()
+                                              : parameters[element.slot];
   return format.definition->getAttr(OpInputs::of(op), *element.field);
 }
 

@@ -65,7 +65,8 @@ void attachFormat(DynamicOpDefinition &definition, Format owned) {
   for (auto [field, source] : llvm::zip(format->fields, format->typeSources)) {
     bool isBuilt = source.origin == TypeOrigin::Constraint;
     format->bindsVariables |= isBuilt && field.constraint->hasVariables;
-    format->infersTypes |= source.model || (isBuilt && format->checksInference);
+    format->infersTypes |=
+        source.model || source.copy || (isBuilt && format->checksInference);
   }
 
   definition.parseFn = [format](OpAsmParser &parser, OperationState &state) {
@@ -82,18 +83,22 @@ void attachFormat(ParametricDefinition &definition, Format owned) {
   auto format = std::make_shared<Format>(std::move(owned));
   prepare(*format, format->elements);
   definition.parseFn =
-      [format](AsmParser &parser, const char *end,
-               SmallVectorImpl<Attribute> &parameters) -> ParseResult {
+      [format,
+       &definition](AsmParser &parser, const char *end,
+                    SmallVectorImpl<Attribute> &parameters) -> ParseResult {
     Parsed parsed(*format, parser, nullptr, nullptr);
     parsed.end = end;
     if (parsed.parse(format->elements))
       return failure();
     for (auto [slot, field] : llvm::enumerate(format->fields))
-      if (!parameters.emplace_back(parsed.getAttrOrDefault(slot)))
+      if (!parameters.emplace_back(parsed.getAttrOrDefault(slot)) &&
+          slot != definition.typeIndex)
         return parser.emitError(parser.getCurrentLocation())
                << "expected the parameter '" << field.name << "'";
     return success();
   };
+  definition.readsDefaultSyntax =
+      format->elements.size() == 1 && !format->elements[0].style.cases.empty();
   StringRef mnemonic = definition.mnemonic;
   definition.printFn = [format, mnemonic](AsmPrinter &printer,
                                           ArrayRef<Attribute> parameters,

@@ -170,13 +170,14 @@ struct Element {
   std::function<void(const Subject &, const Element &)> printFn;
 };
 
-EXT_ENUM(TypeOrigin, Written, Constraint, Function, Field)
+EXT_ENUM(TypeOrigin, Written, Constraint, Function, Field, Copy)
 
 /// Where the parser gets the types of a field.
 struct TypeSource {
   TypeOrigin origin;
   /// The field whose type it shares.
   const Field *model = nullptr;
+  TypeCopy copy = {};
 };
 
 struct Format {

@@ -27,6 +27,14 @@ bool hasInferredTypes(const Format &format, Operation *op) {
       constraint.check(toEntity(attr), solutions);
   }
   for (auto [field, source] : fields) {
+    if (source.copy &&
+        typesOf(field) != TypeRange(source.copy.of([&](unsigned index) {
+          return typesOf(format.fields[index]);
+        })))
+      return false;
+    if (source.model && typesOf(*source.model).empty() &&
+        !typesOf(field).empty())
+      return false;
     if (!source.model &&
         !(source.origin == TypeOrigin::Constraint && format.checksInference))
       continue;

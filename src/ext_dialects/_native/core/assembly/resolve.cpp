@@ -117,8 +117,7 @@ private:
 
   ParseResult inferTypes() {
     for (auto [field, source] : llvm::zip(format.fields, format.typeSources)) {
-      if (source.origin == TypeOrigin::Written ||
-          source.origin == TypeOrigin::Function)
+      if (source.origin != TypeOrigin::Constraint && !source.model)
         continue;
       unsigned count =
           field.kind == FieldKind::Operand ? slotOf(&field).values.size : 1;
@@ -135,6 +134,16 @@ private:
                        << " does not give one valid type";
       slotOf(&field).types = {unsigned(parsed.types.size()), count};
       parsed.types.append(count, type);
+    }
+    // What these copy is known by now.
+    for (auto [field, source] : llvm::zip(format.fields, format.typeSources)) {
+      if (!source.copy)
+        continue;
+      SmallVector<Type, 2> types = source.copy.of(
+          [&](unsigned index) { return typesOf(&format.fields[index]); });
+      slotOf(&field).types = {unsigned(parsed.types.size()),
+                              unsigned(types.size())};
+      parsed.types.append(types);
     }
     return success();
   }

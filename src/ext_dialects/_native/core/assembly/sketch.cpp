@@ -1,6 +1,7 @@
 #include "core/assembly/sketch.h"
 
 #include "core/ir/numbers.h"
+#include "core/ir/parametric.h"
 #include "mlir/IR/BuiltinDialect.h"
 
 namespace ext {
@@ -33,7 +34,22 @@ bool Sketch::isRead(StringRef following) const {
   });
 }
 
+static bool mayNameItself(Entity entity) {
+  ParametricDefinition *definition = ParametricDefinition::lookup(entity);
+  return definition && definition->aliasFn;
+}
+
+LogicalResult Sketch::printAlias(Type type) {
+  sawAlias |= mayNameItself(type);
+  if (!mayNameItself(type) || !usesAliases)
+    return failure();
+  stream << "!a";
+  return success();
+}
+
 void Sketch::printType(Type type) {
+  if (succeeded(printAlias(type)))
+    return;
   sawAlias |= isa<TupleType>(type);
   if (!isa<BuiltinDialect>(type.getDialect()) ||
       (usesAliases && isa<TupleType>(type)))
@@ -51,7 +67,8 @@ void Sketch::printType(Type type) {
 
 LogicalResult Sketch::printAlias(Attribute attr) {
   bool canBeAlias =
-      isa<AffineMapAttr, IntegerSetAttr, LocationAttr, DistinctAttr>(attr);
+      isa<AffineMapAttr, IntegerSetAttr, LocationAttr, DistinctAttr>(attr) ||
+      mayNameItself(attr);
   sawAlias |= canBeAlias;
   if (!canBeAlias || !usesAliases)
     return failure();

@@ -35,6 +35,7 @@ public:
   void printAttribute(Attribute attr) override;
   void printAttributeWithoutType(Attribute attr) override;
   LogicalResult printAlias(Attribute attr) override;
+  LogicalResult printAlias(Type type) override;
   void printKeywordOrString(StringRef keyword) override;
   void printString(StringRef) override { stream << "\"\""; }
   void printSymbolName(StringRef) override { stream << "@a"; }

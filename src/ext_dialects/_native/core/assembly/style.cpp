@@ -61,8 +61,32 @@ ParseResult parseFlags(const Style &style, AsmParser &parser, Attribute &result,
   return success();
 }
 
+/// An enum, or if the style is `stripped` an attribute that holds one.
+ParseResult parseEnum(const Style &style, AsmParser &parser, Attribute &result,
+                      bool optional) {
+  if (style.stripped && peekCharacter(parser) == '#')
+    return parser.parseAttribute(result);
+  SMLoc location = parser.getCurrentLocation();
+  if ((style.kind == Kind::Flags ? parseFlags : parseCase)(style, parser,
+                                                           result, optional))
+    return failure();
+  std::string error;
+  if (style.stripped && result &&
+      !(result =
+            dyn_cast_if_present<Attribute>(style.stripped->get(result, error))))
+    return parser.emitError(location, error);
+  return success();
+}
+
 /// The keywords that make up `attr`; none if it cannot be written so.
 SmallVector<StringRef, 4> findCases(const Style &style, Attribute attr) {
+  if (style.stripped) {
+    if (ParametricDefinition::lookup(attr) != style.stripped ||
+        printsVersion(style.stripped->dialect) ||
+        ParametricDefinition::getParameters(attr).size() != 1)
+      return {};
+    attr = ParametricDefinition::getParameters(attr).front();
+  }
   for (auto &[keyword, value] : style.cases)
     if (value == attr)
       return {keyword};
@@ -168,8 +192,14 @@ bool canStrip(const Style &style, Entity entity) {
 }
 
 bool printStripped(const Style &style, AsmPrinter &printer, Entity entity) {
-  return canStrip(style, entity) &&
-         style.stripped->printFn(printer,
+  if (!canStrip(style, entity))
+    return false;
+  if (style.stripped->aliasFn &&
+      succeeded(isa<Type>(entity)
+                    ? printer.printAlias(cast<Type>(entity))
+                    : printer.printAlias(cast<Attribute>(entity))))
+    return true;
+  return style.stripped->printFn(printer,
                                  ParametricDefinition::getParameters(entity),
                                  /*withName=*/false);
 }
@@ -189,10 +219,8 @@ ParseResult Style::parse(AsmParser &parser, Type &result, bool optional) const {
 
 ParseResult Style::parse(AsmParser &parser, Attribute &result,
                          bool optional) const {
-  if (kind == Kind::Keyword)
-    return parseCase(*this, parser, result, optional);
-  if (kind == Kind::Flags)
-    return parseFlags(*this, parser, result, optional);
+  if (kind == Kind::Keyword || kind == Kind::Flags)
+    return parseEnum(*this, parser, result, optional);
   char next = peekCharacter(parser);
   if (optional && start && kind != Kind::Implied &&
       !start->admits(nextToken(parser)))

@@ -52,7 +52,8 @@ struct Style {
   /// Names the field in errors.
   std::string label;
   std::vector<std::pair<std::string, Attribute>> cases;
-  /// The class whose members are written without their dialect and name.
+  /// The class whose members are written without their dialect and name. With
+  /// `cases`, they are those of its one parameter.
   const ParametricDefinition *stripped = nullptr;
   std::shared_ptr<Style> element;
 };

@@ -13,7 +13,20 @@ Attribute toAttribute(Entity entity) {
 std::string toString(Entity entity) {
   if (auto type = dyn_cast<Type>(entity))
     return format("{0}", type);
-  return format("{0}", cast<Attribute>(entity));
+  auto attr = cast<Attribute>(entity);
+  return isAbsent(attr) ? "None" : format("{0}", attr);
+}
+
+// A builtin attribute that no parameter has a use for, so bytecode can hold it.
+constexpr StringRef absentName = "ext_dialects.absent";
+
+Attribute absentParameter(MLIRContext *context) {
+  return NameLoc::get(StringAttr::get(context, absentName));
+}
+
+bool isAbsent(Attribute parameter) {
+  auto location = dyn_cast_if_present<NameLoc>(parameter);
+  return location && location.getName() == absentName;
 }
 
 bool Bindings::isSubsetOf(const Bindings &other) const {

@@ -16,6 +16,10 @@ inline Entity toEntity(Attribute attr) {
 Attribute toAttribute(Entity entity);
 std::string toString(Entity entity);
 
+/// What an optional parameter is when it is not there.
+Attribute absentParameter(MLIRContext *context);
+bool isAbsent(Attribute parameter);
+
 /// The values of the variables that have been bound so far.
 class Bindings {
 public:

@@ -10,7 +10,33 @@ struct PythonDialectMarker : DialectInterface::Base<PythonDialectMarker> {
   PythonDialectMarker(Dialect *dialect) : Base(dialect) {}
 };
 
+struct Aliases final : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attr, raw_ostream &stream) const override {
+    return name(attr, stream);
+  }
+  AliasResult getAlias(Type type, raw_ostream &stream) const override {
+    return name(type, stream);
+  }
+  /// Each dialect is asked about those of all.
+  AliasResult name(Entity entity, raw_ostream &stream) const {
+    ParametricDefinition *definition = ParametricDefinition::lookup(entity);
+    StringRef alias = definition && definition->aliasFn &&
+                              &definition->dialect == getDialect()
+                          ? definition->aliasFn(entity)
+                          : "";
+    stream << alias;
+    return alias.empty() ? AliasResult::NoAlias : AliasResult::FinalAlias;
+  }
+};
+
 } // namespace
+
+void PythonDialect::allowAliases() {
+  if (!getRegisteredInterface<OpAsmDialectInterface>())
+    addInterfaces<Aliases>();
+}
 
 PythonDialect::PythonDialect(StringRef name, MLIRContext *context,
                              TypeID typeID, bool usesProperties)
@@ -59,8 +85,8 @@ ParametricDefinition *PythonDialect::findParametric(bool isType,
   return nullptr;
 }
 
-Entity PythonDialect::parseParametric(bool isType,
-                                      DialectAsmParser &parser) const {
+Entity PythonDialect::parseParametric(bool isType, DialectAsmParser &parser,
+                                      Type type) const {
   // As for an op, a name in quotes begins the generic form.
   bool isGeneric = *parser.getCurrentLocation().getPointer() == '"';
   std::string mnemonic, error;
@@ -69,7 +95,7 @@ Entity PythonDialect::parseParametric(bool isType,
   if (ParametricDefinition *definition =
           findParametric(isType, mnemonic, &error))
     return definition->parse(parser, parser.getFullSymbolSpec().end(),
-                             isGeneric);
+                             isGeneric, type);
   parser.emitError(parser.getNameLoc(), error);
   return {};
 }
@@ -78,8 +104,9 @@ Type PythonDialect::parseType(DialectAsmParser &parser) const {
   return dyn_cast_if_present<Type>(parseParametric(true, parser));
 }
 
-Attribute PythonDialect::parseAttribute(DialectAsmParser &parser, Type) const {
-  return dyn_cast_if_present<Attribute>(parseParametric(false, parser));
+Attribute PythonDialect::parseAttribute(DialectAsmParser &parser,
+                                        Type type) const {
+  return dyn_cast_if_present<Attribute>(parseParametric(false, parser, type));
 }
 
 void PythonDialect::printType(Type type, DialectAsmPrinter &printer) const {

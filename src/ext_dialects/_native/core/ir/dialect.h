@@ -27,6 +27,9 @@ public:
   ParametricDefinition *findParametric(bool isType, StringRef mnemonic,
                                        std::string *error = nullptr) const;
 
+  /// From now on, the printer asks each `aliasFn`.
+  void allowAliases();
+
   using Dialect::addInterface;
   void add(TypeID id, AbstractType &&type) { addType(id, std::move(type)); }
   void add(TypeID id, AbstractAttribute &&attr) {
@@ -41,6 +44,18 @@ public:
   Operation *materializeConstant(OpBuilder &builder, Attribute value, Type type,
                                  Location location) override;
   void getCanonicalizationPatterns(RewritePatternSet &patterns) const override;
+  LogicalResult verifyOperationAttribute(Operation *op,
+                                         NamedAttribute attr) override {
+    return verifyAttributeFn ? verifyAttributeFn(op, attr) : success();
+  }
+  LogicalResult verifyRegionArgAttribute(Operation *op, unsigned, unsigned,
+                                         NamedAttribute attr) override {
+    return verifyOperationAttribute(op, attr);
+  }
+  LogicalResult verifyRegionResultAttribute(Operation *op, unsigned, unsigned,
+                                            NamedAttribute attr) override {
+    return verifyOperationAttribute(op, attr);
+  }
 
   const bool usesProperties;
   std::optional<Versioning> versioning;
@@ -58,13 +73,16 @@ public:
   Memo<std::pair<Attribute, Type>, const DynamicOpDefinition *> constantMakers;
   /// Patterns that belong to the dialect rather than to one op.
   std::function<void(RewritePatternSet &)> canonicalizationFn;
+  /// Checks an attribute whose name begins with the dialect's, on any op.
+  std::function<LogicalResult(Operation *, NamedAttribute)> verifyAttributeFn;
   /// What unregistered ops made before `load()` still point to.
   std::vector<std::unique_ptr<OperationName::Impl>> placeholders;
 
 private:
   PythonDialect(StringRef name, MLIRContext *context, TypeID typeID,
                 bool usesProperties);
-  Entity parseParametric(bool isType, DialectAsmParser &parser) const;
+  Entity parseParametric(bool isType, DialectAsmParser &parser,
+                         Type type = {}) const;
 
   llvm::StringMap<std::unique_ptr<ParametricDefinition>> types, attributes;
 };

@@ -16,6 +16,23 @@ inline StringRef kindName(FieldKind kind) {
   return names[unsigned(kind)];
 }
 
+/// The types of other fields of the op, one after another.
+struct TypeCopy {
+  /// By their places among all fields.
+  std::vector<unsigned> sources;
+  bool onlyTensors = false;
+
+  explicit operator bool() const { return !sources.empty(); }
+  SmallVector<Type, 2> of(function_ref<TypeRange(unsigned)> typesOf) const {
+    SmallVector<Type, 2> types;
+    for (unsigned source : sources)
+      for (Type type : typesOf(source))
+        if (!onlyTensors || isa<TensorType>(type))
+          types.push_back(type);
+    return types;
+  }
+};
+
 struct Field {
   /// The name in Python.
   std::string name;
@@ -24,6 +41,12 @@ struct Field {
   ConstraintRef constraint;
   /// For a result: the builder works out its type.
   bool inferred = false;
+  /// If set, it does so from these operands and not from the constraint.
+  TypeCopy copy;
+  /// For a region, whose constraint is then an AllOf with a child for each
+  /// argument. A last one that is an Each is for all the rest.
+  bool constrainsArguments = false;
+  std::optional<unsigned> numBlocks;
   /// For an attribute: its name in the IR, and its value when none is given.
   StringAttr attrName;
   Attribute defaultValue;

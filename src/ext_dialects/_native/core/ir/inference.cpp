@@ -4,25 +4,41 @@
 
 namespace ext {
 
-std::string
-DynamicOpDefinition::inferResults(const OpInputs &inputs, Location location,
-                                  Solutions &solutions,
-                                  SmallVectorImpl<Type> &types) const {
+std::string DynamicOpDefinition::inferResults(
+    const OpInputs &inputs, Location location, Solutions &solutions,
+    SmallVectorImpl<Type> &types, SmallVectorImpl<unsigned> &counts) const {
+  size_t numOperands = inputs.operands.size();
+  std::string error;
+  auto isMalformed = [&] {
+    return !(error = explainLayout(inputs, FieldKind::Operand, numOperands))
+                .empty();
+  };
   if (inferFn) {
-    std::string error =
-        explainLayout(inputs, FieldKind::Operand, inputs.operands.size());
-    if (error.empty() && failed(inferFn(inputs, location, types)))
+    if (!isMalformed() && failed(inferFn(inputs, location, types)))
       return "failed to infer its result types";
+    counts.assign(shareInferred(*this, types.size()));
     return error;
   }
   bool bound = false;
   for (const Field *field : getFields(FieldKind::Result)) {
+    counts.push_back(field->inferred);
     if (!field->inferred)
       continue;
-    const Constraint &constraint = *field->constraint;
-    if (constraint.hasVariables && !std::exchange(bound, true))
-      if (std::string error = bindVariables(inputs, solutions); !error.empty())
+    if (field->copy) {
+      if (isMalformed())
         return error;
+      SmallVector<Type, 2> copied = field->copy.of([&](unsigned source) {
+        Segment segment = *getSegment(inputs, fields[source], numOperands);
+        return TypeRange(inputs.operands.slice(segment.start, segment.size));
+      });
+      counts.back() = copied.size();
+      types.append(copied);
+      continue;
+    }
+    const Constraint &constraint = *field->constraint;
+    if (constraint.hasVariables && !std::exchange(bound, true) &&
+        !(error = bindVariables(inputs, solutions)).empty())
+      return error;
     Type type = constraint.buildType(getContext(), solutions);
     if (!type)
       return format("cannot infer {0}: {1} does not give one valid type",
@@ -34,26 +50,28 @@ DynamicOpDefinition::inferResults(const OpInputs &inputs, Location location,
 
 SmallVector<unsigned, 4> shareInferred(const DynamicOpDefinition &definition,
                                        size_t total) {
+  // Only one inferred field can vary in length; it takes what the others leave.
   ArrayRef<const Field *> fields = definition.getFields(FieldKind::Result);
-  SmallVector<unsigned, 4> counts(fields.size());
-  for (Arity arity : {Arity::Single, Arity::Optional, Arity::Variadic})
-    for (auto [field, count] : llvm::zip(fields, counts))
-      if (field->inferred && field->arity == arity && total != 0)
-        total -= count = arity == Arity::Variadic ? total : 1;
-  return counts;
+  size_t numInferred = llvm::count_if(fields, std::mem_fn(&Field::inferred));
+  return llvm::map_to_vector<4>(fields, [&](const Field *field) -> unsigned {
+    return field->inferred && field->arity != Arity::Single
+               ? total + 1 - numInferred
+               : field->inferred;
+  });
 }
 
 std::string OpParts::infer(const DynamicOpDefinition &definition,
                            Location location) {
   SmallVector<Type, 4> inferred;
-  std::string error = definition.inferResults(
-      getInputs(definition.getContext()), location, solutions, inferred);
+  SmallVector<unsigned, 4> counts;
+  std::string error =
+      definition.inferResults(getInputs(definition.getContext()), location,
+                              solutions, inferred, counts);
   if (!error.empty())
     return error;
   size_t position = 0;
   const Type *next = inferred.begin();
-  for (auto [count, size] :
-       llvm::zip(shareInferred(definition, inferred.size()), resultSizes)) {
+  for (auto [count, size] : llvm::zip(counts, resultSizes)) {
     if (size == toInfer) {
       size = count;
       resultTypes.insert(resultTypes.begin() + position, next, next + count);
@@ -85,9 +103,10 @@ inferInCurrentSlot(MLIRContext *context, std::optional<Location> location,
       *Runtime::get(context)->inferenceSlots[currentSlot];
   Solutions solutions;
   SmallVector<Type> inferred;
+  SmallVector<unsigned, 4> counts;
   std::string error = definition.inferResults(
       {operands, attributes, properties},
-      location.value_or(UnknownLoc::get(context)), solutions, inferred);
+      location.value_or(UnknownLoc::get(context)), solutions, inferred, counts);
   if (!error.empty())
     return emitOptionalError(location, error);
   if (refine)
@@ -123,17 +142,20 @@ std::vector<uintptr_t> inferenceKey(const DynamicOpDefinition &definition) {
     return {uintptr_t(&definition)};
   std::vector<uintptr_t> key{definition.getPythonDialect().usesProperties};
   bool hasVariables = llvm::any_of(
-      definition.getFields(FieldKind::Result),
-      [](const Field *field) { return field->constraint->hasVariables; });
+      definition.getFields(FieldKind::Result), [](const Field *field) {
+        return field->constraint->hasVariables || field->copy;
+      });
   for (const Field &field : definition.getFields())
-    if (hasVariables || field.kind == FieldKind::Result)
+    if (hasVariables || field.kind == FieldKind::Result) {
+      key.insert(key.end(),
+                 {field.copy.sources.size(), field.copy.onlyTensors});
+      llvm::append_range(key, field.copy.sources);
       key.insert(key.end(), {uintptr_t(field.kind), uintptr_t(field.arity),
                              uintptr_t(field.constraint.get()),
                              uintptr_t(field.attrName.getAsOpaquePointer())});
+    }
   return key;
 }
-
-} // namespace
 
 LogicalResult verifyInferredResults(Operation *op) {
   const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
@@ -149,7 +171,11 @@ LogicalResult verifyInferredResults(Operation *op) {
                            << "), but got (" << actual << ")";
 }
 
+} // namespace
+
 void attachInferTypeInterface(DynamicOpDefinition &definition) {
+  if (definition.inferFn)
+    definition.userVerifiers.push_back(verifyInferredResults);
   ArrayRef<const Field *> results = definition.getFields(FieldKind::Result);
   if (results.empty() || !llvm::all_of(results, [](const Field *field) {
         return field->inferred;

@@ -27,15 +27,12 @@ struct OpParts {
   Solutions solutions;
 };
 
-/// How many of `total` inferred types each result field gets. Optional ones
-/// are filled in order, and a variadic one takes the rest.
+/// How many of the `total` types of an `inferFn` each result field gets.
 SmallVector<unsigned, 4> shareInferred(const DynamicOpDefinition &definition,
                                        size_t total);
 
-/// Checks that the op's results are those that its `inferFn` gives.
-LogicalResult verifyInferredResults(Operation *op);
-
-/// Attaches the interface if all of the op's results are inferred.
+/// Attaches the interface if all of the op's results are inferred, and checks
+/// them in the verifier if the user's function infers them.
 void attachInferTypeInterface(DynamicOpDefinition &definition);
 
 } // namespace ext

@@ -91,8 +91,6 @@ DynamicOpDefinition &DynamicOpDefinition::create(PythonDialect &dialect,
   DynamicOpDefinition &definition = *owned;
   vtable = virtualTableOf(&definition);
   definition.inferFn = std::move(inferFn);
-  if (definition.inferFn)
-    definition.userVerifiers.push_back(verifyInferredResults);
   attachInferTypeInterface(definition);
 
   SmallVector<StringRef> attrNames;

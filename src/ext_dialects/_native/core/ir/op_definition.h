@@ -113,10 +113,11 @@ public:
   /// is wrong, if anything.
   std::string bindVariables(const OpInputs &inputs, Solutions &solutions) const;
   /// Appends the types of the inferred results, given the variables bound so
-  /// far. Returns what is wrong, if anything.
+  /// far, and how many each result field has. Returns what is wrong, if
+  /// anything.
   std::string inferResults(const OpInputs &inputs, Location location,
-                           Solutions &solutions,
-                           SmallVectorImpl<Type> &types) const;
+                           Solutions &solutions, SmallVectorImpl<Type> &types,
+                           SmallVectorImpl<unsigned> &counts) const;
 
   template <template <typename> class Trait> void addTrait() {
     addTrait(TypeID::get<Trait>());
@@ -157,6 +158,8 @@ public:
   std::function<void(RewritePatternSet &)> canonicalizationFn;
   /// The user's inference of the inferred results, if any.
   InferFn inferFn;
+  /// Adds to an op that a constructor has just made what follows from the rest.
+  void (*completeFn)(Operation *) = nullptr;
   /// The custom syntax, if any.
   std::function<ParseResult(OpAsmParser &, OperationState &)> parseFn;
   std::function<void(Operation *, OpAsmPrinter &, StringRef)> printFn;
@@ -223,6 +226,8 @@ private:
                           bool variablesOnly, Solutions &) const;
   std::string checkAttributes(const OpInputs &, bool variablesOnly,
                               Solutions &) const;
+
+  std::string checkRegions(Operation *, Solutions &) const;
 
   std::vector<Field> fields;
   Group groups[numFieldKinds];

@@ -46,6 +46,45 @@ std::string DynamicOpDefinition::checkAttributes(const OpInputs &inputs,
   return {};
 }
 
+static std::string checkRegion(const Field &field, Region &region,
+                               const std::string &label, Solutions &solutions) {
+  if (field.numBlocks && !llvm::hasNItems(region, *field.numBlocks))
+    return format("{0} must have {1}, but has {2}", label,
+                  counted(*field.numBlocks, "block"),
+                  region.getBlocks().size());
+  if (!field.constrainsArguments)
+    return {};
+  ArrayRef<ConstraintRef> fixed = field.constraint->children;
+  const Constraint *rest = nullptr;
+  if (!fixed.empty() && fixed.back()->kind == Constraint::Kind::Each)
+    rest = fixed.consume_back()->children.front().get();
+  size_t count = region.getNumArguments();
+  if (count < fixed.size() || (!rest && count > fixed.size()))
+    return format("{0} must have {1}{2}, but has {3}", label,
+                  rest ? "at least " : "", counted(fixed.size(), "argument"),
+                  count);
+  for (auto [index, type] : llvm::enumerate(region.getArgumentTypes()))
+    if (std::string error = (index < fixed.size() ? fixed[index].get() : rest)
+                                ->whyNot(type, solutions);
+        !error.empty())
+      return format("argument #{0} of {1} {2}", index, label, error);
+  return {};
+}
+
+std::string DynamicOpDefinition::checkRegions(Operation *op,
+                                              Solutions &solutions) const {
+  std::string error;
+  for (const Field *field : getFields(FieldKind::Region)) {
+    if (!field->numBlocks && !field->constrainsArguments)
+      continue;
+    Segment segment = *getSegment(op, *field);
+    for (unsigned i = 0; i < segment.size && error.empty(); ++i)
+      error = checkRegion(*field, op->getRegion(segment.start + i),
+                          field->label(i), solutions);
+  }
+  return error;
+}
+
 std::string DynamicOpDefinition::bindVariables(const OpInputs &inputs,
                                                Solutions &solutions) const {
   std::string error =
@@ -76,6 +115,8 @@ LogicalResult DynamicOpDefinition::verifyInvariants(Operation *op) {
   if (error.empty())
     error = checkValues(inputs, FieldKind::Result, op->getResults(), false,
                         solutions);
+  if (error.empty() && op->getNumRegions())
+    error = checkRegions(op, solutions);
   if (!error.empty())
     return op->emitOpError(error);
   return success(passes(op, verifiers) && passes(op, userVerifiers));

@@ -46,11 +46,16 @@ const Storage<TypeStorage>::KeyTy &keyOf(Entity entity) {
 template <typename T>
 void walkParameters(T entity, function_ref<void(Attribute)> visit,
                     function_ref<void(Type)>) {
-  llvm::for_each(keyOf(entity).second, visit);
+  for (Attribute parameter : keyOf(entity).second)
+    if (!isAbsent(parameter))
+      visit(parameter);
 }
 
 template <typename T>
-T replaceParameters(T entity, ArrayRef<Attribute> parameters, ArrayRef<Type>) {
+T replaceParameters(T entity, ArrayRef<Attribute> present, ArrayRef<Type>) {
+  SmallVector<Attribute, 4> parameters;
+  for (Attribute old : keyOf(entity).second)
+    parameters.push_back(isAbsent(old) ? old : present.consume_front());
   return cast<T>(keyOf(entity).first->getUnchecked(parameters));
 }
 
@@ -142,7 +147,9 @@ Entity ParametricDefinition::get(ArrayRef<Attribute> parameters,
                        parameters.size()));
   Solutions solutions;
   for (auto [field, parameter] : llvm::zip(*fields, parameters))
-    if (!field.constraint->check(toEntity(parameter), solutions))
+    if (isAbsent(parameter)
+            ? field.arity != Arity::Optional
+            : !field.constraint->check(toEntity(parameter), solutions))
       return fail(format(
           "parameter '{0}' {1}", field.name,
           field.constraint->explain(toEntity(parameter), solutions.front())));
@@ -169,30 +176,68 @@ Entity ParametricDefinition::read(SmallVector<Attribute> parameters,
              : get(parameters, error);
 }
 
+ParseResult
+ParametricDefinition::parseList(AsmParser &parser, bool hasVersion,
+                                SmallVectorImpl<Attribute> &parameters) const {
+  return parser.parseCommaSeparatedList(
+      AsmParser::Delimiter::OptionalLessGreater, [&] {
+        if (!hasVersion && parameters.size() == typeIndex)
+          parameters.emplace_back();
+        const char *text = parser.getCurrentLocation().getPointer();
+        size_t index = parameters.size();
+        if (succeeded(parser.parseOptionalQuestion())) {
+          parameters.push_back(absentParameter(parser.getContext()));
+          return success();
+        }
+        return failure(parseParameter(parser, parameters.emplace_back()) ||
+                       (!hasVersion && fields && index < fields->size() &&
+                        (*fields)[index].isExact &&
+                        checkExact((*fields)[index].name, parser, text,
+                                   parameters.back())));
+      });
+}
+
+/// MLIR writes no type after an attribute whose type is `none`.
+Type ParametricDefinition::typeIfUnwritten() const {
+  const Constraint &constraint = *(*fields)[*typeIndex].constraint;
+  Type none = NoneType::get(dialect.getContext());
+  Solutions solutions;
+  return constraint.check(none, solutions)
+             ? none
+             : constraint.buildType(dialect.getContext(), Solutions());
+}
+
 Entity ParametricDefinition::parse(AsmParser &parser, const char *end,
-                                   bool isGeneric) const {
+                                   bool isGeneric, Type type) const {
   SmallVector<Attribute> parameters;
   std::optional<uint64_t> version;
-  auto hasMore = [&] { return parser.getCurrentLocation().getPointer() < end; };
+  auto next = [&] { return parser.getCurrentLocation().getPointer(); };
+  auto hasMore = [&] { return next() < end; };
   if (isGeneric && hasMore() &&
       succeeded(parser.parseOptionalKeyword("version")) &&
       parser.parseInteger(version.emplace()))
     return {};
-  auto parseOne = [&] {
-    const char *text = parser.getCurrentLocation().getPointer();
-    size_t index = parameters.size();
-    return failure(
-        parseParameter(parser, parameters.emplace_back()) ||
-        (!version && fields && index < fields->size() &&
-         (*fields)[index].isExact &&
-         checkExact((*fields)[index].name, parser, text, parameters.back())));
-  };
-  if (parseFn && !isGeneric
+  if (parseFn && !isGeneric &&
+              !(readsDefaultSyntax && (!hasMore() || *next() == '<'))
           ? failed(parseFn(parser, end, parameters))
           : (!end || hasMore()) &&
-                parser.parseCommaSeparatedList(
-                    AsmParser::Delimiter::OptionalLessGreater, parseOne))
+                parseList(parser, version.has_value(), parameters))
     return {};
+  if (typeIndex && !version) {
+    while (parameters.size() < *typeIndex &&
+           (*fields)[parameters.size()].defaultValue)
+      parameters.push_back((*fields)[parameters.size()].defaultValue);
+    if (parameters.size() == *typeIndex)
+      parameters.emplace_back();
+    if (!type && !(type = typeIfUnwritten())) {
+      parser.emitError(parser.getNameLoc(),
+                       "expected a colon and a type after ")
+          << label();
+      return {};
+    }
+    if (parameters.size() > *typeIndex)
+      parameters[*typeIndex] = TypeAttr::get(type);
+  }
   // MLIR would skip the rest.
   if (end && hasMore()) {
     parser.emitError(parser.getCurrentLocation(), "expected no ")
@@ -208,7 +253,8 @@ Entity ParametricDefinition::parse(AsmParser &parser, const char *end,
 
 void ParametricDefinition::print(Entity entity, AsmPrinter &printer) const {
   ArrayRef<Attribute> parameters = getParameters(entity);
-  if (printsVersion(dialect))
+  bool hasVersion = printsVersion(dialect);
+  if (hasVersion)
     printer << '"' << mnemonic << "\" version " << dialect.versioning->current;
   else if (!printFn)
     printer << mnemonic;
@@ -216,11 +262,20 @@ void ParametricDefinition::print(Entity entity, AsmPrinter &printer) const {
     return;
   else
     printer.printString(mnemonic);
-  if (parameters.empty())
+  SmallVector<Attribute, 4> written(parameters);
+  if (!hasVersion && typeIndex && *typeIndex < written.size())
+    written.erase(written.begin() + *typeIndex);
+  while (!hasVersion && !written.empty() && isAbsent(written.back()))
+    written.pop_back();
+  if (written.empty())
     return;
   printer << '<';
-  llvm::interleaveComma(parameters, printer,
-                        [&](Attribute each) { printParameter(printer, each); });
+  llvm::interleaveComma(written, printer, [&](Attribute each) {
+    if (isAbsent(each))
+      printer << '?';
+    else
+      printParameter(printer, each);
+  });
   printer << '>';
 }
 

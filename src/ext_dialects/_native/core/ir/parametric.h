@@ -39,9 +39,10 @@ public:
               std::optional<uint64_t> version, std::string &error) const;
 
   /// Reads what follows the mnemonic, which ends at `end` if that is known. The
-  /// generic form is that of a definition with no format.
+  /// generic form is that of a definition with no format. `type` is what came
+  /// after the colon of an attribute, or what its place expects.
   Entity parse(AsmParser &parser, const char *end = nullptr,
-               bool isGeneric = false) const;
+               bool isGeneric = false, Type type = {}) const;
   void print(Entity entity, AsmPrinter &printer) const;
 
   /// "!demo.vec" or "#demo.flag".
@@ -54,17 +55,23 @@ public:
 
   /// Set after registration, so that definitions can refer to each other.
   std::optional<std::vector<Field>> fields;
+  /// For a typed attribute: the parameter that is written after a colon.
+  std::optional<unsigned> typeIndex;
   /// The user's verifier: returns what is wrong, if anything.
   std::function<std::string(Entity)> verifyFn;
   /// The custom syntax of what follows the mnemonic, if any.
   std::function<ParseResult(AsmParser &, const char *end,
                             SmallVectorImpl<Attribute> &)>
       parseFn;
+  /// That syntax cannot begin with `<`, so the default one is read too.
+  bool readsDefaultSyntax = false;
   /// Prints nothing and returns false if the syntax cannot say those
   /// parameters.
   std::function<bool(AsmPrinter &, ArrayRef<Attribute>, bool withName)> printFn;
   /// Whether they can be printed without the name.
   std::function<bool(ArrayRef<Attribute>)> canStripFn;
+  /// The name to print in its place; empty for none.
+  std::function<StringRef(Entity)> aliasFn;
   /// Of a type that declares one. Nothing if that failed the run.
   std::function<std::optional<TypeLayout>(Type)> layoutFn;
   CallbackRef pythonClass;
@@ -72,6 +79,11 @@ public:
   /// Adds it to its dialect's context, with those interfaces.
   void registerInContext(detail::InterfaceMap interfaces);
   Entity getUnchecked(ArrayRef<Attribute> parameters) const;
+
+private:
+  ParseResult parseList(AsmParser &parser, bool hasVersion,
+                        SmallVectorImpl<Attribute> &parameters) const;
+  Type typeIfUnwritten() const;
 };
 
 /// MLIR takes the `>=` of an integer set for the end of the type or attribute

@@ -44,6 +44,10 @@ struct Struct : Form {
                << "' is given twice";
       if (parser.parseEqual() || attributeForm.parse(parsed, *member, false))
         return failure();
+      if (!parsed.getAttr(member->slot))
+        return parser.emitError(parser.getCurrentLocation())
+               << "expected a value for the parameter '" << member->field->name
+               << "'";
     } while (++count < element.children.size() && parsed.goesOn(element));
     return success();
   }
