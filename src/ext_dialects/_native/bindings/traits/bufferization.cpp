@@ -7,7 +7,6 @@
 #include "core/traits/tiles.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
-#include "mlir/Interfaces/DestinationStyleOpInterface.h"
 
 namespace ext {
 namespace {
@@ -36,11 +35,6 @@ std::optional<unsigned> positionIn(const Field *field, OpOperand &operand) {
       operand.getOperandNumber() - (segment ? segment->start : 0);
   return segment && position < segment->size ? std::optional(position)
                                              : std::nullopt;
-}
-
-bool isInit(OpOperand &operand) {
-  auto style = dyn_cast<DestinationStyleOpInterface>(operand.getOwner());
-  return style && style.isDpsInit(&operand);
 }
 
 bool accesses(OpOperand &operand, Callback *method,
@@ -81,8 +75,9 @@ SmallVector<Value, 1> aliasesOf(OpOperand &operand) {
             refuse("it must return results of the op that are tensors");
       }))
     return {};
-  if (isInit(operand) && isa<TensorType>(operand.get().getType()))
-    return {cast<DestinationStyleOpInterface>(op).getTiedOpResult(&operand)};
+  if (isInit(operand) &&
+      operand.getOperandNumber() - findInits(op).start < op->getNumResults())
+    return {op->getResult(operand.getOperandNumber() - findInits(op).start)};
   for (const Alias &alias : declared.aliases)
     if (std::optional<unsigned> position = positionIn(alias.operand, operand)) {
       Segment segment = DynamicOpDefinition::lookup(op)

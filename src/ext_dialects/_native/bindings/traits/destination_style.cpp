@@ -28,14 +28,12 @@ LogicalResult verifyInits(Operation *op) {
 void appendEffects(Operation *op, Effects &effects) {
   if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<BaseMemRefType>))
     return;
-  auto style = cast<DestinationStyleOpInterface>(op);
   for (OpOperand &operand : op->getOpOperands()) {
     if (!isa<BaseMemRefType>(operand.get().getType()))
       continue;
-    bool isInit = style.isDpsInit(&operand);
-    if (!isInit || findState<DestinationStyle>(op)->readsInits)
+    if (!isInit(operand) || findState<DestinationStyle>(op)->readsInits)
       effects.emplace_back(MemoryEffects::Read::get(), &operand);
-    if (isInit)
+    if (isInit(operand))
       effects.emplace_back(MemoryEffects::Write::get(), &operand, /*stage=*/1,
                            /*effectOnFullRegion=*/false);
   }

@@ -22,16 +22,7 @@ Value rootOf(Value value, Block &built) {
   return value;
 }
 
-std::string labelOf(const BufferUse &use) {
-  Operation *op = use.operand->getOwner();
-  const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
-  unsigned number = use.operand->getOperandNumber();
-  for (const Field *field : definition.getFields(FieldKind::Operand))
-    if (Segment segment = *definition.getSegment(op, *field);
-        number < segment.start + segment.size)
-      return field->label(number - segment.start);
-  llvm_unreachable("each operand is in a field");
-}
+std::string labelOf(const BufferUse &use) { return ext::labelOf(*use.operand); }
 
 std::string checkAccesses(Operation *op, Block &built,
                           ArrayRef<BufferUse> uses) {

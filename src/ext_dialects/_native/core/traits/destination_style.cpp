@@ -70,16 +70,26 @@ Value withAnyLayout(OpBuilder &builder, Value value) {
 
 } // namespace
 
-MutableOperandRange getInits(Operation *op) {
+Segment findInits(Operation *op) {
   const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
-  const auto &style = *definition.findState<DestinationStyle>();
+  const auto *style = definition.findState<DestinationStyle>();
+  if (style &&
+      definition.hasFixedLayout(FieldKind::Operand, op->getNumOperands()))
+    return {style->first->index, style->last->index + 1 - style->first->index};
   std::optional<Segment> first, last;
-  if (style.first == style.last ||
-      !(first = definition.getSegment(op, *style.first)) ||
-      !(last = definition.getSegment(op, *style.last)))
+  if (!style || !(first = definition.getSegment(op, *style->first)) ||
+      !(last = definition.getSegment(op, *style->last)))
+    return {};
+  return {first->start, last->start + last->size - first->start};
+}
+
+MutableOperandRange getInits(Operation *op) {
+  // Only the range of one field can change its length.
+  if (const auto &style = *findState<DestinationStyle>(op);
+      style.first == style.last && style.first->arity != Arity::Single)
     return getOperands(op, style.first);
-  return MutableOperandRange(op, first->start,
-                             last->start + last->size - first->start);
+  Segment inits = findInits(op);
+  return MutableOperandRange(op, inits.start, inits.size);
 }
 
 Operation *remake(OpBuilder &builder, Operation *op, ValueRange operands,

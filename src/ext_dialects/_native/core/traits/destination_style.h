@@ -16,8 +16,14 @@ struct DestinationStyle {
   bool readsInits;
 };
 
-/// Empty if the op is malformed.
+/// Empty if the op, which is one of ours, is malformed or has another style.
+Segment findInits(Operation *op);
 MutableOperandRange getInits(Operation *op);
+
+inline bool isInit(OpOperand &operand) {
+  Segment inits = findInits(operand.getOwner());
+  return operand.getOperandNumber() - inits.start < inits.size;
+}
 
 /// Inserts an op like `op` on other operands, with a result for each init that
 /// is a tensor. If that is not valid, gives null and says why in `error`.

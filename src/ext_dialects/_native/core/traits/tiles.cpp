@@ -9,15 +9,22 @@
 namespace ext {
 namespace {
 
-/// Null for a scalar. A vector is one too.
-ShapedType shapeOf(Value value) {
-  Type type = value.getType();
-  return isa<TensorType, BaseMemRefType>(type) ? cast<ShapedType>(type)
-                                               : ShapedType();
+/// Nothing for what has no rank. Far quicker than asking a ShapedType.
+std::optional<ArrayRef<int64_t>> sizesOf(Value value) {
+  if (auto tensor = dyn_cast<RankedTensorType>(value.getType()))
+    return tensor.getShape();
+  if (auto memref = dyn_cast<MemRefType>(value.getType()))
+    return memref.getShape();
+  return std::nullopt;
+}
+
+/// A vector is one too.
+bool isScalar(Value value) {
+  return !isa<TensorType, BaseMemRefType>(value.getType());
 }
 
 bool isWhole(OpFoldResult size, Value source, unsigned dim) {
-  int64_t extent = shapeOf(source).getDimSize(dim);
+  int64_t extent = (*sizesOf(source))[dim];
   if (ShapedType::isStatic(extent) && isa<Attribute>(size))
     return isConstantIntValue(size, extent);
   return ValueBoundsConstraintSet::compare(size, ValueBoundsConstraintSet::EQ,
@@ -43,56 +50,51 @@ LoopNest::LoopNest(Operation *op) : op(op), loopsOf(op->getNumOperands()) {
           return letter && lettering.letters[*letter].isEllipsis;
         }))
       for (OpOperand &operand : operandsOf(spelling))
-        if (ShapedType type = shapeOf(operand.get());
-            !numElided && type && type.hasRank())
+        if (auto sizes = sizesOf(operand.get()); sizes && !numElided)
           numElided = std::max<int64_t>(
-              0, type.getRank() + 1 - int64_t(spelling.letters.size()));
+              0, int64_t(sizes->size()) + 1 - int64_t(spelling.letters.size()));
 
   SmallVector<unsigned, 4> starts;
   for (const Letter &letter : lettering.letters) {
     starts.push_back(loops.size());
     loops.append(letter.isEllipsis ? numElided.value_or(0) : 1, {&letter});
   }
+  starts.push_back(loops.size());
   for (const Spelling &spelling : lettering.spellings)
-    for (auto [index, operand] : llvm::enumerate(operandsOf(spelling)))
-      if (!(error = bind(spelling, operand, starts, numElided.value_or(0)))
-               .empty()) {
-        error = spelling.operand->label(index) + error;
+    for (OpOperand &operand : operandsOf(spelling))
+      if (std::string problem = bind(spelling, operand, starts);
+          !problem.empty()) {
+        error = labelOf(operand) + problem;
         return;
       }
-  for (const Field *field : definition.getFields(FieldKind::Operand)) {
-    Segment segment = *definition.getSegment(op, *field);
-    for (unsigned i : llvm::seq(segment.start, segment.start + segment.size))
-      if (ShapedType type = shapeOf(op->getOperand(i));
-          type && loopsOf[i].empty() && !(type.hasRank() && !type.getRank()))
-        error = format("{0} is {1}, but TilingInterface has no letters for it",
-                       field->label(), type);
-  }
+  for (auto [operand, own] : llvm::zip(op->getOpOperands(), loopsOf))
+    if (Value value = operand.get(); own.empty() && !isScalar(value) &&
+                                     sizesOf(value) != ArrayRef<int64_t>())
+      error = format("{0} is {1}, but TilingInterface has no letters for it",
+                     labelOf(operand), value.getType());
 }
 
 std::string LoopNest::bind(const Spelling &spelling, OpOperand &operand,
-                           ArrayRef<unsigned> starts, unsigned numElided) {
-  ShapedType type = shapeOf(operand.get());
-  if (!type)
+                           ArrayRef<unsigned> starts) {
+  std::optional<ArrayRef<int64_t>> sizes = sizesOf(operand.get());
+  if (!sizes && isScalar(operand.get()))
     return {};
-  const auto &letters = findState<Lettering>(op)->letters;
   auto &own = loopsOf[operand.getOperandNumber()];
   for (std::optional<unsigned> letter : spelling.letters) {
     if (!letter)
       own.emplace_back();
     else
-      for (unsigned i = 0; i < (letters[*letter].isEllipsis ? numElided : 1);
-           ++i)
-        own.push_back(starts[*letter] + i);
+      for (unsigned loop = starts[*letter]; loop < starts[*letter + 1]; ++loop)
+        own.push_back(loop);
   }
-  if (!type.hasRank() || size_t(type.getRank()) != own.size())
+  if (!sizes || sizes->size() != own.size())
     return format(" must have rank {0}, as TilingInterface says, but is {1}",
-                  own.size(), type);
+                  own.size(), operand.get().getType());
   for (auto [dim, index] : llvm::enumerate(own)) {
     if (!index)
       continue;
     Loop &loop = loops[*index];
-    int64_t size = type.getDimSize(dim);
+    int64_t size = (*sizes)[dim];
     if (!loop.source ||
         (ShapedType::isDynamic(loop.size) && ShapedType::isStatic(size)))
       loop = {loop.letter, operand.get(), unsigned(dim), size};
@@ -110,22 +112,27 @@ SmallVector<utils::IteratorType> LoopNest::getIteratorTypes() const {
   });
 }
 
+OpFoldResult LoopNest::getSize(OpBuilder &builder, const Loop &loop) const {
+  if (ShapedType::isStatic(loop.size))
+    return builder.getIndexAttr(loop.size);
+  return ext::getSize(builder, op->getLoc(), loop.source, loop.dim);
+}
+
 SmallVector<OpFoldResult> LoopNest::getSizes(OpBuilder &builder) const {
   return llvm::map_to_vector(loops, [&](const Loop &loop) -> OpFoldResult {
-    return loop.source ? getSize(builder, op->getLoc(), loop.source, loop.dim)
-                       : builder.getIndexAttr(1);
+    return getSize(builder, loop);
   });
 }
 
 SmallVector<bool> LoopNest::findCuts(Tile &tile) const {
   SmallVector<bool> isCut;
   for (auto [loop, offset, size] : llvm::zip(loops, tile.offsets, tile.sizes)) {
+    bool isAll = isa<Attribute>(size) && isConstantIntValue(size, loop.size);
     // A loop that runs once cuts nothing.
-    if (isConstantIntValue(size, loop.size) && loop.letter->cut != Cut::Freely)
+    if (isAll && isa<Value>(offset) && loop.letter->cut != Cut::Freely)
       offset = Builder(op->getContext()).getIndexAttr(0);
-    isCut.push_back(!isZeroInteger(offset) ||
-                    (ShapedType::isStatic(loop.size) &&
-                     !isConstantIntValue(size, loop.size)));
+    isCut.push_back(isa<Value>(offset) || !isZeroInteger(offset) ||
+                    (ShapedType::isStatic(loop.size) && !isAll));
   }
   return isCut;
 }
@@ -148,7 +155,7 @@ Tile LoopNest::getPart(OpBuilder &builder, OpOperand &operand,
                                 : builder.getIndexAttr(0));
     part.sizes.push_back(
         loop ? tile.sizes[*loop]
-             : getSize(builder, op->getLoc(), operand.get(), dim));
+             : ext::getSize(builder, op->getLoc(), operand.get(), dim));
   }
   return part;
 }
@@ -183,19 +190,17 @@ std::optional<Tile> LoopNest::getTileFor(OpBuilder &builder, OpOperand &init,
   }
   for (auto [loop, size] : llvm::zip(loops, tile.sizes))
     if (!size)
-      size = loop.source ? getSize(builder, op->getLoc(), loop.source, loop.dim)
-                         : builder.getIndexAttr(1);
+      size = getSize(builder, loop);
   return tile;
 }
 
 FailureOr<TilingResult> LoopNest::build(OpBuilder &builder, const Tile &tile,
                                         ArrayRef<bool> isCut) const {
-  auto style = cast<DestinationStyleOpInterface>(op);
   TilingResult result;
   SmallVector<Value> operands;
   for (OpOperand &operand : op->getOpOperands()) {
     // Fusion would compute all of a sliced input again for each tile.
-    if (!style.isDpsInit(&operand) &&
+    if (!isInit(operand) &&
         llvm::none_of(loopsOf[operand.getOperandNumber()],
                       [&](auto loop) { return loop && isCut[*loop]; })) {
       operands.push_back(operand.get());

@@ -64,7 +64,7 @@ public:
 private:
   friend bool goInStep(Operation *, ArrayRef<OpOperand *>);
   std::string bind(const Spelling &spelling, OpOperand &operand,
-                   ArrayRef<unsigned> starts, unsigned numElided);
+                   ArrayRef<unsigned> starts);
 
   struct Loop {
     const Letter *letter;
@@ -73,6 +73,8 @@ private:
     unsigned dim = 0;
     int64_t size = 1;
   };
+  OpFoldResult getSize(OpBuilder &builder, const Loop &loop) const;
+
   Operation *op;
   SmallVector<Loop, 4> loops;
   /// For each dimension of each operand, its loop.

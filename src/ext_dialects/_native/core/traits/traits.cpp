@@ -11,12 +11,24 @@ MutableOperandRange getOperands(Operation *op, const Field *field) {
     return MutableOperandRange(op, op->getNumOperands(), 0);
   // An op that does not need the sizes may have been given them.
   StringRef name = "operandSegmentSizes";
-  Attribute sizes = op->getAttr(name);
-  if (!sizes || field->arity == Arity::Single)
+  Attribute sizes =
+      field->arity == Arity::Single ? Attribute() : op->getAttr(name);
+  if (!sizes)
     return MutableOperandRange(op, segment->start, segment->size);
   return MutableOperandRange(op, segment->start, segment->size,
                              MutableOperandRange::OperandSegment(
                                  field->index, NamedAttribute(name, sizes)));
+}
+
+std::string labelOf(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
+  unsigned number = operand.getOperandNumber();
+  for (const Field *field : definition.getFields(FieldKind::Operand))
+    if (Segment segment = *definition.getSegment(op, *field);
+        number < segment.start + segment.size)
+      return field->label(number - segment.start);
+  llvm_unreachable("each operand is in a field");
 }
 
 bool hasOtherAttributes(Operation *op, ArrayRef<StringRef> names) {

@@ -15,6 +15,9 @@ template <typename T> const T *findState(Operation *op) {
 /// field is null or the op is malformed.
 MutableOperandRange getOperands(Operation *op, const Field *field);
 
+/// "operand 'lhs'", for an op of ours whose layout is right.
+std::string labelOf(OpOperand &operand);
+
 /// Whether one of the op's attribute fields, other than those with these names,
 /// is present and not its default. False of stock ops.
 bool hasOtherAttributes(Operation *op, ArrayRef<StringRef> names = {});
