@@ -141,7 +141,68 @@ class ModuleOp(
     body: Region
 
 
+_on_rows = [
+    ext.DestinationStyleOpInterface("out"),
+    ext.BufferizableOpInterface,
+    ext.TilingInterface({"input": "ij", "out": "ij"}, parallel="i"),
+]
+
+
+class SoftmaxOp(Ours.Operation, name="softmax", traits=_on_rows):
+    input: Operand
+    out: Operand
+    result: Result | None = None
+
+
+class MaskOp(Ours.Operation, name="mask", traits=[ext.Pure, ext.InferIntRangeInterface]):
+    lhs: Operand
+    rhs: Operand
+    result: Result
+
+    def infer_result_ranges(self, ranges):
+        return ext.IntRange(0, min(ranges.lhs.umax, ranges.rhs.umax))
+
+
+class ViewOp(Ours.Operation, name="view", traits=[ext.Pure, ext.ViewLikeOpInterface("source")]):
+    source: Operand
+    result: Result
+
+
+class VarOp(Ours.Operation, name="var", traits=[ext.PromotableAllocationOpInterface]):
+    cell: Result
+
+
+class GetOp(Ours.Operation, name="get", traits=[ext.MemRead("cell"), ext.PromotableMemOpInterface]):
+    cell: Operand
+    value: Result
+
+
+class SetOp(
+    Ours.Operation, name="set", traits=[ext.MemWrite("cell"), ext.PromotableMemOpInterface]
+):
+    value: Operand
+    cell: Operand
+
+
+_switch = ext.BranchOpInterface(segments="case_operand_segments")
+
+
+class SwitchOp(Ours.Operation, name="switch", traits=[_switch, ext.Pure]):
+    flag: Operand
+    other_values: Sequence[Operand]
+    case_operands: Sequence[Operand]
+    other: Successor
+    cases: Sequence[Successor]
+
+
 STOCK = {
+    "softmax": "linalg.softmax",
+    "mask": "arith.andi",
+    "view": "memref.cast",
+    "var": "memref.alloca",
+    "get": "memref.load",
+    "set": "memref.store",
+    "switch": "cf.switch",
     "constant": "arith.constant",
     "add": "arith.addi",
     "cast": "builtin.unrealized_conversion_cast",
@@ -182,6 +243,37 @@ BODIES = {
         %s = linalg.add ins(%a, %k : tensor<2xi32>, tensor<2xi32>) outs(%t : tensor<2xi32>)
             -> tensor<2xi32>
         %r = tensor.extract %s[%i] : tensor<2xi32>
+    """,
+    "destinations": """
+        %f = arith.sitofp %x : i32 to f32
+        %t = tensor.splat %f : tensor<2x4xf32>
+        %any = tensor.cast %t : tensor<2x4xf32> to tensor<?x4xf32>
+        %empty = tensor.empty(%n) : tensor<?x4xf32>
+        %s = $softmax(%any, %empty) {dimension = 1}
+            : (tensor<?x4xf32>, tensor<?x4xf32>) -> tensor<?x4xf32>
+        %a = linalg.exp ins(%s : tensor<?x4xf32>) outs(%s : tensor<?x4xf32>) -> tensor<?x4xf32>
+        %m = memref.alloc() : memref<2x4xf32>
+        %view = $view(%m) : (memref<2x4xf32>) -> memref<?x4xf32>
+        affine.for %i = 0 to 2 {
+          $softmax(%view, %m) {dimension = 1} : (memref<?x4xf32>, memref<2x4xf32>) -> ()
+        }
+        %v = tensor.extract %a[%n, %n] : tensor<?x4xf32>
+        %r = arith.fptosi %v : f32 to i32
+    """,
+    "variables": """
+        %cell = $var() {operandSegmentSizes = array<i32: 0, 0>} : () -> memref<i32>
+        %seven = arith.constant 7 : i32
+        %low = $mask(%x, %seven) : (i32, i32) -> i32
+        $set(%low, %cell) : (i32, memref<i32>) -> ()
+        $switch(%low, %x, %low)[^end, ^case, ^end] {
+          operandSegmentSizes = array<i32: 1, 1, 1>, case_operand_segments = array<i32: 0, 1>,
+          case_values = dense<[1, 2]> : vector<2xi32>} : (i32, i32, i32) -> ()
+      ^case:
+        $set(%seven, %cell) : (i32, memref<i32>) -> ()
+        cf.br ^end(%seven : i32)
+      ^end(%v: i32):
+        %got = $get(%cell) : (memref<i32>) -> i32
+        %r = arith.divsi %got, %v : i32
     """,
     "vectors": """
         %k = $constant() {value = dense<1> : vector<2x2xi32>} : () -> vector<2x2xi32>
