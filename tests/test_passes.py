@@ -141,3 +141,18 @@ def test_ext_opt_checks_a_diagnostic_error_like_any_other(tmp_path):
     assert done.stderr.startswith("<stdin>:2:1: error: no good")
     text = "// expected-error @+1 {{no good}}\nfunc.func private @f()"
     assert ext_opt(*arguments, "--verify-diagnostics", input=text).returncode == 0
+
+
+def test_a_verifier_can_raise_a_diagnostic_error():
+    def refuse(self):
+        raise DiagnosticError("no good")
+
+    dialect = new_dialect()
+    for base in (dialect.Operation, dialect.Type):
+        type("X", (base,), {"verify_invariants": refuse}, name="x")
+    dialect.load()
+    for text in ('\n"t.x"() : () -> ()', "\nfunc.func private @f(!t.x)"):
+        with pytest.raises(ir.MLIRError) as raised:
+            ir.Module.parse(text)
+        (error,) = raised.value.error_diagnostics
+        assert error.message.endswith("no good") and error.location.start_line == 2

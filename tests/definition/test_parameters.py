@@ -147,6 +147,22 @@ def test_a_typed_attribute_has_its_type_after_a_colon(text):
         ir.Module.parse(f"t.int #t.a{body} : f32")
 
 
+def test_an_alias_is_kept_apart_from_what_follows():
+    dialect, members = new_dialect(), {"get_alias": lambda self: "k"}
+    define(dialect.Attribute, "a", None, [ext.TypedAttrInterface], members, type=ir.Type)
+    define(dialect.Operation, "op", "$a `<` $n `>` attr-dict", a=ext.TypedAttrOf[I32], n=int)
+    dialect.load()
+    text = str(ir.Module.parse('"t.op"() {a = #t.a : i32, n = 2} : () -> ()'))
+    assert "#k <2>" in text and str(ir.Module.parse(text)) == text
+
+
+def test_irdl_is_told_nothing_of_an_absent_parameter():
+    dialect, cls, _ = ring(None)
+    declare(dialect, "op", {"x": Operand[cls[I32, None, None]]})
+    with pytest.warns(ext.IRDLWarning, match="'t.op', field 'x': IRDL has no optional param"):
+        assert "absent" not in str(dialect.to_irdl())
+
+
 def test_a_typed_attribute_needs_its_type():
     dialect, traits = new_dialect(), [ext.TypedAttrInterface]
     with pytest.raises(TypeError, match="needs a parameter `type`"):

@@ -72,9 +72,9 @@ def scope(blocks):
 END = '"t.end"() : () -> ()'
 
 
-def load_scope(**options):
+def load_scope(*traits, **options):
     dialect = new_dialect()
-    declare(dialect, "op", {"x": Operand[T], "body": Region}, body=region(**options))
+    declare(dialect, "op", {"x": Operand[T], "body": Region}, *traits, body=region(**options))
     declare(dialect, "end", {}, ext.IsTerminatorTrait)
     return dialect
 
@@ -138,6 +138,14 @@ def test_a_template_passes_its_arguments_on_to_regions():
         (lambda: load_scope(arguments=[int]), "argument #0 must be constrained by a type"),
         (lambda: load_scope(arguments=[..., I32]), "only the last can be a Sequence"),
         (lambda: load_scope(blocks=0, arguments=[I32]), "no blocks has no arguments"),
+        (lambda: load_scope(ext.SingleBlock, blocks=2), "contradicts SingleBlock"),
+        (lambda: load_scope(ext.NoRegionArguments, arguments=[I32]), "contradicts NoRegion"),
+        (
+            lambda: load_op(
+                None, traits=[AllTypesMatch("a", "b")], a=Operand[I32], b=Result[ext.F32]
+            ),
+            "to admit the same type",
+        ),
         (lambda: load_op(None, traits=[AllTypesMatch("a", "b")], a=Operand), "names 'b'"),
         (lambda: load_op(None, traits=[AllTypesMatch("a", "b")], a=Operand, b=Results), "or none"),
     ],

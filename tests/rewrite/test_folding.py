@@ -204,3 +204,17 @@ def test_a_fold_that_always_changes_its_op_is_stopped(pipeline):
     load(fold)
     with pytest.raises(ir.MLIRError, match=r"did not converge.*'t\.divmod'"):
         run_passes(ir.Module.parse(SWAPPED), pipeline)
+
+
+@pytest.mark.parametrize("assigns", [False, True])
+def test_a_fold_cannot_use_what_comes_after_its_op(assigns):
+    def fold(self, constants):
+        later = next(iter(self.quotient.uses)).owner.result
+        if assigns:
+            self.lhs = later
+        return None if assigns else (later, later)
+
+    load(fold)
+    text = PROGRAM.replace("  return %q,", "  %s = arith.muli %q, %x : i32\n  return %s,")
+    with pytest.raises(ir.MLIRError, match="and so come before it"):
+        run_passes(ir.Module.parse(text), "canonicalize")

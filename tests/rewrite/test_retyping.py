@@ -13,6 +13,7 @@ from ext_dialects.rewrite import (
 )
 
 TEXT = """
+ml_program.global private mutable @kept : tensor<2xT>
 func.func @f(%c: i1, %x: T, %y: T, %i: index) -> T {
   %s = arith.select %c, %x, %y : T
   %t = tensor.from_elements %s, %x : tensor<2xT>

@@ -53,7 +53,9 @@ def load(
                 patterns.add_conversion(Add, lower_add, converter)
             extra(patterns, converter)
 
-    class Num(D.Type, name="num", traits=[ext.MemRefElementTypeInterface]):
+    class Num(
+        D.Type, name="num", traits=[ext.MemRefElementTypeInterface, ext.VectorElementTypeInterface]
+    ):
         pass
 
     class Make(D.Operation, name="make"):
@@ -172,3 +174,11 @@ def test_memrefs_of_bits_are_lowered(context):
     )
     run_passes(module, "convert-to-llvm")
     assert [run(module, number) for number in (2, 3)] == [0, 1]
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("element", ["!llvm.struct<(i8)>", "complex<f32>", "vector<2xi8>"])
+def test_a_vector_that_llvm_cannot_have_is_an_error(context, element):
+    load(convert=lambda _: ir.Type.parse(element))
+    with pytest.raises(ir.MLIRError, match="LLVM has no vectors of"):
+        run_passes(ir.Module.parse("func.func private @g(vector<4x!t.num>)"), "convert-to-llvm")

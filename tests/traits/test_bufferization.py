@@ -248,7 +248,11 @@ def test_a_wrong_method_is_an_error(options, method, message):
         ({}, [BufferizableOpInterface], r"a method bufferize\(self, buffers\), or else Dest"),
         ({"result": Result}, [INTO, BufferizableOpInterface], "'result' to be optional"),
         ({"out": Operand[ext.AnyTensor]}, [INTO, BufferizableOpInterface], "to admit memrefs"),
-        ({}, [INTO, BufferizableOpInterface(writes="a")], "writes its inits"),
+        ({}, [INTO, BufferizableOpInterface(writes="a")], "says what the op writes"),
+        ({"a": Operand[ext.AnyTensor]}, [INTO, BufferizableOpInterface], "'a' to admit memrefs"),
+        ({"result": Result[ext.I32]}, [INTO], "to admit the tensor of its init"),
+        ({"more": Result[ext.AnyTensor]}, [INTO], "an init for the tensor result 'more'"),
+        ({"a": Operand[ext.I32]}, [BufferizableOpInterface(writes="a")], "a tensor or memref"),
     ],
 )
 def test_a_declaration_that_cannot_hold_is_refused(fields, traits, message):

@@ -74,7 +74,7 @@ def test_an_interface_is_a_constraint_that_follows_what_is_attached():
             return getattr(self.type, "width", 0)
 
     assert ByWidth.attach(ir.FloatType) and ByWidth.attach(other) and not ByWidth.attach(other)
-    assert all(map(accepts, ["!t.other", "f32", "tensor<2xf16>"])) and not accepts("i32")
+    assert all(map(accepts, ["!t.other", "f80", "tensor<2xf16>"])) and not accepts("i32")
     assert sized(ir.F16Type.get()).bytes() == 2
 
 

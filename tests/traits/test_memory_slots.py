@@ -189,3 +189,14 @@ def test_memory_lives_as_long_as_a_view_of_it(context):
 def test_a_declaration_that_cannot_hold_is_refused(fields, traits, message):
     with pytest.raises(TypeError, match=message):
         declare(new_dialect(), "op", fields, *traits)
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("type_", ["tensor<2xi32>", "index", "tuple<>"])
+def test_llvms_ops_do_not_take_apart_what_they_cannot_hold(context, type_):
+    load()
+    module = promoted(
+        f"""%v = builtin.unrealized_conversion_cast to {type_}
+            %p = "t.var"(%v) : ({type_}) -> {P}   %r = llvm.load %p : {P} -> i32"""
+    )
+    assert "t.var" in body_names(module)

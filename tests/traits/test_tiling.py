@@ -70,11 +70,7 @@ class Builder:
         sizes = {letter: self.rng.randint(1, 7) for letter in "ijk"}
         sizes |= dict(zip(spelt[inits[0]], shape, strict=False))
         sizes["w"] = sizes["i"] + sizes["k"] - 1
-        # MLIR fuses the producer of an init into a reduction's loop, for linalg too.
-        operands = [
-            self.value([sizes[x] for x in letters], 0 if number in inits else depth)
-            for number, letters in enumerate(spelt)
-        ]
+        operands = [self.value([sizes[x] for x in letters], depth) for letters in spelt]
         names, types, values = zip(*operands, strict=True)
         result, results = f"%v{len(self.lines)}", [types[number] for number in inits]
         attributes = [*marker, *["resultSegmentSizes = array<i32: 1, 1>"] * (len(inits) - 1)]
@@ -156,6 +152,64 @@ def test_ours_and_linalgs_ops_fuse_into_each_other():
     np.testing.assert_array_equal(found, (2 * x).cumsum(1) * x)
 
 
+@pytest.mark.parametrize("consumer", ["matmul", "linalg.matmul"])
+@pytest.mark.parametrize("sizes", [[2, 2, 2], [0, 0, 3], [3, 2, 0]])
+@pytest.mark.parametrize("how", ["fuse", "into"])
+def test_a_producer_of_an_init_is_fused_only_where_that_is_right(consumer, sizes, how):
+    m = type_of([4, 4])
+    product = {
+        "matmul": f'"t.matmul"(%t, %t, %t) : ({m}, {m}, {m})',
+        "linalg.matmul": f"linalg.matmul ins(%t, %t : {m}, {m}) outs(%t : {m})",
+    }[consumer]
+    body = f'%t = "t.transpose"(%0, %0) : ({m}, {m}) -> {m}  %r = {product} -> {m}'
+    module = program([m], body, [("%r", m)])
+    if how == "fuse":
+        schedule(module, tile(consumer, sizes, "fuse"))
+    else:
+        into = "transform.structured.fuse_into_containing_op @transpose into %t#1"
+        loop = tile(consumer, [sizes[0] or 1, sizes[1]], "forall")
+        # MLIR would have the producer read its input from what the loop is writing.
+        with pytest.raises(ValueError, match="could not fuse"):
+            schedule(module, f"{loop} %f:2 = {into} : (?, ?) -> (?, ?)")
+    x = np.arange(16).reshape(4, 4)
+    np.testing.assert_array_equal(execute(bufferize(module), [x], [x.shape])[0], x.T @ x.T + x.T)
+
+
+def test_a_producer_with_effects_is_not_fused():
+    m, buffer = type_of([2, 2]), type_of([2, 2], "memref")
+    body = f"""%t = "NAME"(%0, %1) : ({buffer}, {m}) -> {m}
+               %i = arith.constant 0 : index   %k = arith.constant 99 : i64
+               memref.store %k, %0[%i, %i] : {buffer}
+               %r = "t.add"(%t, %t, %1) : ({m}, {m}, {m}) -> {m}"""
+    module = program([buffer, m], body.replace("NAME", "t.transpose"), [("%r", m)])
+    schedule(module, tile("add", [1, 0], "fuse"))
+    assert execute(bufferize(module), [np.ones((2, 2))] * 2, [(2, 2)])[0].max() == 2
+    one_op([OVER, ext.MemWrite(), TilingInterface({"a": "ij", "out": "ij"}, "ij")], [m, m])
+    module = program([buffer, m], body.replace("NAME", "u.op"), [("%r", m)])
+    with pytest.raises(ir.MLIRError, match="its effects would be repeated"):
+        schedule(module, tile("add", [1, 0], "fuse"))
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize(("tile_size", "is_error"), [(2, True), (7, False)])
+def test_a_producers_tile_that_may_be_too_small_is_not_used(monkeypatch, tile_size, is_error):
+    def one_element(self, result_number, offsets, sizes):
+        return [*offsets, 0], [1 if is_error else TilingInterface.dim(self.b, 0), 3]
+
+    monkeypatch.setattr(Window, "get_iteration_domain_tile_from_result_tile", one_element)
+    a, b, out = type_of(["?"]), type_of(["?"]), type_of([14])
+    body = f"""%w = "t.window"(%0, %1, %2) : ({a}, {b}, {out}) -> {out}
+               %r = "t.add"(%w, %w, %2) : ({out}, {out}, {out}) -> {out}"""
+    with ir.Context(), ir.Location.unknown():
+        T.load()
+        module = program([a, b, out], body, [("%r", out)])
+        if is_error:
+            with pytest.raises(ir.MLIRError, match=r"result_tile of 't\.window' .* makes less"):
+                schedule(module, tile("add", [tile_size], "fuse"))
+        else:
+            assert not is_in_loop(schedule(module, tile("add", [tile_size], "fuse")), "t.window")
+
+
 def test_an_op_on_memrefs_is_tiled_with_views():
     module = schedule(bufferize(chain("scan", "add")), tile("scan", [2, 0]))
     assert "memref.subview" in op_names(module)
@@ -215,6 +269,8 @@ def invalid_tile(self, offsets, sizes):
         ("get_tiled_implementation", wrong_tile, r"must be tensor<\?xi64>, but is tensor<5xi64>"),
         ("get_tiled_implementation", invalid_tile, "built an invalid op"),
         ("get_result_tile_position", lambda self, _, *tile: tile, "must have 1 item"),
+        ("get_loop_iterator_types", lambda self: [], "at least one loop"),
+        ("get_result_tile_position", lambda *_: ([5], [3]), "reaches 8, which is outside"),
         ("get_result_tile_position", lambda *_: 3, "a pair of offsets and sizes"),
     ],
 )
@@ -244,7 +300,7 @@ def one_op(traits, types, fields=FIELDS):
         ("ij", ([2], [2, 3]), "operand 'a' must have rank 2"),
         ("ij", ([2, 4], ["?", 3]), "'out' has size 3 in dimension 'j', which is 4 elsewhere"),
         ("...j", ([2, 4], [1, 2, 4]), "operand 'out' must have rank 2"),
-        ("ij", (["*"], [2, 3]), "operand 'a' must have rank 2"),
+        ("ij", (["*"], [2, 3]), "operand 'a' must be ranked"),
     ],
 )
 def test_the_verifier_holds_shapes_to_their_letters(letters, shapes, message):
@@ -305,6 +361,8 @@ def test_operands_of_one_type_stay_so_through_casts_and_layouts():
         (lambda: [INTO, TilingInterface({"a": "i", "out": "ii"})], "different letters"),
         (lambda: [INTO, TilingInterface({"a": "i", "out": "i"}, "k")], "parallel dimension 'k'"),
         (lambda: [INTO, TilingInterface({"a": "ij", "out": "i"}, "ij")], "'j' cannot be parallel"),
+        (lambda: [INTO, ext.Commutative], "contradicts Commutative"),
+        (lambda: [INTO, ext.BufferizableOpInterface(reads="a")], "says what the op reads"),
     ],
 )
 def test_a_declaration_that_cannot_hold_is_refused(make, message):

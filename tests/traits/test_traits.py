@@ -306,6 +306,11 @@ NEEDS = [
     ({"x": Operand, **BRANCH}, [ext.BranchOpInterface("x")], "variadic operand field"),
     ({**BRANCH, "other": Successor}, [ext.BranchOpInterface("args", "args")], "of its own"),
     (BRANCH, [ext.BranchOpInterface(segments="sizes")], "a variadic successor field"),
+    (
+        {**BRANCH, "dest": Sequence[Successor], "args_segments": list[int]},
+        [ext.BranchOpInterface],
+        "an attribute `args_segments: DenseI32ArrayAttr`",
+    ),
     ({"x": Operand, **BRANCH}, [ext.BranchOpInterface(condition="x")], "two successors"),
     (BODY, [flow({"body": "parent"})], "the key 'parent'"),
     (BODY, [flow({"parent": "bdy"})], r"names 'bdy', .* \(body\)"),

@@ -15,10 +15,11 @@ class Alias(Trait):
     @classmethod
     def _is_implied_by(cls, description: Description) -> bool:
         is_entity = isinstance(description, ParametricDescription)
-        return is_entity and callable(getattr(description.cls, "get_alias", None))
+        return is_entity and getattr(description.cls, "get_alias", None) is not None
 
     def _check_parametric(self, entity: ParametricDescription) -> None:
-        pass
+        if not callable(entity.cls.get_alias):
+            raise entity.error(f"get_alias must be a method, but is {entity.cls.get_alias!r}")
 
     def _apply_parametric(
         self, handle: _native.ParametricHandle, entity: ParametricDescription

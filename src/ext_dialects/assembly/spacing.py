@@ -59,7 +59,8 @@ def end_of_style(style: Style) -> Fuses:
     if style.kind is Way.TYPED and tokens == {'"'}:
         return NOTHING
     is_integer = getattr(style.type, "cls", None) in (ir.IntegerType, ir.IndexType)
-    if style.kind is Way.TYPED and is_integer and not style.start.prefixes:
+    # Any typed attribute of a dialect can have such a type too, and ends with a name.
+    if style.kind is Way.TYPED and is_integer and tokens <= {"-", DIGIT, "true", "false"}:
         return Fuses.DIGIT | Fuses.HEX
     is_builtin = style.kind in (Way.SYMBOL, Way.KEYWORD, Way.FLAGS) or (
         tokens and tokens <= {"-", DIGIT, "@", "[", "{", "true", "false", "unit", "array"}

@@ -15,7 +15,6 @@ from ..dialect import Dialect
 from ..dialect.loading import DialectAlreadyLoadedError
 from ..passes import Pass
 from ..rewrite import PatternProfile
-from ..runtime.errors import DiagnosticError
 from .errors import AlreadyReported, MLIRError, ToolError, report
 from .extensions import Extensions
 from .inputs import Input
@@ -59,10 +58,6 @@ def _make_context(dialects: list[type[Dialect]], options: Namespace) -> ir.Conte
     return context
 
 
-def _was_reported(cause: object) -> bool:
-    return isinstance(cause, DiagnosticError) and cause._is_emitted
-
-
 def _transform(
     source: native.Source, context: ir.Context, passes: list[Pass], options: Namespace
 ) -> bytes | None:
@@ -77,7 +72,7 @@ def _transform(
         with profile or contextlib.nullcontext():
             manager.run(module.operation)
     except MLIRError as error:
-        if error.message != _PIPELINE_FAILED and not _was_reported(error.__cause__):
+        if error.message != _PIPELINE_FAILED:
             raise
         return None
     finally:

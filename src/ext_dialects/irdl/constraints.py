@@ -63,13 +63,18 @@ class ConstraintWriter:
     def _simplify(self, constraint: c.Constraint) -> c.Constraint:
         """The same constraint, with what is exact as `Printed` or `Parametric`."""
         simple = constraint.for_irdl()
+        if isinstance(simple, c.Absent):
+            return simple
         return self._exactly(self._lowered.build(simple)) if simple.is_ground() else simple
 
     def _exactly(self, entity: ir.Type | ir.Attribute) -> c.Constraint:
         if isinstance(entity, ir.TypeAttr):
             entity = entity.value
         if isinstance(entity, Type | Attribute):
-            parameters = (self._exactly(each.maybe_downcast()) for each in entity.params)
+            parameters = (
+                c.Absent() if each is None else self._exactly(each.maybe_downcast())
+                for each in entity.params
+            )
             return c.Parametric(type(entity), tuple(parameters))
         try:
             ir.Attribute.parse(str(entity), self._stock)

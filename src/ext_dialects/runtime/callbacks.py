@@ -38,6 +38,7 @@ _HOMES = {
     "are_cast_compatible": "an op that lists the trait CastOpInterface",
     "get_effects": "an op that lists the trait MemoryEffectsOpInterface",
     "get_speculatability": "an op that lists the trait ConditionallySpeculatable",
+    "get_successor_for_operands": "an op that lists the trait BranchOpInterface",
     "infer_result_ranges": "an op that lists the trait InferIntRangeInterface",
     "materialize_call_conversion": "a dialect",
     "materialize_constant": "a dialect",

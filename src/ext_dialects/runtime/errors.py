@@ -20,7 +20,7 @@ def _location_of(place: Place) -> ir.Location:
 
 
 class DiagnosticError(_native.LocatedError):
-    """Raise it in a pass, a pattern or any other callback to fail with an error at a place.
+    """Raise it in a pass, a pattern or a verifier to fail with an error at a place.
 
     That is the callback's own op unless `at` is given. Each note is a message and its place.
     """
@@ -32,14 +32,14 @@ class DiagnosticError(_native.LocatedError):
         self.message = str(message)
         self.location = None if at is None else _location_of(at)
         self.notes = [(str(text), _location_of(place)) for text, place in notes]
-        self._is_emitted = False
 
     def __str__(self) -> str:
         lines = [self.message if self.location is None else f"{self.location}: {self.message}"]
         return "\n".join(lines + [f"{place}: note: {text}" for text, place in self.notes])
 
-    def _leave_callback(self, location: ir.Location | None, is_in_pass: bool) -> None:
+    def _report(self, location: ir.Location | None, emits: bool) -> bool:
+        """Called as it leaves a callback that was called at `location`."""
         self.location = self.location or location
-        if is_in_pass and self.location and not self._is_emitted:
-            self._is_emitted = True
+        if emits and self.location:
             _native.emit_error(self.location, self.message, self.notes)
+        return emits and self.location is not None

@@ -11,7 +11,7 @@ from .._native._module import traits as native
 from ..definition.fields import Arity, Kind, TypeCopy
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import lacks, need_field, need_single
+from .needs import can_agree, lacks, need_field, need_single
 
 
 class _OnOperands(Trait):
@@ -50,6 +50,9 @@ class AllTypesMatch(Trait):
         fields = [need_field(op, self, name, Kind.OPERAND, Kind.RESULT) for name in self.fields]
         if len({field.arity is Arity.SINGLE for field in fields}) > 1:
             raise lacks(op, self, "all or none of its fields to vary in length; else use a TypeVar")
+        for a, b in itertools.combinations(fields, 2):
+            if not can_agree(a, b):
+                raise lacks(op, self, f"'{a.name}' and '{b.name}' to admit the same type")
 
     def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
         native.all_types_match(handle, [handle.field(name) for name in self.fields])

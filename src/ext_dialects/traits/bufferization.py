@@ -8,7 +8,15 @@ from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from .destination_style import DestinationStyleOpInterface, style_of
-from .needs import can_be_memref, lacks, need_field, need_method, need_single
+from .needs import (
+    can_be_memref,
+    can_be_tensor,
+    lacks,
+    need_field,
+    need_method,
+    need_shaped,
+    need_single,
+)
 
 # Each of these methods takes the place of a keyword.
 _KEYWORDS = {
@@ -50,18 +58,18 @@ class BufferizableOpInterface(Trait):
 
     def _check(self, op: OpDescription) -> None:
         need_single(op, self, Kind.SUCCESSOR, 0)
-        for name in (*(self.reads or ()), *(self.writes or ())):
-            need_field(op, self, name, Kind.OPERAND)
-        for result, operand in (self.aliases or {}).items():
-            need_field(op, self, result, Kind.RESULT)
-            need_field(op, self, operand, Kind.OPERAND)
+        aliases = self.aliases or {}
+        for name in (*(self.reads or ()), *(self.writes or ()), *aliases.values()):
+            need_shaped(op, self, need_field(op, self, name, Kind.OPERAND))
+        for name in aliases:
+            need_shaped(op, self, need_field(op, self, name, Kind.RESULT))
         style = style_of(op)
         for method, keyword in _KEYWORDS.items():
             ways = hasattr(op.cls, method) + (getattr(self, keyword) is not None)
             if ways > 1:
                 raise lacks(op, self, f"only one of {keyword}= and {method}")
-            if ways and style and keyword != "reads":
-                raise op.error(f"a destination-style op {keyword} its inits; it cannot say more")
+            if ways and style:
+                raise op.error(f"DestinationStyleOpInterface says what the op {keyword} already")
         if style is None:
             need_method(op, self, "bufferize(self, buffers)", "DestinationStyleOpInterface")
         elif not hasattr(op.cls, "bufferize"):
@@ -72,9 +80,9 @@ class BufferizableOpInterface(Trait):
             if result.arity is Arity.SINGLE:
                 need = f"result '{result.name}' to be optional, since on memrefs there is none"
                 raise lacks(op, self, need)
-        for init in style._fields(op):
-            if not can_be_memref(init):
-                raise lacks(op, self, f"operand '{init.name}' to admit memrefs, as ShapedType does")
+        for field in op.fields_of(Kind.OPERAND):
+            if can_be_tensor(field) and not can_be_memref(field):
+                raise lacks(op, self, f"'{field.name}' to admit memrefs, as ShapedType does")
 
     def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
         reads, writes = (

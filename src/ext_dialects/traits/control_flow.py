@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from mlir import ir
+
 from .._native import OpDefinitionHandle
 from .._native._module import traits as native
 from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
-from .needs import lacks, need_condition, need_field, need_single, passed_field
+from .needs import lacks, need_attribute, need_condition, need_field, need_single, passed_field
 from .structure import IsTerminatorTrait
 
 # No field can have this name, since every op has such a member.
@@ -42,6 +44,20 @@ class BranchOpInterface(Trait):
             field.name for field in op.fields_of(Kind.OPERAND) if field.arity is Arity.VARIADIC
         ]
 
+    def _cases(self, op: OpDescription) -> tuple[str | None, str]:
+        """The successor field that varies in length, if any, and the name of its attribute."""
+        for successor, name in zip(op.fields_of(Kind.SUCCESSOR), self._forwarded(op), strict=True):
+            if successor.arity is not Arity.SINGLE:
+                return successor.name, self.segments or f"{name}_segments"
+        return None, ""
+
+    def _check_segments(self, op: OpDescription) -> None:
+        name = self._cases(op)[1]
+        if name.endswith("SegmentSizes"):
+            raise lacks(op, self, f"another name than '{name}' for its segments")
+        if any(field.ir_name == name for field in op.fields_of(Kind.ATTRIBUTE)):
+            need_attribute(op, self, name, ir.DenseI32ArrayAttr)
+
     def _check(self, op: OpDescription) -> None:
         successors = op.fields_of(Kind.SUCCESSOR)
         is_fixed = all(field.arity is Arity.SINGLE for field in successors)
@@ -56,18 +72,17 @@ class BranchOpInterface(Trait):
                 "a variadic operand field of its own for each successor, since passes add and "
                 "remove block arguments",
             )
+        self._check_segments(op)
         need_condition(op, self, self.condition)
         if self.condition is not None and (len(successors) != 2 or not is_fixed):
             raise lacks(op, self, "two successors for its condition to choose from")
 
     def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
-        names = self._forwarded(op)
-        cases, segments = None, ""
-        for successor, name in zip(op.fields_of(Kind.SUCCESSOR), names, strict=True):
-            if successor.arity is not Arity.SINGLE:
-                cases, segments = handle.field(successor.name), self.segments or f"{name}_segments"
-        forwarded = [handle.field(name) for name in names]
-        native.branch(handle, handle.field(self.condition), forwarded, cases, segments)
+        cases, segments = self._cases(op)
+        forwarded = [handle.field(name) for name in self._forwarded(op)]
+        native.branch(
+            handle, handle.field(self.condition), forwarded, handle.field(cases), segments
+        )
 
 
 class RegionBranchOpInterface(Trait):

@@ -7,8 +7,9 @@ from .._native._module import traits as native
 from ..definition.fields import Arity, Field, Kind, TypeCopy
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
+from .algebra import Commutative, ElementwiseMappable
 from .effects import RecursiveMemoryEffects
-from .needs import lacks, need_field, need_shaped
+from .needs import can_be_memref, can_be_tensor, lacks, must_be_tensor, need_field, need_shaped
 
 
 class DestinationStyleOpInterface(Trait):
@@ -26,6 +27,10 @@ class DestinationStyleOpInterface(Trait):
 
     def _implied(self, op: OpDescription) -> Iterable[object]:
         return (RecursiveMemoryEffects,) if op.fields_of(Kind.REGION) else ()
+
+    def _rivals(self) -> Iterable[type]:
+        # These would take an init for an operand like any other.
+        return (*super()._rivals(), Commutative, ElementwiseMappable)
 
     def _fields(self, op: OpDescription) -> list[Field]:
         return [need_field(op, self, name, Kind.OPERAND) for name in self.inits]
@@ -53,6 +58,13 @@ class DestinationStyleOpInterface(Trait):
         for init in inits:
             need_shaped(op, self, init)
         tied = self._tied_results(op)
+        for result in op.fields_of(Kind.RESULT):
+            if result in tied and not can_be_tensor(result):
+                raise lacks(op, self, f"result '{result.name}' to admit the tensor of its init")
+            if result not in tied and must_be_tensor(result):
+                raise lacks(op, self, f"an init for the tensor result '{result.name}'")
+        if not tied and not all(map(can_be_memref, inits)):
+            raise lacks(op, self, "a result for each init that is a tensor")
         if len(tied) == 1 and tied[0].arity is Arity.VARIADIC:
             return
         if 0 < len(tied) < len(inits):

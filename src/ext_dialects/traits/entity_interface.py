@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -67,6 +68,11 @@ class _EntityInterface(Interface, is_base=True):
             raise TypeError(f"{cls.__name__} can be asked of {cls._subjects}, but got {subject!r}")
         own = subject.maybe_downcast()
         model = cls._model_of(type(own))
+        # A stock class may have members that come as another, as `IntegerAttr` has `true`.
+        for owner in reversed(cls._attached) if model is None else ():
+            if issubclass(cls._attached[owner], cls) and not hasattr(owner, "_description"):
+                with contextlib.suppress(ValueError):
+                    return cls._attached[owner]._view(cls._member, owner(own))  # type: ignore[no-any-return]
         return None if model is None else model._view(cls._member, own)
 
     @classmethod
@@ -99,7 +105,7 @@ class _EntityInterface(Interface, is_base=True):
 
     @classmethod
     def _holds_of(cls, subject: ir.Type | ir.Attribute) -> bool:
-        return isinstance(subject, cls._stock_class) and cls._model_of(type(subject)) is not None
+        return isinstance(subject, cls._stock_class) and cls.of(subject) is not None
 
     @classmethod
     def _as_constraint(cls) -> Constraint:

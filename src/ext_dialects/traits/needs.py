@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from mlir import ir
 
 from ..definition.constraints import AnyOf, Base, Constraint, Exact, Parametric
@@ -67,6 +69,20 @@ def _can_be(field: Field, classes: tuple[type, ...]) -> bool:
 
 def can_be_memref(field: Field) -> bool:
     return _can_be(field, _MEMREFS)
+
+
+def can_be_tensor(field: Field) -> bool:
+    return _can_be(field, _TENSORS)
+
+
+def must_be_tensor(field: Field) -> bool:
+    return all(cls in _TENSORS for cls in _classes_of(field.constraint))
+
+
+def can_agree(a: Field, b: Field) -> bool:
+    """False if no type can satisfy both. The verifier judges the rest."""
+    pairs = itertools.product(_classes_of(a.constraint), _classes_of(b.constraint))
+    return any(issubclass(x, y) or issubclass(y, x) for x, y in pairs)
 
 
 def must_be_shaped(field: Field) -> bool:

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from .._native import OpDefinitionHandle
 from .._native._module import traits as native
+from ..definition.constraints import Each
 from ..definition.description import Description
 from ..definition.fields import Kind
 from ..definition.loaded import name_of_op
 from ..definition.operation import OpDescription
+from ..definition.regions import RegionShape
 from ..definition.trait import UNLISTED, Trait
 
 
@@ -44,12 +46,20 @@ class HasParent(Trait):
         native.has_parent(handle, self.parents)
 
 
+def _shapes_of(op: OpDescription) -> list[RegionShape]:
+    return [x.constraint for x in op.fields if isinstance(x.constraint, RegionShape)]
+
+
 class _OnRegions(Trait):
     _needs = (Kind.REGION,)
 
 
 class SingleBlock(_OnRegions, adds=native.single_block):
     """No region of the op has more than one block."""
+
+    def _check(self, op: OpDescription) -> None:
+        if any((shape.blocks or 0) > 1 for shape in _shapes_of(op)):
+            raise op.error("blocks= contradicts SingleBlock, which the op has or implies")
 
 
 class SingleBlockImplicitTerminator(_OnRegions):
@@ -69,6 +79,10 @@ class SingleBlockImplicitTerminator(_OnRegions):
 
 class NoRegionArguments(_OnRegions, adds=native.no_region_arguments):
     """The entry blocks of the op's regions have no arguments."""
+
+    def _check(self, op: OpDescription) -> None:
+        if any(not isinstance(x, Each) for shape in _shapes_of(op) for x in shape.children):
+            raise op.error("arguments= contradicts NoRegionArguments")
 
 
 class HasOnlyGraphRegion(_OnRegions, adds=native.graph_regions):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from .._native import OpDefinitionHandle
 from .._native._module import traits as native
-from ..definition.fields import Kind
+from ..definition.fields import Arity, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from .destination_style import DestinationStyleOpInterface, style_of
@@ -63,6 +63,9 @@ class TilingInterface(Trait):
         if (style := style_of(op)) is None:
             raise lacks(op, self, "DestinationStyleOpInterface, to know where a tile goes")
         need_single(op, self, Kind.SUCCESSOR, 0)
+        for result in op.fields_of(Kind.RESULT)[len(style._tied_results(op)) :]:
+            if result.arity is Arity.SINGLE:
+                raise lacks(op, self, f"an init for result '{result.name}', to put its tiles in")
         for letter in self.parallel:
             if letter not in self._letters():
                 raise lacks(op, self, f"an operand with the parallel dimension '{letter}'")

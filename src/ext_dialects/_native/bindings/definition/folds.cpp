@@ -2,6 +2,7 @@
 #include "bindings/definition/accessors.h"
 #include "bindings/definition/loaded.h"
 #include "bindings/definition/values.h"
+#include "core/ir/visibility.h"
 #include "core/runtime/diagnostics.h"
 
 namespace ext {
@@ -15,11 +16,24 @@ bool isMistyped(Type found, Type expected) {
           isa<ShapedType, ComplexType>(expected));
 }
 
-void checkUsable(Operation *op, Value value, What what) {
-  if (value.getDefiningOp() == op || !value.getParentRegion() ||
-      !value.getParentRegion()->isAncestor(op->getParentRegion()))
+/// Whether it is an operand of `op`, or of the producer of one.
+bool isNearby(Value value, ValueRange operands) {
+  return llvm::any_of(operands, [&](Value operand) {
+    Operation *producer = operand.getDefiningOp();
+    return operand == value ||
+           (producer && llvm::is_contained(producer->getOperands(), value));
+  });
+}
+
+/// `operands` are those that the op had when its fold was called.
+void checkUsable(Operation *op, ValueRange operands, Value value, What what) {
+  if (value.getDefiningOp() == op ||
+      !(isNearby(value, operands) ||
+        (op->getBlock() &&
+         isVisibleAt(value, op->getBlock(), op->getIterator()))))
     refuse(what() +
-           " must be a value that the op could use; a fold cannot build ops");
+           " must be a value that the op could use, and so come before "
+           "it; a fold cannot build ops");
 }
 
 /// Null if the item is the result itself, which is no replacement.
@@ -38,7 +52,7 @@ OpFoldResult toFoldResult(ContextRef &context, nb::handle item, OpResult result,
     Value value = toValue(item, op->getContext(), what);
     if (value.getDefiningOp() == op)
       return {};
-    checkUsable(op, value, what);
+    checkUsable(op, op->getOperands(), value, what);
     if (value.getType() != result.getType())
       refuseType(value.getType());
     return value;
@@ -107,13 +121,16 @@ public:
     return op->getOperands() != ValueRange(operands) ||
            op->getAttrDictionary() != attributes;
   }
+  void checkOperands() const {
+    for (Value operand : op->getOperands())
+      if (!llvm::is_contained(operands, operand))
+        checkUsable(op, operands, operand, Named{"a new operand"});
+  }
   /// Raises unless the op can stay as it is now.
   void check() const {
     if (op->hasTrait<OpTrait::ConstantLike>())
       refuse("the fold of a ConstantLike op cannot change it");
-    for (Value operand : op->getOperands())
-      if (!llvm::is_contained(operands, operand))
-        checkUsable(op, operand, Named{"a new operand"});
+    checkOperands();
     FirstError error(op->getContext());
     if (failed(op->getName().verifyInvariants(op)))
       refuse("the fold left its op invalid: " + error.text());
@@ -156,6 +173,9 @@ LogicalResult fold(Callback &callback, Operation *op,
   bool returned =
       callback.invoke(site, [&](nb::handle fn, CallbackFrame &frame) {
         folded = callFold(fn, frame.context, op, constants);
+        // What it returned may be an operand only by its own change.
+        if (before && !folded.empty())
+          before->checkOperands();
         if ((hasChanged =
                  canChange && folded.empty() && before && before->hasChanged()))
           before->check();

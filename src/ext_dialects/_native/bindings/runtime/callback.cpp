@@ -12,16 +12,25 @@
 namespace ext {
 namespace {
 
+/// Gives a DiagnosticError its place if it has none, and emits it if `emits`.
+/// Returns whether that was done.
+bool report(nb::handle error, nb::handle location, bool emits) {
+  nb::object done = nb::steal(PyObject_CallMethod(error.ptr(), "_report", "OO",
+                                                  location.ptr(),
+                                                  emits ? Py_True : Py_False));
+  PyErr_Clear();
+  return done.is(Py_True);
+}
+
 /// Fails the current run with the Python error that is set. `location` is None
 /// or where the callback was called.
 void failRun(const std::string &where, nb::handle location) {
   nb::object exception = takeException();
   // A pass reports such an error as it does its own, and a driver raises it.
   if (PyErr_GivenExceptionMatches(exception.ptr(), locatedErrorClass().ptr()) &&
-      !nb::steal(PyObject_CallMethod(exception.ptr(), "_leave_callback", "OO",
-                                     location.ptr(),
-                                     Run::thread().pass ? Py_True : Py_False)))
-    exception = takeException();
+      report(exception, location, Run::thread().pass))
+    if (PythonRun *run = PythonRun::current())
+      run->wasReported = true;
   nb::object note = toStr(where);
   if (!where.empty() && !nb::steal(PyObject_CallMethod(
                             exception.ptr(), "add_note", "O", note.ptr())))
@@ -292,6 +301,14 @@ callVerifier(Callback &verifier, CallSite site,
       verifier.invoke(site, [&](nb::handle fn, CallbackFrame &frame) {
         nb::object answer = nb::steal(
             PyObject_CallOneArg(fn.ptr(), subject(frame.context).ptr()));
+        if (!answer && PyErr_ExceptionMatches(locatedErrorClass().ptr())) {
+          nb::object error = takeException();
+          bool isReported =
+              site.op &&
+              report(error, wrapLocation(frame.context, site.location), true);
+          reason = isReported ? "" : nb::str(error).c_str();
+          return;
+        }
         if (!answer) {
           if (!PyErr_ExceptionMatches(verifyErrorClass().ptr()))
             throw nb::python_error();

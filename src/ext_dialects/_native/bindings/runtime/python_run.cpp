@@ -61,16 +61,13 @@ void PythonRun::raiseAsMLIRError() {
                 !PyErr_GivenExceptionMatches(cause.ptr(), PyExc_Exception)))
     return raiseOwnException();
 
-  nb::object diagnostics = nb::list();
-  if (PyErr_Occurred())
-    diagnostics =
-        nb::getattr(takeException(), "error_diagnostics", diagnostics);
-  nb::object message = toStr(run.getMessage());
+  nb::object stock = PyErr_Occurred() ? takeException() : nb::none(),
+             diagnostics = nb::getattr(stock, "error_diagnostics", nb::list()),
+             message = toStr(run.getMessage());
   if (cause &&
       PyErr_GivenExceptionMatches(cause.ptr(), locatedErrorClass().ptr())) {
-    message = nb::len(diagnostics)
-                  ? toStr("Failure while executing pass pipeline")
-                  : nb::str(cause);
+    message = nb::getattr(wasReported ? stock : nb::none(), "message",
+                          nb::str(cause));
   } else if (cause) {
     nb::object lines = nb::module_::import_("traceback")
                            .attr("format_exception")(cause, "chain"_a = false);

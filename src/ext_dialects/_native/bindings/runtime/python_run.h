@@ -36,6 +36,8 @@ public:
 
   /// A stock Python pass raised, and the stock bindings pass that on as it is.
   bool keepsException = false;
+  /// The exception has been emitted as a diagnostic, which says all of it.
+  bool wasReported = false;
   /// Any pipeline may hold a Python pass, whose context must then be activated.
   static inline bool activatesContexts = false;
   /// Whether any has been made, registered or not.

@@ -1,6 +1,7 @@
 // Views of memory, and memory that `mem2reg` can turn into values.
 #include "bindings/traits/scratch.h"
 #include "bindings/traits/trait.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Interfaces/MemorySlotInterfaces.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
@@ -184,6 +185,14 @@ Type findElementType(Value pointer, Value initial) {
   return {};
 }
 
+/// The ops of the LLVM dialect would take its bits apart, and abort.
+bool isBeyondLLVM(const MemorySlot &slot) {
+  return !LLVM::isCompatibleType(slot.elemType) &&
+         llvm::any_of(slot.ptr.getUsers(), [](Operation *user) {
+           return isa_and_present<LLVM::LLVMDialect>(user->getDialect());
+         });
+}
+
 /// The pass takes the default value to be set once for the whole region. So an
 /// allocation also stores its own, and in a loop each one starts afresh.
 struct AllocationView
@@ -209,7 +218,8 @@ struct AllocationView
         slots.push_back({op->getResult(0), type});
     }
     llvm::erase_if(slots, [&](const MemorySlot &slot) {
-      return getInitial() && getInitial().getType() != slot.elemType;
+      return (getInitial() && getInitial().getType() != slot.elemType) ||
+             isBeyondLLVM(slot);
     });
     return slots;
   }

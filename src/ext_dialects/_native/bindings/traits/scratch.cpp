@@ -1,5 +1,6 @@
 #include "bindings/traits/scratch.h"
 
+#include "core/ir/visibility.h"
 #include "core/runtime/diagnostics.h"
 #include "core/traits/traits.h"
 #include "mlir/IR/Verifier.h"
@@ -66,9 +67,9 @@ bool Scratch::isNew(Value value) {
 void Scratch::checkUsable(Value value, What what) {
   if (value.getDefiningOp() == op)
     refuse(format("{0} cannot be a result of the op itself", what()));
-  Region *region = value.getParentRegion();
-  if (region != getBlock().getParent() &&
-      !(region && region->isAncestor(builder.getInsertionBlock()->getParent())))
+  if (value.getParentBlock() != &getBlock() &&
+      !isVisibleAt(value, builder.getInsertionBlock(),
+                   builder.getInsertionPoint()))
     refuse(format("{0} must be a value that the op could use, or one that was "
                   "built at the current insertion point",
                   what()));

@@ -3,6 +3,7 @@
 #include "bindings/traits/trait.h"
 #include "core/runtime/memo.h"
 #include "core/traits/destination_style.h"
+#include "core/traits/fusion.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -64,14 +65,24 @@ public:
                         });
     if (nest)
       problem = nest->checkCuts(isCut);
-    if (problem.empty() &&
+    std::optional<size_t> reduction;
+    for (auto [index, type] : llvm::enumerate(getIteratorTypes()))
+      if (index < isCut.size() && isCut[index] &&
+          type != utils::IteratorType::parallel)
+        reduction = index;
+    if (reduction && problem.empty() &&
         isa<scf::ForallOp>(builder.getInsertionBlock()->getParentOp()))
-      for (auto [index, type] : llvm::enumerate(getIteratorTypes()))
-        if (isCut[index] && type != utils::IteratorType::parallel)
-          problem = format("loop #{0} is a reduction, whose tiles cannot run "
-                           "in parallel; use tile_using_for",
-                           index);
-    return build(builder, tile, isCut);
+      problem = format("loop #{0} is a reduction, whose tiles cannot run in "
+                       "parallel; use tile_using_for",
+                       *reduction);
+    FailureOr<TilingResult> tiled = build(builder, tile, isCut);
+    // `fuse` would have an init's producer start the sum afresh in each tile.
+    if (succeeded(tiled) && reduction)
+      llvm::erase_if(tiled->generatedSlices, [&](Operation *slice) {
+        return llvm::is_contained(OperandRange(getInits(op)),
+                                  slice->getOperand(0));
+      });
+    return tiled;
   }
 
   std::optional<Tile> getPosition(OpBuilder &builder, unsigned result,
@@ -86,6 +97,7 @@ public:
         problem.empty() &&
         Scratch::build(*methods.position, op, builder, [&](Scratch &scratch) {
           part = toTile(scratch, call(scratch, tile, result), type.getRank());
+          checkInside(*part, type);
         });
     return returned ? part : std::nullopt;
   }
@@ -116,12 +128,26 @@ public:
   /// For a driver that fuses the op into the loops of a user.
   FailureOr<TilingResult> tileAsProducer(OpBuilder &builder, unsigned result,
                                          const Tile &part) {
+    if (!hasOnlyTiledResults() || hasEffectsInTheWay(op) ||
+        wouldClobberCarried(op, result, builder.getInsertionBlock(),
+                            part.offsets))
+      return failure();
     SmallVector<bool> isCut;
-    std::optional<Tile> tile = getTileFor(builder, result, part, isCut);
-    FailureOr<TilingResult> tiled =
-        tile ? build(builder, *tile, isCut) : FailureOr<TilingResult>();
-    std::optional<Tile> made;
-    if (failed(tiled) || !(made = getPosition(builder, result, *tile)))
+    std::optional<Tile> tile = getTileFor(builder, result, part, isCut), made;
+    if (!tile || !(made = getPosition(builder, result, *tile)))
+      return failure();
+    std::optional<bool> isEnough =
+        methods.tileForResult ? covers(*made, part, getInits(op)[result].get())
+                              : true;
+    if (Run *run = Run::current(); run && isEnough == false)
+      run->fail(
+          format("get_iteration_domain_tile_from_result_tile of {0} gave a "
+                 "tile that makes less than was asked for",
+                 describe(op)));
+    FailureOr<TilingResult> tiled = isEnough == true
+                                        ? build(builder, *tile, isCut)
+                                        : FailureOr<TilingResult>();
+    if (failed(tiled))
       return failure();
     Value value = tiled->tiledValues[result];
     if (!isEqualConstantIntOrValueArray(made->offsets, part.offsets) ||
@@ -174,6 +200,8 @@ private:
                                       nb::repr(item).c_str()));
                       types.push_back(*type);
                     });
+        if (types.empty())
+          refuse("it must return at least one loop");
       });
       return std::optional(types);
     });
@@ -220,6 +248,15 @@ private:
         }))
       return failure();
     return tiled;
+  }
+
+  static void checkInside(const Tile &part, RankedTensorType type) {
+    for (auto [offset, size, extent] :
+         llvm::zip(part.offsets, part.sizes, type.getShape()))
+      if (int64_t end = getConstantIntValue(offset).value_or(0) +
+                        getConstantIntValue(size).value_or(0);
+          ShapedType::isStatic(extent) && end > extent)
+        refuse(format("the part reaches {0}, which is outside {1}", end, type));
   }
 
   static void checkTypes(TypeRange found, TypeRange expected) {

@@ -123,6 +123,13 @@ bool hasLegalTypes(const TypeConverter &converter, Operation *op) {
     if (!converter.isLegal(TypeRange(function.getArgumentTypes())) ||
         !converter.isLegal(TypeRange(function.getResultTypes())))
       return false;
+  // Any other symbol, such as a global, has its type as an attribute too.
+  if (isa<SymbolOpInterface>(op) && !isa<FunctionOpInterface>(op))
+    for (NamedAttribute named : op->getAttrDictionary())
+      if (auto held = dyn_cast<TypeAttr>(named.getValue()))
+        if (Type converted = converter.convertType(held.getValue());
+            converted && converted != held.getValue())
+          return false;
   return converter.isLegal(op) &&
          llvm::all_of(op->getRegions(), [&](Region &region) {
            return converter.isLegal(&region);

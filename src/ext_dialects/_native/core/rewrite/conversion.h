@@ -24,8 +24,8 @@ void addConversionPattern(RewritePatternSet &patterns, StringRef root,
 /// rewriter for a conversion's without checking.
 bool checkInConversion(const Pattern &pattern);
 
-/// Whether no type of the op's operands, results, block arguments or function
-/// signature needs converting.
+/// Whether no type of the op's operands, results, block arguments or
+/// signature as a symbol needs converting.
 bool hasLegalTypes(const TypeConverter &converter, Operation *op);
 
 struct Conversion {

@@ -35,13 +35,26 @@ void forwardMaterializations(TypeConverter &to, Get get) {
   });
 }
 
+/// The stock conversion of such a vector aborts.
+bool hasUnfitElements(const TypeConverter &lender, Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  Type element = vector ? lender.convertType(vector.getElementType()) : Type();
+  if (!element || (VectorType::isValidElementType(element) &&
+                   LLVM::isCompatibleVectorType(VectorType::get(1, element))))
+    return false;
+  failRun(format("{0} cannot be converted: LLVM has no vectors of {1}", type,
+                 element));
+  return true;
+}
+
 /// What the user's functions make of `type` is converted in its turn, so that
 /// they can answer with `index` or a memref. Null is a failure.
 std::optional<Type> convertFully(const TypeConverter &lender,
                                  const TypeConverter &added, Type type) {
   SmallVector<Type, 1> results;
   if (failed(added.convertType(type, results)) || results == ArrayRef(type))
-    return std::nullopt;
+    return hasUnfitElements(lender, type) ? std::optional(Type())
+                                          : std::nullopt;
   constexpr unsigned limit = 64;
   thread_local unsigned depth = 0;
   llvm::SaveAndRestore deeper(depth, depth + 1);

@@ -23,6 +23,8 @@ bool isScalar(Value value) {
   return !isa<TensorType, BaseMemRefType>(value.getType());
 }
 
+} // namespace
+
 bool isWhole(OpFoldResult size, Value source, unsigned dim) {
   int64_t extent = (*sizesOf(source))[dim];
   if (ShapedType::isStatic(extent) && isa<Attribute>(size))
@@ -30,8 +32,6 @@ bool isWhole(OpFoldResult size, Value source, unsigned dim) {
   return ValueBoundsConstraintSet::compare(size, ValueBoundsConstraintSet::EQ,
                                            {source, int64_t(dim)});
 }
-
-} // namespace
 
 LoopNest::LoopNest(Operation *op) : op(op), loopsOf(op->getNumOperands()) {
   const DynamicOpDefinition &definition = *DynamicOpDefinition::lookup(op);
@@ -87,7 +87,10 @@ std::string LoopNest::bind(const Spelling &spelling, OpOperand &operand,
       for (unsigned loop = starts[*letter]; loop < starts[*letter + 1]; ++loop)
         own.push_back(loop);
   }
-  if (!sizes || sizes->size() != own.size())
+  if (!sizes)
+    return format(" must be ranked for TilingInterface, but is {0}",
+                  operand.get().getType());
+  if (sizes->size() != own.size())
     return format(" must have rank {0}, as TilingInterface says, but is {1}",
                   own.size(), operand.get().getType());
   for (auto [dim, index] : llvm::enumerate(own)) {

@@ -85,6 +85,9 @@ private:
 /// those operands at a time, and only once.
 bool goInStep(Operation *op, ArrayRef<OpOperand *> operands);
 
+/// Whether `size` is known to be that of a dimension of a ranked `source`.
+bool isWhole(OpFoldResult size, Value source, unsigned dim);
+
 /// An `extract_slice` or a `subview`; null for anything that has neither.
 Operation *createSlice(OpBuilder &builder, Location location, Value source,
                        const Tile &part);
