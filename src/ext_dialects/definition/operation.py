@@ -43,7 +43,7 @@ class OpDescription(Description):
     list_name = "operations"
     hooks = frozenset((*_HOOKS, "assembly_format", "get_asm_result_names"))
 
-    type_copies: Sequence[TypeCopy] = ()
+    type_copies: tuple[TypeCopy, ...] = ()
 
     def has_trait(self, trait: object) -> bool:
         self.fields  # noqa: B018
@@ -65,8 +65,9 @@ class OpDescription(Description):
 
     def _prepare(self) -> None:
         """A result that may be left out is inferred if a trait ties it to operands."""
-        traits = (trait for each in (*self.bases, self) for trait in each.own_traits)
-        self.type_copies = [copy for trait in traits for copy in trait._type_copies(self)]
+        for each in (*self.bases, self):
+            for trait in each.own_traits:
+                self.type_copies += tuple(trait._type_copies(self))
         if not self.type_copies or hasattr(self.cls, "infer_return_types"):
             return
         operands = {field.name for field in self.fields_of(Kind.OPERAND)}

@@ -75,12 +75,14 @@ class Trait(Attachable):
     _implies: ClassVar[tuple[object, ...]] = ()
     _is_unique: ClassVar[bool] = False
     """Whether an op can have it only once, whatever its arguments."""
+    _unique_bases: ClassVar[tuple[type, ...]] = ()
     _adds: ClassVar[tuple[Callable[[_native.OpDefinitionHandle], None], ...]] = ()
 
     def __init_subclass__(
         cls, adds: Callable[[_native.OpDefinitionHandle], None] | None = None, **kwargs: Any
     ) -> None:
         super().__init_subclass__(**kwargs)
+        cls._unique_bases = tuple(base for base in cls.__mro__ if vars(base).get("_is_unique"))
         if adds:
             cls._adds = (*cls._adds, adds)
 
@@ -102,7 +104,7 @@ class Trait(Attachable):
 
     def _rivals(self) -> Iterable[type]:
         """The traits that an op cannot have with this one."""
-        return [cls for cls in type(self).__mro__ if vars(cls).get("_is_unique")]
+        return self._unique_bases
 
     def _check(self, op: OpDescription) -> None:
         """Raises `op.error(...)` if the op lacks anything else that the trait needs."""
@@ -180,7 +182,9 @@ def to_trait(item: Any) -> Trait:
 
 
 def _check_rivals(trait: Trait, other: Trait, op: OpDescription) -> None:
-    for rival in filter(other._is_a, trait._rivals()):
+    for rival in trait._rivals():
+        if not other._is_a(rival):
+            continue
         if trait._is_a(rival):
             raise op.error(f"{rival.__name__} is given twice, in different ways")
         raise op.error(
