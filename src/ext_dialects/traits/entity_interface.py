@@ -24,10 +24,8 @@ class _Implements(Condition):
 
     def __post_init__(self) -> None:
         self._set_sort(self.interface._stock_class)
-        self.summary = f"{'a type' if self.can_be_type else 'an attribute'} with {self.name()}"
-
-    def name(self) -> str:
-        return self.interface.__name__
+        noun = "a type" if self.can_be_type else "an attribute"
+        self.summary = f"{noun} with {self.interface.__name__}"
 
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         return native.remembered(table.context, self.interface._holds_of, self.summary)
