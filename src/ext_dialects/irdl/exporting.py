@@ -18,6 +18,7 @@ from ..definition.operation import OpDescription
 from ..definition.regions import RegionShape
 from ..dialect import Dialect
 from ..dialect.loading import descriptions_of, with_dependencies
+from ..traits.user import VERIFIERS
 from .constraints import ConstraintWriter
 from .losses import IRDLWarning, Loss
 
@@ -26,7 +27,6 @@ _NAME_RULE = "an IRDL name has only lowercase letters, digits, and single unders
 _KEYWORDS = {"operations": "operation", "types": "type", "attributes": "attribute"}
 _SIGILS = {"operations": "", "types": "!", "attributes": "#"}
 _VARIADICITY = {Arity.SINGLE: "", Arity.OPTIONAL: "optional ", Arity.VARIADIC: "variadic "}
-_VERIFIERS = ("verify_invariants", "verify_region_invariants")
 
 
 def to_irdl(dialect: type[Dialect], context: ir.Context | None = None) -> ir.Module:
@@ -185,7 +185,7 @@ class _Exporter:
 
     def _report_behaviour(self, description: Description) -> None:
         label = _label(description)
-        if any(getattr(description.cls, name, None) for name in _VERIFIERS):
+        if any(getattr(description.cls, name, None) for name in VERIFIERS):
             self.losses.append(Loss(label, None, "its verifier is left out"))
         if format_of(description) is not None:
             # MLIR reads any op in generic form, but a type or attribute has only its own.

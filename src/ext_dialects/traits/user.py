@@ -9,7 +9,7 @@ from ..definition.operation import OpDescription
 from ..definition.trait import Trait
 from ..runtime.callbacks import check_callback, check_class
 
-_VERIFIERS = ("verify_invariants", "verify_region_invariants")
+VERIFIERS = ("verify_invariants", "verify_region_invariants")
 
 
 def attach_verifiers(handle: _native.OpDefinitionHandle, source: object) -> None:
@@ -29,14 +29,14 @@ class DynamicOpTrait(Trait):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        check_class(cls, frozenset(_VERIFIERS))
+        check_class(cls, frozenset(VERIFIERS))
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         attach_verifiers(handle, self)
 
     @classmethod
     def _with_methods_of(cls, target: object) -> Trait:
-        cls._methods_in(target, _VERIFIERS)
+        cls._methods_in(target, VERIFIERS)
         return _Borrowed(target)
 
 

@@ -16,5 +16,12 @@ nb::object makeAdaptor(ContextRef &context,
                        const OpInputs &inputs,
                        function_ref<nb::object(unsigned)> operand,
                        bool withAttributes = true);
+/// The same for one of our ops as it stands.
+inline nb::object makeAdaptor(ContextRef &context, Operation *op,
+                              function_ref<nb::object(unsigned)> operand,
+                              bool withAttributes = true) {
+  return makeAdaptor(context, *DynamicOpDefinition::lookup(op),
+                     OpInputs::of(op), operand, withAttributes);
+}
 
 } // namespace ext

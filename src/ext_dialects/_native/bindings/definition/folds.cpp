@@ -81,7 +81,7 @@ SmallVector<OpFoldResult, 2> callFold(nb::handle fn, ContextRef &context,
                                       Operation *op,
                                       ArrayRef<Attribute> constants) {
   nb::object adaptor = makeAdaptor(
-      context, *DynamicOpDefinition::lookup(op), OpInputs::of(op),
+      context, op,
       [&](unsigned i) {
         return wrapAttr(context,
                         i < constants.size() ? constants[i] : Attribute());

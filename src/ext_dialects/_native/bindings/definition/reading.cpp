@@ -127,13 +127,6 @@ bool isPlainlyKept(nb::handle given, Attribute attr) {
           PyUnicode_IS_ASCII(raw));
 }
 
-nb::object toPythonInt(const APInt &number, bool isSigned) {
-  if (isSigned && number.isSignedIntN(64))
-    return checked(PyLong_FromLongLong(number.getSExtValue()));
-  return checked(PyLong_FromString(llvm::toString(number, 16, isSigned).c_str(),
-                                   nullptr, 16));
-}
-
 nb::object toPythonString(StringRef text) {
   return checked(
       PyUnicode_DecodeUTF8(text.data(), text.size(), "surrogateescape"));

@@ -17,7 +17,6 @@ bool isPlainlyKept(nb::handle given, Attribute attr);
 void checkReadsBack(ContextRef &context, nb::handle given, Attribute attr,
                     const FieldSpec &spec, What what);
 
-nb::object toPythonInt(const APInt &number, bool isSigned);
 /// Keeps bytes that are not UTF-8, as surrogates.
 nb::object toPythonString(StringRef text);
 /// The nearest Python float.

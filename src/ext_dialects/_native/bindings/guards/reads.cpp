@@ -80,9 +80,7 @@ nb::object readInteger(const Call &call) {
       handle ? dyn_cast<IntegerAttr>(unwrap(handle->get())) : IntegerAttr();
   if (!attr || attr.getValue().getBitWidth() <= 64)
     return call.proceed();
-  std::string digits =
-      llvm::toString(attr.getValue(), 16, !attr.getType().isUnsignedInteger());
-  return checked(PyLong_FromString(digits.c_str(), nullptr, 16));
+  return toPythonInt(attr.getValue(), !attr.getType().isUnsignedInteger());
 }
 
 /// A type, attribute or map is kept in one context, and points to its parts.

@@ -100,9 +100,8 @@ void collectPatterns(Callback &hook, RewritePatternSet &patterns,
   if (!added)
     addForAnyOp(patterns, /*benefit=*/65534,
                 [role = hook.getRole().str()](Operation *, PatternRewriter &) {
-                  if (Run *run = Run::current())
-                    run->fail(role + " failed when this PassManager first "
-                                     "ran; make a new PassManager");
+                  Run::failCurrent(role + " failed when this PassManager first "
+                                          "ran; make a new PassManager");
                   return failure();
                 });
 }

@@ -211,9 +211,8 @@ bool Callback::invokeHere(
       checkStack();
     CallbackFrame frame(*state, site);
     body(kept, frame);
-    if (Run *run = Run::current();
-        run && frame.emittedError && !site.isVerifier)
-      run->fail("an error was emitted " + where());
+    if (frame.emittedError && !site.isVerifier)
+      Run::failCurrent("an error was emitted " + where());
     return !frame.emittedError;
   } catch (abi::__forced_unwind &) {
     sleepForever();

@@ -126,6 +126,13 @@ nb::list wrapTypes(ContextRef &context, TypeRange types) {
   return list;
 }
 
+nb::object toPythonInt(const APInt &number, bool isSigned) {
+  if (isSigned && number.isSignedIntN(64))
+    return checked(PyLong_FromLongLong(number.getSExtValue()));
+  return checked(PyLong_FromString(llvm::toString(number, 16, isSigned).c_str(),
+                                   nullptr, 16));
+}
+
 nb::object wrapAttr(ContextRef &context, Attribute attr) {
   if (!attr)
     return nb::none();

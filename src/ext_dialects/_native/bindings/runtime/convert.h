@@ -28,6 +28,7 @@ nb::list wrapValues(ContextRef &context, ValueRange values,
 nb::object wrapBlock(ContextRef &context, Block *block);
 nb::object wrapType(ContextRef &context, Type type);
 nb::list wrapTypes(ContextRef &context, TypeRange types);
+nb::object toPythonInt(const APInt &number, bool isSigned);
 /// None for a null attribute.
 nb::object wrapAttr(ContextRef &context, Attribute attr);
 nb::object wrapEntity(ContextRef &context, Entity entity);

@@ -73,16 +73,16 @@ Block *askSuccessor(Callback &choose, Operation *op,
                     ArrayRef<Attribute> constants) {
   Block *block = nullptr;
   bool returned = choose.invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-    nb::object answer = ran(fn(
-        wrapOp(frame.context, op),
-        makeAdaptor(
-            frame.context, *DynamicOpDefinition::lookup(op), OpInputs::of(op),
-            [&](unsigned i) {
-              return wrapAttr(frame.context, i < constants.size()
-                                                 ? unseal(constants[i])
-                                                 : Attribute());
-            },
-            /*withAttributes=*/false)));
+    nb::object answer =
+        ran(fn(wrapOp(frame.context, op),
+               makeAdaptor(
+                   frame.context, op,
+                   [&](unsigned i) {
+                     return wrapAttr(frame.context, i < constants.size()
+                                                        ? unseal(constants[i])
+                                                        : Attribute());
+                   },
+                   /*withAttributes=*/false)));
     if (answer.is_none())
       return;
     block = toBlock(answer, op->getContext(), Named{"its result"});

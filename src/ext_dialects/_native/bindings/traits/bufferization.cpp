@@ -75,9 +75,10 @@ SmallVector<Value, 1> aliasesOf(OpOperand &operand) {
             refuse("it must return results of the op that are tensors");
       }))
     return {};
-  if (isInit(operand) &&
-      operand.getOperandNumber() - findInits(op).start < op->getNumResults())
-    return {op->getResult(operand.getOperandNumber() - findInits(op).start)};
+  Segment inits = findInits(op);
+  if (unsigned tied = operand.getOperandNumber() - inits.start;
+      tied < inits.size && tied < op->getNumResults())
+    return {op->getResult(tied)};
   for (const Alias &alias : declared.aliases)
     if (std::optional<unsigned> position = positionIn(alias.operand, operand)) {
       Segment segment = DynamicOpDefinition::lookup(op)
@@ -122,10 +123,9 @@ callBufferize(Operation *op, OpBuilder &builder, ValueRange buffers,
   if (!Scratch::build(
           *declaredOf(op).bufferizeFn, op, builder, [&](Scratch &scratch) {
             nb::object answer = scratch.call(
-                makeAdaptor(scratch.context, *DynamicOpDefinition::lookup(op),
-                            OpInputs::of(op), [&](unsigned index) {
-                              return wrapValue(scratch.context, buffers[index]);
-                            }));
+                makeAdaptor(scratch.context, op, [&](unsigned index) {
+                  return wrapValue(scratch.context, buffers[index]);
+                }));
             results = scratch.toValues(answer, Named{"its result"});
             std::string problem =
                 checkBuffers(op, scratch.getBlock(), uses, results, foreign);

@@ -1,5 +1,6 @@
 // InferIntRangeInterface: the integers that an op's results can be.
 #include "bindings/definition/accessors.h"
+#include "bindings/definition/values.h"
 #include "bindings/traits/trait.h"
 #include "core/ir/dialect.h"
 #include "core/traits/constant.h"
@@ -19,11 +20,6 @@ unsigned widthOf(Value value) {
   return ConstantIntRanges::getStorageBitwidth(value.getType());
 }
 
-nb::object wrapNumber(const APInt &number, bool isSigned) {
-  return checked(
-      PyLong_FromString(toString(number, 16, isSigned).c_str(), nullptr, 16));
-}
-
 nb::object wrapRange(nb::handle cls, Value value,
                      const IntegerValueRange &lattice) {
   if (!widthOf(value))
@@ -31,24 +27,18 @@ nb::object wrapRange(nb::handle cls, Value value,
   const ConstantIntRanges &range = lattice.getValue();
   bool isSigned =
       widthOf(value) > 1 && !getElementTypeOrSelf(value).isUnsignedInteger();
-  return cls(wrapNumber(isSigned ? range.smin() : range.umin(), isSigned),
-             wrapNumber(isSigned ? range.smax() : range.umax(), isSigned),
-             "umin"_a = wrapNumber(range.umin(), false),
-             "umax"_a = wrapNumber(range.umax(), false));
+  return cls(toPythonInt(isSigned ? range.smin() : range.umin(), isSigned),
+             toPythonInt(isSigned ? range.smax() : range.umax(), isSigned),
+             "umin"_a = toPythonInt(range.umin(), false),
+             "umax"_a = toPythonInt(range.umax(), false));
 }
 
 /// Nothing if it does not fit.
 std::optional<APInt> toNumber(nb::handle object, unsigned width,
                               bool isSigned) {
-  nb::str text(checked(PyNumber_ToBase(object.ptr(), 16)));
-  StringRef digits = text.c_str();
-  bool isNegative = digits.consume_front("-");
-  digits.consume_front("0x");
-  APInt number(4 * digits.size() + 1, digits, 16);
-  if (isNegative)
-    number.negate();
+  APInt number = toAPInt(object);
   if (isSigned ? !number.isSignedIntN(width)
-               : isNegative || !number.isIntN(width))
+               : number.isNegative() || !number.isIntN(width))
     return std::nullopt;
   return number.sextOrTrunc(width);
 }
@@ -125,7 +115,7 @@ askRanges(Operation *op, ArrayRef<IntegerValueRange> operands) {
   if (!hooks.infer->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
         nb::handle cls = hooks.rangeClass->get();
         nb::object adaptor = makeAdaptor(
-            frame.context, *DynamicOpDefinition::lookup(op), OpInputs::of(op),
+            frame.context, op,
             [&](unsigned i) {
               return wrapRange(cls, op->getOperand(i), operands[i]);
             },

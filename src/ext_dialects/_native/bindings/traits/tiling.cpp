@@ -139,8 +139,8 @@ public:
     std::optional<bool> isEnough =
         methods.tileForResult ? covers(*made, part, getInits(op)[result].get())
                               : true;
-    if (Run *run = Run::current(); run && isEnough == false)
-      run->fail(
+    if (isEnough == false)
+      Run::failCurrent(
           format("get_iteration_domain_tile_from_result_tile of {0} gave a "
                  "tile that makes less than was asked for",
                  describe(op)));

@@ -111,10 +111,9 @@ bool checkInConversion(const Pattern &pattern) {
   DriverScope *driver = DriverScope::current();
   if (driver && driver->kind == DriverScope::Kind::Conversion)
     return true;
-  if (Run *run = Run::current())
-    run->fail(format("'{0}' is a conversion pattern, so it needs "
-                     "apply_partial_conversion or apply_full_conversion",
-                     pattern.getDebugName()));
+  Run::failCurrent(format("'{0}' is a conversion pattern, so it needs "
+                          "apply_partial_conversion or apply_full_conversion",
+                          pattern.getDebugName()));
   return false;
 }
 

@@ -19,11 +19,12 @@ void RewriteCounter::count(StringRef pattern) {
   if (numRewrites + sampleSize < limit)
     return;
   lastPatterns.insert(pattern);
-  if (Run *run = Run::current(); run && numRewrites >= limit)
-    run->fail(format("rewriting did not converge after {0} rewrites; these "
-                     "patterns keep undoing each other, "
-                     "or a built-in pattern or fold: '{1}'",
-                     numRewrites, llvm::join(lastPatterns, "', '")));
+  if (numRewrites >= limit)
+    Run::failCurrent(
+        format("rewriting did not converge after {0} rewrites; these "
+               "patterns keep undoing each other, "
+               "or a built-in pattern or fold: '{1}'",
+               numRewrites, llvm::join(lastPatterns, "', '")));
 }
 
 std::shared_ptr<RewriteCounter> RewriteCounter::withoutDriver(Operation *op) {

@@ -10,11 +10,6 @@
 namespace ext {
 namespace {
 
-void failRun(const std::string &message) {
-  if (Run *run = Run::current())
-    run->fail(message);
-}
-
 /// `get` gives a converter, or null.
 template <typename Get>
 void forwardMaterializations(TypeConverter &to, Get get) {
@@ -42,8 +37,8 @@ bool hasUnfitElements(const TypeConverter &lender, Type type) {
   if (!element || (VectorType::isValidElementType(element) &&
                    LLVM::isCompatibleVectorType(VectorType::get(1, element))))
     return false;
-  failRun(format("{0} cannot be converted: LLVM has no vectors of {1}", type,
-                 element));
+  Run::failCurrent(format("{0} cannot be converted: LLVM has no vectors of {1}",
+                          type, element));
   return true;
 }
 
@@ -59,16 +54,18 @@ std::optional<Type> convertFully(const TypeConverter &lender,
   thread_local unsigned depth = 0;
   llvm::SaveAndRestore deeper(depth, depth + 1);
   if (results.size() != 1)
-    failRun(format("{0} must become one type in LLVM, but became {1}; use an "
-                   "!llvm.struct",
-                   type, results.size()));
+    Run::failCurrent(
+        format("{0} must become one type in LLVM, but became {1}; use an "
+               "!llvm.struct",
+               type, results.size()));
   else if (depth > limit)
-    failRun(format("the conversion of {0} to LLVM never ends", type));
+    Run::failCurrent(format("the conversion of {0} to LLVM never ends", type));
   else if (Type converted = lender.convertType(results.front()))
     return converted;
   else
-    failRun(format("{0} was converted to {1}, which LLVM has no type for", type,
-                   results.front()));
+    Run::failCurrent(
+        format("{0} was converted to {1}, which LLVM has no type for", type,
+               results.front()));
   return Type();
 }
 
@@ -90,8 +87,9 @@ LogicalResult applyOurs(RewritePattern &pattern, Operation *op,
   if (!static_cast<ConversionPatternRewriter &>(rewriter)
            .getConfig()
            .allowPatternRollback) {
-    failRun(format("'{0}' cannot run with allow-pattern-rollback=false",
-                   pattern.getDebugName()));
+    Run::failCurrent(
+        format("'{0}' cannot run with allow-pattern-rollback=false",
+               pattern.getDebugName()));
     return failure();
   }
   NoteBuilt listener(rewriter);
@@ -128,13 +126,13 @@ public:
     RewritePatternSet ours(getContext());
     auto borrowed = std::make_shared<BorrowedConverter>(converter);
     populate(borrowed, ours);
-    addForAnyOp(patterns, /*benefit=*/0,
-                [borrowed](Operation *, PatternRewriter &) {
-                  if (borrowed->isSpoilt())
-                    failRun("a type could not be converted when this "
-                            "PassManager last ran; make a new PassManager");
-                  return failure();
-                });
+    addForAnyOp(
+        patterns, /*benefit=*/0, [borrowed](Operation *, PatternRewriter &) {
+          if (borrowed->isSpoilt())
+            Run::failCurrent("a type could not be converted when this "
+                             "PassManager last ran; make a new PassManager");
+          return failure();
+        });
     for (std::unique_ptr<RewritePattern> &each : ours.getNativePatterns()) {
       std::shared_ptr<RewritePattern> pattern = std::move(each);
       patterns.add(
@@ -162,7 +160,7 @@ BorrowedConverter::BorrowedConverter(TypeConverter &converter) {
 TypeConverterRef BorrowedConverter::makeProxy() const {
   auto get = [lender = lender] {
     if (lender.expired())
-      failRun(
+      Run::failCurrent(
           "this TypeConverter belongs to a conversion to LLVM that is over");
     return lender.lock();
   };

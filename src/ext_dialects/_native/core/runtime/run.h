@@ -28,6 +28,10 @@ public:
     Run *run = current();
     return run && run->hasFailed();
   }
+  static void failCurrent(std::string message) {
+    if (Run *run = current())
+      run->fail(std::move(message));
+  }
 
   bool hasFailed() const { return failed; }
   /// Records the first failure, and fails the pass that this thread is in.

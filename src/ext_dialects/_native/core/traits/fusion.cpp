@@ -45,9 +45,9 @@ Bounds::Variable endOf(const Tile &tile, unsigned dim, MLIRContext *context) {
 bool hasEffectsInTheWay(Operation *producer) {
   if (isMemoryEffectFree(producer))
     return false;
-  if (Run *run = Run::current(); run && !wouldOpBeTriviallyDead(producer))
-    run->fail(format("cannot fuse {0}: its effects would be repeated",
-                     describe(producer)));
+  if (!wouldOpBeTriviallyDead(producer))
+    Run::failCurrent(format("cannot fuse {0}: its effects would be repeated",
+                            describe(producer)));
   return true;
 }
 
