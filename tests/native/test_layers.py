@@ -11,8 +11,10 @@ NATIVE = ROOT / "src/ext_dialects/_native"
 LAYERS = [
     *(f"core/{name}" for name in ("", "compat", "runtime", "ir", "traits", "assembly")),
     *(f"core/{name}" for name in ("assembly/forms", "rewrite", "rules", "transform", "tools")),
+    "core/analysis",
     *(f"bindings/{name}" for name in ("", "compat", "handles", "runtime", "guards", "definition")),
     *(f"bindings/{name}" for name in ("traits", "assembly", "rewrite", "rules", "transform")),
+    "bindings/analysis",
     "bindings/tools",
 ]
 SOURCES = {

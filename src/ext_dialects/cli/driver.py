@@ -16,7 +16,7 @@ from .._native._module import opt as native
 from .errors import AlreadyReported, ToolError, report, report_exception
 from .extensions import Extensions, find_named, with_installed
 from .inputs import read_input
-from .options import parse_options
+from .options import parse_options, write_help
 from .pipeline import process
 
 
@@ -74,6 +74,9 @@ class _Output:
 def _run(options: Namespace) -> bool:
     named = find_named(options.dialect)
     output = _Output(options.output)
+    if options.help:
+        print(write_help(with_installed(named).passes))
+        return True
     if options.emit_irdl or options.emit_markdown:
         output.write(_describe(named, options).encode())
     elif not _optimize(with_installed(named), options, output):

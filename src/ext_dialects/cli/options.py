@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from ..passes import Pass
 from .errors import ToolError
 
 SPLIT_MARKER = "// -----"
@@ -58,6 +59,7 @@ class _Parser(argparse.ArgumentParser):
             "dashes, and any pass is a flag.",
             formatter_class=_Formatter,
             allow_abbrev=False,
+            add_help=False,
         )
 
     def add_argument(self, *names: Any, **settings: Any) -> argparse.Action:
@@ -72,6 +74,7 @@ class _Parser(argparse.ArgumentParser):
 def _make_parser() -> _Parser:
     parser = _Parser()
     add = parser.add_argument
+    add("-h", "--help", action="store_true", help="show this, with the passes of each --dialect")
     add("input", nargs="?", default="-", help="text or bytecode; standard input by default")
     add("-o", dest="output", default="-", metavar="FILE", help="written only if the run succeeds")
     add(
@@ -109,6 +112,14 @@ def _make_parser() -> _Parser:
         default = name == "verify-each"
         add(f"--{name}", nargs="?", const="true", type=_truth, default=default, help=summary)
     return parser
+
+
+def write_help(passes: Sequence[Pass]) -> str:
+    lines = ["passes:"] if passes else []
+    for each in passes:
+        lines.append(f"  {'--' + each.name:20}  {each.description}".rstrip())
+        lines += (f"      {option.usage:16}  {option.summary}" for option in each._options)
+    return "\n".join([_make_parser().format_help(), *lines]).rstrip()
 
 
 def _count(text: str) -> int:

@@ -99,11 +99,9 @@ def _make_pass_manager(context: ir.Context, passes: list[Pass], options: Namespa
         for name, pass_options in options.passes:
             if name not in by_name:
                 native.add_pass(manager, name, pass_options)
-            elif pass_options:
-                raise ToolError(f"the pass '{name}' takes no options, but got '{pass_options}'")
             else:
                 # Unlike the registry, this nests the pass under its anchor.
-                manager.add(by_name[name])
+                manager.add(by_name[name]._configured(pass_options))
     except ValueError as error:
         raise ToolError(str(error).rstrip()) from None
     manager.enable_verifier(options.verify_each)

@@ -134,7 +134,7 @@ void OpField::setAttribute(nb::handle value) const {
           definition->setInherentAttr(op, field->attrName, attr);
           return true;
         },
-        Change::EditInputs);
+        Change::EditAttributes);
 }
 
 void OpField::set(nb::handle value) const {

@@ -2,6 +2,7 @@
 #include "bindings/compat/stock_members.h"
 #include "bindings/guards/guards.h"
 #include "bindings/runtime/callback.h"
+#include "bindings/runtime/changes.h"
 #include "bindings/runtime/convert.h"
 
 namespace ext {
@@ -151,7 +152,7 @@ template <typename List> nb::object setItem(const Call &call) {
   if (index < -list.size() || index >= list.size())
     raise(PyExc_IndexError, "index out of range");
   locate(list, index < 0 ? index + list.size() : index);
-  if (!CallbackFrame::current())
+  if (!CallbackFrame::current() && !Watch::any())
     return call.proceed();
   nb::object old = call.get(0)[index];
   return old.equal(nb::handle(call.all().back()))

@@ -50,7 +50,7 @@ nb::object build(const Call &call, size_t ip, bool needsLocation,
   }
   if (point && CallbackFrame::current())
     rewriterFor(unwrap(point->getBlock().get())->getParentOp(),
-                {"insert an op in"});
+                {"insert an op in", Change::Fill});
 
   // Inferring result types may call Python.
   std::optional<PythonRun> run;
@@ -59,7 +59,7 @@ nb::object build(const Call &call, size_t ip, bool needsLocation,
   nb::object result = call.proceed();
   if (run)
     run->raiseOwnException();
-  if (result && CallbackFrame::current())
+  if (result && (CallbackFrame::current() || Watch::any()))
     announceInserted(live(*peekOperation(made ? made : result)));
   return result;
 }
@@ -79,12 +79,13 @@ nb::object moveOp(const Call &call, Operation *op, Block *block,
                   Block::iterator before) {
   if (CheckedRewriter *rewriter = rewriterFor(op, {"move", Change::Move})) {
     rewriter->moveOp(op, block, before);
+    Watch::notePlaced(op);
     return nb::none();
   }
   if (op->isAncestor(block->getParentOp()))
     refuse(
         format("cannot move {0}: the destination is inside it", describe(op)));
-  rewriterFor(block->getParentOp(), {"insert an op in"});
+  rewriterFor(block->getParentOp(), {"insert an op in", Change::Fill});
   nb::object result = call.proceed();
   if (result)
     announceInserted(op);
@@ -137,7 +138,7 @@ template <typename List> Operation *ownerOfSelf(const Call &call) {
 }
 
 nb::object setAttribute(const Call &call) {
-  if (!CallbackFrame::current())
+  if (!CallbackFrame::current() && !Watch::any())
     return call.proceed();
   Operation *op = ownerOfSelf<py::PyOpAttributeMap>(call);
   nb::object error;
@@ -149,7 +150,7 @@ nb::object setAttribute(const Call &call) {
           error = takeException();
         return op->getAttrDictionary() != before;
       },
-      Change::EditInputs);
+      Change::EditAttributes);
   if (error)
     reraise(error);
   return nb::none();
@@ -172,6 +173,9 @@ nb::object replaceUses(const Call &call) {
   Value to = toValue(call.get(1, "with_"), context, Named{"the new value"});
   CheckedRewriter *rewriter = rewriterFor(
       ownerOf(from), {"replace the uses of a value of", Change::ReplaceUses});
+  if (Watch::any())
+    for (Operation *user : from.getUsers())
+      Watch::note(user, Extent::Uses);
   if (!rewriter)
     return from == to ? nb::none() : call.proceed();
   llvm::SmallPtrSet<Operation *, 4> kept;
@@ -209,6 +213,7 @@ nb::object appendBlockTo(const Call &call) {
       !(rewriter = rewriterFor(region->getParentOp(), {"add a block to"})))
     return call.proceed();
   rewriter->moveBlock(block, region, region->end());
+  Watch::note(region->getParentOp(), Extent::Blocks);
   return nb::none();
 }
 
@@ -291,6 +296,10 @@ static Exports exports([](nb::module_ &) {
           return modify(
               call, toOp(call.get(0, "symbol"), nullptr, Named{"the symbol"}));
         });
+  guard("SymbolTable", {"replace_all_symbol_uses"}, [](const Call &call) {
+    UnseenChanges changes;
+    return modify(call, toOp(call.get(2, "from_op"), nullptr, Named{"the op"}));
+  });
   guard("Value", {"set_type"}, setType);
   guard("BlockArgument", {"set_type"}, setType);
   guard("Value", {"replace_all_uses_with", "replace_all_uses_except"},

@@ -20,6 +20,7 @@ nb::object rewriteUnder(const Call &call, nb::handle rootObject,
                         bool serial = false) {
   if (!PythonRun::hasPythonPasses && !ContextState::find(call.found.context)) {
     // No callback of ours can be reached.
+    UnseenChanges changes;
     llvm::scope_exit catchUp(catchUpWithErasures);
     return call.proceed();
   }

@@ -113,7 +113,7 @@ nb::object insert(const Call &call) {
                   describe(op), describe(owner)));
   // Or it would be renamed for the sake of a symbol that is gone.
   lookUp(call.get(0), name);
-  rewriterFor(owner, {"insert an op in"});
+  rewriterFor(owner, {"insert an op in", Change::Fill});
   if (Pins *pins = Tables::find(call.get(0)))
     makeRoom(tableOf(call.get(0)), *pins);
 

@@ -55,31 +55,56 @@ Body converting(py::PyMlirContext &wrapper, nb::handle frozen,
   }};
 }
 
-PassSpec::Body instantiate(Callback &pass) {
+nb::object configured(nb::handle pass, StringRef options) {
+  return pass.attr("_configured")(toStr(options));
+}
+
+PassSpec::Body instantiate(Callback &pass, StringRef options) {
   Body body;
   pass.invoke({}, [&](nb::handle object, CallbackFrame &frame) {
-    body = nb::cast<Body>(object.attr("_body_in")(frame.context.getObject()));
+    body = nb::cast<Body>(configured(object, options)
+                              .attr("_body_in")(frame.context.getObject()));
   });
   return body.run;
 }
 
 PassSpec specOf(nb::handle pass) {
-  return {nb::cast<std::string>(pass.attr("name")),
-          nb::cast<std::string>(pass.attr("description"))};
+  auto text = [](nb::handle record, const char *member) {
+    nb::bytes bytes(record.attr(member).attr("encode")("utf-8", "replace"));
+    return std::string(bytes.c_str(), bytes.size());
+  };
+  PassSpec spec{text(pass, "name"), text(pass, "description")};
+  for (nb::handle option : pass.attr("_options"))
+    spec.options.push_back({text(option, "name"),
+                            text(option.attr("kind"), "name"),
+                            text(option, "summary"), text(option, "text")});
+  return spec;
 }
 
 void registerPythonPass(nb::handle pass) {
   // Registered passes belong to no context, and stay until they are replaced.
   static nb::handle passes = nb::dict().release();
   PassSpec spec = specOf(pass);
-  spec.instantiate = [name = spec.name](MLIRContext *context) {
+  spec.configure = [name = spec.name](StringRef text, auto &options) {
+    std::string error;
+    withPython([&] {
+      try {
+        options = specOf(configured(passes[name.c_str()], text)).options;
+      } catch (...) {
+        setPythonError();
+        error = nb::str(takeException()).c_str();
+      }
+    });
+    return error;
+  };
+  spec.instantiate = [name = spec.name](MLIRContext *context, StringRef text) {
     CallbackRef callback;
     withPython([&] {
       ContextRef ref = py::PyMlirContext::forContext(wrap(context));
       callback = Callback::create(ref, passes[name.c_str()],
                                   format("pass '{0}'", name));
     });
-    return instantiate(*callback);
+    return instantiate(*callback, text);
   };
   registerPassSpec(spec);
   passes[spec.name.c_str()] = pass;
@@ -120,16 +145,18 @@ nb::object addToManager(const Call &call) {
                                         : call.proceed();
   if (call.all().size() != 2)
     raise(PyExc_TypeError,
-          "a Pass takes its options when it is made, not in add()");
+          "add() takes a Pass alone; give it options with its with_options()");
   PassManager &manager = toPassManager(call.get(0));
   ContextRef context =
       py::PyMlirContext::forContext(wrap(manager.getContext()));
   ContextState::of(context).activate();
   PythonRun::hasPythonPasses = true;
-  PassSpec spec = specOf(pass);
+  PassSpec spec = specOf(configured(pass, ""));
   spec.instantiate = [callback = Callback::create(
                           context, pass, format("pass '{0}'", spec.name))](
-                         MLIRContext *) { return instantiate(*callback); };
+                         MLIRContext *, StringRef text) {
+    return instantiate(*callback, text);
+  };
   addPass(manager, spec, nb::cast<std::string>(pass.attr("anchor")));
   return nb::none();
 }

@@ -49,6 +49,7 @@ void replaceEntities(nb::handle rootObject, nb::handle fn) {
   CallbackRef callback = Callback::create(
       handle->getContext(), fn, "the function of replace_types_and_attributes");
   PythonRun run;
+  UnseenChanges changes;
   auto ask = [&](auto old) {
     using Sort = decltype(old);
     callback->invoke(root, [&](nb::handle replace, CallbackFrame &frame) {

@@ -2,6 +2,7 @@
 #include "bindings/handles/use.h"
 #include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/patterns.h"
+#include "bindings/runtime/changes.h"
 #include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
 #include "core/rewrite/pattern.h"
@@ -261,6 +262,7 @@ template <typename Result, typename... Args>
 auto method(Result (*body)(Method &, Args...)) {
   return [body](RewriterHandle &self, Args... arguments) {
     Method call(self);
+    llvm::scope_exit tellAnalyses(Watch::noteAll);
     return body(call, std::move(arguments)...);
   };
 }

@@ -1,5 +1,6 @@
 #include "bindings/runtime/callback.h"
 
+#include "bindings/runtime/changes.h"
 #include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
 #include "bindings/runtime/python_run.h"
@@ -115,6 +116,24 @@ CallbackFrame *frameAround(Operation *op, Change change) {
   return nullptr;
 }
 
+void tellAnalyses(Operation *op, Change::Kind kind) {
+  if (!op)
+    Watch::noteAll();
+  else if (kind == Change::Move || kind == Change::Remove)
+    Watch::notePlaced(op);
+  else if (kind != Change::Fill && kind != Change::ReplaceUses)
+    Watch::note(op, kind == Change::EditAttributes ? Extent::Attributes
+                    : kind == Change::EditInputs   ? Extent::Uses
+                                                   : Extent::Blocks);
+}
+
+/// MLIR or a rewriter has its turn before and after such a callback.
+void tellAnalysesOfCall(CallbackFrame *caller) {
+  if (Watch::any() && (UnseenChanges::areDirectlyUnder(caller) ||
+                       (caller && caller->site.rewriter)))
+    Watch::noteAll();
+}
+
 } // namespace
 
 void withPython(function_ref<void()> body) {
@@ -141,6 +160,7 @@ CallbackFrame::CallbackFrame(ContextState &state, const CallSite &site)
                        context.getObject(), insertionPoint,
                        std::move(location));
   }
+  tellAnalysesOfCall(outer);
   innermost = this;
   ++state.busy;
 }
@@ -153,6 +173,7 @@ CallbackFrame::~CallbackFrame() {
     returnInsertionPoint(*this);
   --state.busy;
   innermost = outer;
+  tellAnalysesOfCall(outer);
 }
 
 CallbackRef Callback::create(ContextRef &context, nb::handle object,
@@ -229,6 +250,8 @@ bool Callback::invokeHere(
 }
 
 CheckedRewriter *rewriterFor(Operation *op, Change change) {
+  if (Watch::any())
+    tellAnalyses(op, change.kind);
   CallbackFrame *frame = frameAround(op, change);
   if (!frame)
     return nullptr;
@@ -238,8 +261,9 @@ CheckedRewriter *rewriterFor(Operation *op, Change change) {
       site.rewriter->checkNotReplaced(change.verb, op);
     return site.rewriter;
   }
-  if (change.kind == Change::EditInputs && op == site.op &&
-      site.beforeInputsChange) {
+  if ((change.kind == Change::EditInputs ||
+       change.kind == Change::EditAttributes) &&
+      op == site.op && site.beforeInputsChange) {
     site.beforeInputsChange();
     return nullptr;
   }

@@ -101,6 +101,10 @@ struct Change {
     Edit,
     /// The same, and only its operands or attributes change.
     EditInputs,
+    /// The same, and only its attributes change.
+    EditAttributes,
+    /// It gets another op in one of its blocks; see `announceInserted`.
+    Fill,
     /// Only its users change.
     ReplaceUses,
     Move,
@@ -114,7 +118,7 @@ struct Change {
 
 /// The rewriter through which `op` must be changed, or null if it can be
 /// changed directly. Refuses the change if a hook that may only read is looking
-/// at it.
+/// at it. Analyses are told of the change.
 CheckedRewriter *rewriterFor(Operation *op, Change change);
 
 /// Changes `op` in place, telling the driver if a pattern is running. `change`

@@ -93,13 +93,14 @@ void insertAt(py::PyInsertionPoint &point, Operation *op) {
                  "InsertionPoint.at_block_terminator",
                  op->getName(), block->back().getName()));
   if (CallbackFrame::current())
-    rewriterFor(parent, {"insert an op in"});
+    rewriterFor(parent, {"insert an op in", Change::Fill});
   block->getOperations().insert(place.getPoint(), op);
 }
 
 void announceInserted(Operation *op) {
+  Watch::notePlaced(op);
   if (CallbackFrame::current() && op->getBlock())
-    if (CheckedRewriter *rewriter = rewriterFor(op, {"insert"}))
+    if (CheckedRewriter *rewriter = rewriterFor(op, {"insert", Change::Fill}))
       rewriter->announce(op);
 }
 

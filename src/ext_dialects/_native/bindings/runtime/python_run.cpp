@@ -27,6 +27,7 @@ PythonRun::PythonRun(py::PyOperationRef &handle)
       refuse("cannot run passes or patterns: " + reason);
   }
   root = op;
+  changes.emplace();
   state = &ContextState::of(handle->getContext());
   if (activatesContexts)
     state->activate();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bindings/runtime/callback.h"
+#include "bindings/runtime/changes.h"
 
 namespace ext {
 
@@ -48,6 +49,7 @@ public:
 private:
   ContextState *state = nullptr;
   Operation *root = nullptr;
+  std::optional<UnseenChanges> changes;
 };
 
 } // namespace ext

@@ -5,6 +5,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
+#include <deque>
 #include <stdexcept>
 
 namespace ext {
@@ -13,17 +14,38 @@ namespace {
 class FunctionPass final : public OperationPass<> {
 public:
   explicit FunctionPass(PassSpec spec)
-      : OperationPass(internTypeID("pass", spec.name)), spec(std::move(spec)) {}
+      : OperationPass(internTypeID("pass", spec.name)), spec(std::move(spec)) {
+    for (const PassSpec::Option &each : this->spec.options)
+      shown.emplace_back(*this, each.name, llvm::cl::value_desc(each.kind),
+                         llvm::cl::desc(each.summary),
+                         llvm::cl::init(each.value));
+  }
 
   StringRef getName() const override { return spec.name; }
   StringRef getArgument() const override { return spec.name; }
   StringRef getDescription() const override { return spec.description; }
   std::unique_ptr<Pass> clonePass() const override {
-    return std::make_unique<FunctionPass>(*this);
+    auto copy = std::make_unique<FunctionPass>(spec);
+    copy->optionsText = optionsText;
+    copy->body = body;
+    return copy;
+  }
+
+  /// MLIR's own parser would print what is wrong with a value, not return it.
+  LogicalResult
+  initializeOptions(StringRef text,
+                    function_ref<LogicalResult(const Twine &)> fail) override {
+    optionsText = text;
+    std::vector<PassSpec::Option> configured;
+    if (std::string error = spec.configure(text, configured); !error.empty())
+      return fail(error);
+    for (auto [option, each] : llvm::zip(shown, configured))
+      option = each.value;
+    return success();
   }
 
   LogicalResult initialize(MLIRContext *context) override {
-    return success(bool(body = spec.instantiate(context)));
+    return success(bool(body = spec.instantiate(context, optionsText)));
   }
 
   void runOnOperation() override {
@@ -40,7 +62,9 @@ public:
   }
 
 private:
-  PassSpec spec;
+  const PassSpec spec;
+  std::deque<Option<std::string>> shown;
+  std::string optionsText;
   PassSpec::Body body;
 };
 

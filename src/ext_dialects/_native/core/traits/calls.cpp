@@ -82,10 +82,9 @@ bool isPlainReturn(Operation *terminator) {
           hasOnly(terminator, {}));
 }
 
-CallBarrier::CallBarrier(Operation *root)
-    : root(root), outer(std::exchange(Run::thread().barrier, this)) {
+DenseSet<Operation *> findOpaqueCalls(Operation *root) {
   SymbolTableCollection tables;
-  DenseSet<Operation *> indirect;
+  DenseSet<Operation *> indirect, calls;
   forEachOp(root, [&](Operation *op) {
     if (auto function = dyn_cast<CallableOpInterface>(op);
         function && !returnsAsDeclared(function))
@@ -102,12 +101,19 @@ CallBarrier::CallBarrier(Operation *root)
            llvm::equal(call->getResultTypes(), callee.getResultTypes());
   };
   forEachOp(root, [&](Operation *op) {
-    FlatSymbolRefAttr stockCallee =
-        indirect.empty() ? nullptr : findStockCallee(op);
-    if ((!stockCallee && !findState<CallState>(op)) ||
-        isTransparent(cast<CallOpInterface>(op)))
-      return;
-    calls.insert(op);
+    if ((findState<CallState>(op) ||
+         (!indirect.empty() && findStockCallee(op))) &&
+        !isTransparent(cast<CallOpInterface>(op)))
+      calls.insert(op);
+  });
+  return calls;
+}
+
+CallBarrier::CallBarrier(Operation *root)
+    : root(root), calls(findOpaqueCalls(root)),
+      outer(std::exchange(Run::thread().barrier, this)) {
+  SymbolTableCollection tables;
+  for (Operation *op : calls) {
     op->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr name) {
       Operation *symbol = tables.lookupNearestSymbolFrom(op, name);
       if (symbol && root->isProperAncestor(symbol))
@@ -115,9 +121,9 @@ CallBarrier::CallBarrier(Operation *root)
           visibilities.try_emplace(symbol, was);
       return WalkResult::skip();
     });
-    if (stockCallee)
-      renameCallee(op, hiddenPrefix + stockCallee.getValue());
-  });
+    if (FlatSymbolRefAttr callee = findStockCallee(op))
+      renameCallee(op, hiddenPrefix + callee.getValue());
+  }
   for (Operation *symbol : visibilities.keys())
     symbol->setAttr("sym_visibility",
                     StringAttr::get(root->getContext(), "public"));

@@ -20,8 +20,11 @@ bool isPlainCall(Operation *call);
 bool isPlainFunction(Operation *function);
 bool isPlainReturn(Operation *terminator);
 
-/// While one is alive, MLIR's dataflow analyses carry nothing across a call in
-/// `root` if it, its callee or a return is not plain, or their types differ.
+/// The calls in `root` across which no fact holds, because the call, its callee
+/// or a return is not plain, or their types differ.
+DenseSet<Operation *> findOpaqueCalls(Operation *root);
+
+/// While one is alive, MLIR's dataflow analyses carry nothing across those.
 /// Such a call has no known callee, and the functions that it names are public,
 /// so that they have unknown callers.
 class CallBarrier {
@@ -35,8 +38,8 @@ public:
 
 private:
   Operation *root;
-  const CallBarrier *outer;
   DenseSet<Operation *> calls;
+  const CallBarrier *outer;
   DenseMap<Operation *, Attribute> visibilities;
 };
 

@@ -1,7 +1,8 @@
-"""Passes for the stock PassManager."""
+"""`Pass`, which makes a pass of a function, patterns or rules."""
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -9,12 +10,14 @@ from typing import Any
 from mlir import ir
 from mlir.rewrite import GreedyRewriteConfig
 
-from ._native._module import passes as native
-from .definition.loaded import name_of_op
-from .rewrite.conversion import ConversionConfig, ConversionTarget, to_conversion
-from .rewrite.drivers import Patterns, checked_config, frozen
-from .rewrite.patterns import RewritePatternSet
-from .runtime.callbacks import check_callback
+from .._native._module import passes as native
+from ..definition.loaded import name_of_op
+from ..rewrite.conversion import ConversionConfig, ConversionTarget, to_conversion
+from ..rewrite.drivers import Patterns, checked_config, frozen
+from ..rewrite.patterns import RewritePatternSet
+from ..runtime.callbacks import check_callback
+from .kinds import dashed
+from .options import Options
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
 
@@ -24,12 +27,13 @@ class Pass:
 
     `body` is a function of the op, a pattern set, or a list of rules. Patterns are applied
     greedily, or as a conversion if there is a `target`. With `anchor`, `PassManager.add` nests the
-    pass under the ops of that class or name.
+    pass under the ops of that class or name. The keyword-only parameters of a function are the
+    pass's options.
     """
 
     def __init__(
         self,
-        body: Callable[[Any], object] | Patterns | Iterable[Any],
+        body: Callable[..., object] | Patterns | Iterable[Any],
         name: str | None = None,
         *,
         anchor: str | type | None = None,
@@ -37,7 +41,7 @@ class Pass:
         full: bool = False,
         config: GreedyRewriteConfig | ConversionConfig | None = None,
     ) -> None:
-        default_name = getattr(body, "__name__", "").strip("_").replace("_", "-")
+        default_name = dashed(getattr(body, "__name__", ""))
         self.name = (
             name
             if name is not None
@@ -61,6 +65,8 @@ class Pass:
                 raise TypeError("a Pass takes target= and config= only with patterns")
         else:
             frozen(body)
+        function = self._body if callable(self._body) else None
+        self._options = Options(f"the pass '{self.name}'", function)
         if full and target is None:
             raise TypeError("full=True needs a target=")
         options: Any = config
@@ -74,6 +80,19 @@ class Pass:
         """Lets `PassManager.parse` use the pass by name, in the place of any earlier one."""
         native.register(self)
 
+    def with_options(self, **options: object) -> Pass:
+        """The same pass, with these values in place of its options' defaults."""
+        return self._with(self._options.with_values(options))
+
+    def _configured(self, text: str) -> Pass:
+        """The same for the options of a textual pipeline, which must leave none unset."""
+        return self._with(self._options.with_text(text))
+
+    def _with(self, options: Options) -> Pass:
+        changed = copy.copy(self)
+        changed._options = options
+        return changed
+
     def __repr__(self) -> str:
         return f"<Pass {self.name!r}>"
 
@@ -85,7 +104,7 @@ class Pass:
             for rule in self._body:
                 body.add(rule)
         if callable(body):
-            return native.Body.calling(context, body, self.name)
+            return native.Body.calling(context, self._options.bind(body), self.name)
         if self._target is None:
             return native.Body.rewriting(context, frozen(body), self._config)
         conversion = to_conversion(self._target, self._config, self._full)

@@ -1,0 +1,112 @@
+#include "core/analysis/liveness.h"
+
+#include "core/analysis/validity.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+
+namespace ext {
+namespace {
+
+void requireUsersWithin(Region &region, ValueRange values) {
+  for (Value value : values)
+    for (Operation *user : value.getUsers())
+      if (!region.isAncestor(user->getParentRegion()))
+        refuse(format("cannot compute liveness: {0} uses a value of {1}, but "
+                      "is not in its region",
+                      describe(user), describe(ownerOf(value))));
+}
+
+/// Whether `user` may run after `op` while the op around both is still running.
+bool mayFollowInParent(Operation *user, Operation *op) {
+  Operation *parent = op->getParentOp();
+  if (!parent->isProperAncestor(user))
+    return false;
+  auto branch = dyn_cast<RegionBranchOpInterface>(parent);
+  if (!branch)
+    return true;
+  requireAskable(parent);
+  // The regions that control can get to from that of `op`.
+  llvm::SmallSetVector<Region *, 4> reached;
+  auto leave = [&](Region *region) {
+    for (Block &block : *region) {
+      if (block.empty() || block.getNumSuccessors())
+        continue;
+      auto exit = dyn_cast<RegionBranchTerminatorOpInterface>(block.back());
+      if (!exit) {
+        reached.insert_range(llvm::make_pointer_range(parent->getRegions()));
+        continue;
+      }
+      SmallVector<RegionSuccessor> successors;
+      branch.getSuccessorRegions(exit, successors);
+      for (RegionSuccessor &successor : successors)
+        if (!successor.isParent())
+          reached.insert(successor.getSuccessor());
+    }
+  };
+  leave(op->getParentRegion());
+  for (size_t i = 0; i < reached.size(); ++i)
+    leave(reached[i]);
+  return llvm::any_of(reached, [&](Region *region) {
+    return region->isAncestor(user->getParentRegion());
+  });
+}
+
+} // namespace
+
+const LivenessBlockInfo &LazyLiveness::of(Block *block) {
+  if (!liveness) {
+    forEachOp(scope, [](Operation *op) {
+      for (Region &region : op->getRegions()) {
+        requireClosedEdges(region);
+        for (Block &each : region) {
+          requireUsersWithin(region, each.getArguments());
+          for (Operation &inner : each)
+            requireUsersWithin(region, inner.getResults());
+        }
+      }
+    });
+    liveness.emplace(scope);
+  }
+  return *liveness->getLiveness(block);
+}
+
+SmallVector<Value> LazyLiveness::sorted(const Liveness::ValueSetT &values) {
+  auto number = [&](ValueRange each) {
+    for (Value value : each)
+      positions.try_emplace(value, positions.size());
+  };
+  if (values.size() > 1 && positions.empty())
+    scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (op != scope && !op->getPrevNode())
+        number(op->getBlock()->getArguments());
+      number(op->getOperands());
+      number(op->getResults());
+    });
+  auto list = llvm::to_vector_of<Value>(values);
+  llvm::sort(list, [&](Value a, Value b) {
+    return positions.lookup(a) < positions.lookup(b);
+  });
+  return list;
+}
+
+bool LazyLiveness::isDeadAfter(Value value, Operation *op) {
+  for (;;) {
+    Block *block = op->getBlock();
+    for (Operation *user : value.getUsers())
+      if (Operation *peer = block->findAncestorOpInBlock(*user))
+        if (op->isBeforeInBlock(peer))
+          return false;
+    if (block->getNumSuccessors() && of(block).isLiveOut(value))
+      return false;
+    Operation *parent = block->getParentOp();
+    if (parent == scope || !value.getParentRegion() ||
+        !value.getParentRegion()->isProperAncestor(block->getParent()))
+      return true;
+    if (llvm::any_of(value.getUsers(), [&](Operation *user) {
+          return mayFollowInParent(user, op);
+        }))
+      return false;
+    op = parent;
+  }
+}
+
+} // namespace ext

@@ -1,0 +1,33 @@
+"""MLIR's analyses, for any op, and the bases of a dataflow analysis of your own."""
+
+from .._native._module import analysis as _native
+from .._native._module.analysis import (
+    AliasResult,
+    ModRefResult,
+    backward_slice,
+    forward_slice,
+    is_pure,
+    symbol_uses,
+)
+from .dataflow import ConvergenceError, SparseBackwardAnalysis, SparseForwardAnalysis, States
+from .stock import AliasAnalysis, CallGraph, DominanceInfo, Liveness, PostDominanceInfo
+
+__all__ = [
+    "AliasAnalysis",
+    "AliasResult",
+    "CallGraph",
+    "ConvergenceError",
+    "DominanceInfo",
+    "Liveness",
+    "ModRefResult",
+    "PostDominanceInfo",
+    "SparseBackwardAnalysis",
+    "SparseForwardAnalysis",
+    "States",
+    "backward_slice",
+    "forward_slice",
+    "is_pure",
+    "symbol_uses",
+]
+
+_native.watch_stock_functions()
