@@ -24,7 +24,7 @@ test: build
 
 soak: build
 	SOAK=1 ISOLATED_TIME_LIMIT=3000 $(BIN)/python -m pytest -q --timeout=3000 tests/test_sturdiness.py tests/meaning \
-		tests/round_trip tests/native tests/sweep tests/traits
+		tests/round_trip tests/native tests/sweep tests/traits tests/analysis
 
 # In an environment of its own. MLIR is not instrumented, so its allocators cannot poison memory.
 sanitize:

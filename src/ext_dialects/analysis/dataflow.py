@@ -39,7 +39,8 @@ class States(Mapping["ir.Value[Any]", State | None]):
         return None if position < 0 else self._states[position]
 
     def get(self, value: ir.Value[Any], default: Any = None) -> Any:
-        return self[value] if value in self else default
+        position = self._solution.find(value)
+        return default if position < 0 else self._states[position]
 
     def __contains__(self, value: Any) -> bool:
         return self._solution.find(value) >= 0

@@ -102,9 +102,15 @@ def _dialect(dialect: type[Dialect]) -> Iterator[str]:
             yield from blocks
 
 
+def _pass_rows(passes: Sequence[Pass]) -> Iterator[list[str]]:
+    for each in passes:
+        yield [_code_cell(f"--{each.name}"), _text(each.description)]
+        for option in each._options:
+            yield [_code_cell(f"--{each.name}={option.usage}"), _text(option.summary)]
+
+
 def write_reference(dialects: Iterable[type[Dialect]], passes: Sequence[Pass]) -> str:
     blocks = [block for dialect in dialects for block in _dialect(dialect)]
     if passes:
-        rows = [[_code_cell(f"--{each.name}"), _text(each.description)] for each in passes]
-        blocks += ["# Passes", _table(["Flag", "Summary"], rows)]
+        blocks += ["# Passes", _table(["Flag", "Summary"], _pass_rows(passes))]
     return "\n\n".join(blocks) + "\n"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import itertools
 import numbers
 import types
 import typing
@@ -29,7 +30,7 @@ def _outside_groups(text: str) -> Iterator[int]:
 
 def split(text: str, separators: str) -> list[str]:
     cuts = [-1, *(at for at in _outside_groups(text) if text[at] in separators), len(text)]
-    return [text[start + 1 : end].strip() for start, end in zip(cuts, cuts[1:], strict=False)]
+    return [text[start + 1 : end].strip() for start, end in itertools.pairwise(cuts)]
 
 
 def _unwrapped(text: str) -> str:

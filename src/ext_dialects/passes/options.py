@@ -124,7 +124,9 @@ class Options:
 
     def _with(self, changed: list[Option]) -> Options:
         copy = Options(self._owner, None)
-        copy._options = self._options | {each.name: replace(each, is_given=True) for each in changed}
+        copy._options = self._options | {
+            each.name: replace(each, is_given=True) for each in changed
+        }
         copy._others = self._others
         return copy
 
