@@ -88,7 +88,7 @@ def _describe(named: Extensions, options: Namespace) -> str:
     if not named.dialects:
         raise ToolError("name the dialect to describe with --dialect")
     if options.emit_markdown:
-        from .markdown import write_reference
+        from ..dialect.markdown import write_reference
 
         return write_reference(named.dialects, named.passes)
 
