@@ -10,7 +10,8 @@ export PATH := $(BIN):$(PATH)
 
 CXX_FILES := $(shell find src -name '*.cpp' -o -name '*.h')
 REQUIREMENTS := import tomllib; p = tomllib.load(open("pyproject.toml", "rb")); \
-	print(*p["build-system"]["requires"], *p["dependency-groups"]["dev"], sep="\n")
+	print(*p["build-system"]["requires"], *p["dependency-groups"]["dev"], \
+	*p["project"]["optional-dependencies"]["notebook"], sep="\n")
 
 .PHONY: build demo test soak sanitize bench lint format clean
 

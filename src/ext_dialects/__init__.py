@@ -1,6 +1,6 @@
 """Define MLIR dialects in Python, and run MLIR's passes on them."""
 
-from . import assembly  # noqa: F401 (it gives classes their syntax)
+from . import assembly, display  # noqa: F401 (they give classes their syntax and their looks)
 from ._native import VerifyError
 from .definition.aliases import (
     BF16,

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 else:
     from mlir import ir
 
-__all__ = ["ListArgument", "ir"]
+__all__ = ["ListArgument", "add_member", "ir"]
 
 
 class ListArgument(tuple[Any, ...]):
@@ -58,15 +58,15 @@ def _has_trait(self: ir.Operation, trait: object) -> bool:
     return bool(view.has_trait(trait))
 
 
-def _add(cls: type, name: str, member: object) -> None:
+def add_member(cls: type, name: str, member: object) -> None:
     if not hasattr(cls, name):
         setattr(cls, name, member)
 
 
-_add(ir.Type, "__class_getitem__", classmethod(_class_getitem))
-_add(ir.Attribute, "__class_getitem__", classmethod(_class_getitem))
-_add(ir.TupleType, "types", property(_tuple_types))
-_add(ir.Operation, "has_trait", _has_trait)
-_add(ir.Type, "value", property(_type_value))
+add_member(ir.Type, "__class_getitem__", classmethod(_class_getitem))
+add_member(ir.Attribute, "__class_getitem__", classmethod(_class_getitem))
+add_member(ir.TupleType, "types", property(_tuple_types))
+add_member(ir.Operation, "has_trait", _has_trait)
+add_member(ir.Type, "value", property(_type_value))
 for _cls in (ir.Operation, ir.OpView):
-    _add(_cls, "op_operands", property(traits.op_operands, doc="The op's OpOperands."))
+    add_member(_cls, "op_operands", property(traits.op_operands, doc="The op's OpOperands."))
