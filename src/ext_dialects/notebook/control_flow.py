@@ -23,9 +23,7 @@ def control_flow_dot(root: Any, labels: native.Labels) -> str:
     def add_block(block: Any, ops: list[Any]) -> None:
         arguments = ", ".join(f"{labels.value(v)}: {labels.type(v)}" for v in block.arguments)
         title = labels.block(block) + (f"({arguments})" if arguments else "")
-        texts = [
-            labels.op(op) for op in ops[: MAX_OPS_OF_BLOCK - 1] + ops[MAX_OPS_OF_BLOCK - 1 :][-1:]
-        ]
+        texts = [labels.op(op) for op in ops[:-1][: MAX_OPS_OF_BLOCK - 1] + ops[-1:]]
         if len(ops) > len(texts):
             texts.insert(-1, f"… and {len(ops) - len(texts):,} more")
         body = "".join(f"{escape(text)}\\l" for text in texts)
@@ -36,7 +34,9 @@ def control_flow_dot(root: Any, labels: native.Labels) -> str:
                 edges.append(f'{node(block)} -> {node(target)} [label = "{label}"];')
 
     def add_regions(op: Any, entered_from: Any) -> None:
-        lines.append(f'subgraph cluster_{len(lines)} {{ label = "{escape(labels.op(op))}";')
+        # The block around the op has its text already, and edges would cross a long title.
+        title = labels.op(op) if entered_from is None else labels.name(op)
+        lines.append(f'subgraph cluster_{len(lines)} {{ label = "{escape(title)}";')
         for index, region in enumerate(op.regions):
             for position, block in enumerate(region):
                 ops = ops_of(block)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from .._native._module import notebook as native
@@ -25,7 +25,7 @@ _MAX_ELEMENTS = 16
 class Graph:
     """A notebook shows it as SVG."""
 
-    dot: str = field(repr=False)
+    dot: str
     """The source, in Graphviz's language."""
 
     @functools.cached_property
@@ -34,6 +34,9 @@ class Graph:
 
     def __str__(self) -> str:
         return self.dot
+
+    def __repr__(self) -> str:
+        return "<Graph: the picture is in .svg, and its source in .dot>"
 
     def _repr_svg_(self) -> str:
         return self.svg
