@@ -14,7 +14,7 @@ if OURS:
     from mlir.passmanager import PassManager
 
     import ext_dialects as ext
-    from ext_dialects import rewrite
+    from ext_dialects import analysis, rewrite
 else:
     from torch_mlir import ir, rewrite
     from torch_mlir.dialects import arith, ext
@@ -301,6 +301,68 @@ WORKLOADS = {
     "print": print_text,
     "define_and_load": define_and_load,
 }
+
+
+def dominance(size, watch):
+    """Of a row of diamonds, each of three blocks."""
+    watch.items = count = 3 * max(1, size // 300) + 1
+    diamonds = "".join(
+        f"cf.cond_br %c, ^b{i + 1}, ^b{i + 2} ^b{i + 1}: cf.br ^b{i + 3} "
+        f"^b{i + 2}: cf.br ^b{i + 3} ^b{i + 3}: "
+        for i in range(0, count - 1, 3)
+    )
+    module = ir.Module.parse(f"func.func @f(%c: i1) {{ {diamonds} return }}")
+    blocks = list(module.body.operations[0].body)
+    with watch:
+        info = analysis.DominanceInfo(module)
+        return sum(info.dominates(block, blocks[-1]) for block in blocks)
+
+
+def liveness(size, watch):
+    module = chain("add", size)
+    pairs = [(op.out, op) for op in list(module.body)[:-1]]
+    with watch:
+        info = analysis.Liveness(module)
+        # Makes MLIR compute the sets, which the other questions do not need in one block.
+        info.get_live_out(module.body)
+        return sum(not info.is_dead_after(value, op) for value, op in pairs)
+
+
+def dataflow(base, transfer, size, watch):
+    class Parity(base):
+        def entry_state(self, value):
+            return "any"
+
+        def join(self, a, b):
+            return a if a == b else "any"
+
+        def transfer(self, op, states): ...
+
+    Parity.transfer, module = transfer, chain("add", size)
+    with watch:
+        states = Parity().run(module)
+    return states[module.body.operations[-1].operands[0]]
+
+
+def forward(self, op, operands):
+    if not isinstance(op, Add):
+        return ["odd"]
+    a, b = operands
+    return ["any" if a == "any" or b == "any" else "even" if a == b else "odd"]
+
+
+def backward(self, op, results):
+    return results * 2 if isinstance(op, Add) else ["even"]
+
+
+# Upstream's bindings have no analyses.
+if OURS:
+    WORKLOADS |= {
+        "dominance": dominance,
+        "liveness": liveness,
+        "dataflow_forward": partial(dataflow, analysis.SparseForwardAnalysis, forward),
+        "dataflow_backward": partial(dataflow, analysis.SparseBackwardAnalysis, backward),
+    }
 
 
 def run(name, size, watch):

@@ -1,11 +1,23 @@
 """The workloads that xDSL can run."""
 
 import contextlib
+from dataclasses import dataclass
+from functools import partial
 
+from xdsl.analysis.dataflow import DataFlowSolver
+from xdsl.analysis.dead_code_analysis import DeadCodeAnalysis
+from xdsl.analysis.liveness_analysis import Liveness, LivenessAnalysis
+from xdsl.analysis.sparse_analysis import (
+    Lattice,
+    SparseBackwardDataFlowAnalysis,
+    SparseForwardDataFlowAnalysis,
+)
 from xdsl.context import Context
-from xdsl.dialects.builtin import Builtin, ModuleOp, i32
+from xdsl.dialects import cf, func
+from xdsl.dialects.builtin import Builtin, ModuleOp, i1, i32
 from xdsl.ir import Block, Dialect, Region
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def, traits_def
+from xdsl.irdl.dominance import DominanceInfo
 from xdsl.parser import Parser
 from xdsl.pattern_rewriter import (
     GreedyRewritePatternApplier,
@@ -145,11 +157,100 @@ def define_and_load(size, watch):
     return len(ops)
 
 
+def dominance(size, watch):
+    """Of a row of diamonds, each of three blocks."""
+    watch.items = count = 3 * max(1, size // 300) + 1
+    blocks = [Block(arg_types=[i1] if index == 0 else []) for index in range(count)]
+    for index in range(0, count - 1, 3):
+        top, left, right, bottom = blocks[index : index + 4]
+        top.add_op(cf.ConditionalBranchOp(blocks[0].args[0], left, [], right, []))
+        left.add_op(cf.BranchOp(bottom))
+        right.add_op(cf.BranchOp(bottom))
+    blocks[-1].add_op(func.ReturnOp())
+    region = Region(blocks)
+    with watch:
+        info = DominanceInfo(region)
+        return sum(info.dominates(block, blocks[-1]) for block in blocks)
+
+
+def solve(module, *analysis):
+    solver = DataFlowSolver(Context())
+    solver.load(DeadCodeAnalysis)
+    solver.load(*analysis)
+    solver.initialize_and_run(module)
+    return solver
+
+
+def liveness(size, watch):
+    module = chain(Add, size)
+    values = [op.out for op in list(module.ops)[:-1]]
+    with watch:
+        solver = solve(module, LivenessAnalysis)
+        return sum(solver.lookup_state(value, Liveness).is_live for value in values)
+
+
+@dataclass(frozen=True)
+class Parity:
+    name: str | None = None
+
+    @classmethod
+    def initial_value(cls):
+        return cls()
+
+    def join(self, other):
+        if self.name is None or other.name is None:
+            return other if self.name is None else self
+        return self if self == other else ANY
+
+    meet = join
+
+
+ANY, EVEN, ODD = Parity("any"), Parity("even"), Parity("odd")
+
+
+class ParityLattice(Lattice[Parity]):
+    value_cls = Parity
+
+
+class Forward(SparseForwardDataFlowAnalysis[ParityLattice]):
+    def set_to_entry_state(self, lattice):
+        self.join(lattice, ParityLattice(lattice.anchor, ANY))
+
+    def visit_operation_impl(self, op, operands, results):
+        state = ODD
+        if isinstance(op, Add):
+            a, b = operands[0].value, operands[1].value
+            state = ANY if a is ANY or b is ANY else EVEN if a is b else ODD
+        self.join(results[0], ParityLattice(op.out, state))
+
+
+class Backward(SparseBackwardDataFlowAnalysis[ParityLattice]):
+    def set_to_exit_state(self, lattice):
+        self.meet(lattice, ParityLattice(lattice.anchor, ANY))
+
+    def visit_operation_impl(self, op, operands, results):
+        for operand in operands:
+            self.meet(operand, results[0] if results else ParityLattice(operand.anchor, EVEN))
+
+
+def dataflow(analysis, size, watch):
+    module = chain(Add, size)
+    with watch:
+        solver = solve(module, analysis, ParityLattice)
+    return solver.lookup_state(module.body.block.last_op.input, ParityLattice).value.name
+
+
 WORKLOADS = {
     each.__name__: each
     for each in (build, read_operand, visit, verify, cse, pattern, parse, define_and_load)
 }
-WORKLOADS["print"] = print_text
+WORKLOADS |= {
+    "print": print_text,
+    "dominance": dominance,
+    "liveness": liveness,
+    "dataflow_forward": partial(dataflow, Forward),
+    "dataflow_backward": partial(dataflow, Backward),
+}
 
 
 def run(name, size, watch):

@@ -232,7 +232,7 @@ func.func @main() attributes {n = "main"} {
   "x.ref"() {n = "3", to = [@inner::@even, @inner::@even]} : () -> ()
   return
 }
-module @inner attributes {n = "inner"} {
+module @inner {
   func.func @even() attributes {n = "own"} { func.call @even() {n = "4"} : () -> () return }
 }"""
 
@@ -245,8 +245,8 @@ def test_symbol_uses(context):
     ops = by_name(module)
     assert names(symbol_uses(ops["even"], module)) == names(symbol_uses("even", module)) == "2"
     assert names(symbol_uses(ops["own"], module)) == "3 4"
-    assert names(symbol_uses(ops["inner"], module)) == "3"
-    assert names(symbol_uses("even", ops["inner"])) == "4"
+    assert names(symbol_uses(module.body.operations[-1], module)) == "3"
+    assert names(symbol_uses("even", module.body.operations[-1])) == "4"
     assert symbol_uses("nobody", module) == symbol_uses(ops["odd"], ops["main"]) == []
     with pytest.raises(ValueError, match="is not a symbol"):
         symbol_uses(ops["1"], module)
@@ -290,7 +290,7 @@ def test_unfinished_ir_gives_an_answer_or_an_error():
         with pytest.raises(ValueError, match="does not end a block of the same region"):
             ask(entry, right)
     stray.erase()
-    stray = arith.AddIOp(ops["a"], ops["a"], ip=False)
+    stray = arith.AddIOp(ops["a"].result, ops["a"].result, ip=False)
     with pytest.raises(ValueError, match="'arith.addi'.* is not in its region"):
         Liveness(module).get_live_in(left)
     stray.erase()

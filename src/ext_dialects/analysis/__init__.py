@@ -2,15 +2,19 @@
 
 from .._native._module import analysis as _native
 from .._native._module.analysis import (
+    AliasAnalysis,
     AliasResult,
+    CallGraph,
+    DominanceInfo,
+    Liveness,
     ModRefResult,
+    PostDominanceInfo,
     backward_slice,
     forward_slice,
     is_pure,
     symbol_uses,
 )
 from .dataflow import ConvergenceError, SparseBackwardAnalysis, SparseForwardAnalysis, States
-from .stock import AliasAnalysis, CallGraph, DominanceInfo, Liveness, PostDominanceInfo
 
 __all__ = [
     "AliasAnalysis",

@@ -5,15 +5,15 @@ from __future__ import annotations
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
-from typing import Any, ClassVar, Generic, NoReturn
+from typing import Any, ClassVar, Generic, NoReturn, TypeAlias
 
 from mlir import ir
 from typing_extensions import TypeVar
 
 from .._native._module import analysis as native
 from ..runtime.callbacks import check_class
-from .stock import Root
 
+Root: TypeAlias = ir.Module | ir.Operation | ir.OpView
 State = TypeVar("State", default=Any)
 
 # By default the work before an error is about this many visits, within these limits for one value.
@@ -28,7 +28,6 @@ class States(Mapping["ir.Value[Any]", State | None]):
     """The state of each value that has one. It raises once the IR has changed."""
 
     def __init__(self, analysis: _SparseAnalysis[State], root: Root) -> None:
-        self.root = root
         self._solution = native.Solution(root)
         self._states: list[State] = self._solution.solve(
             analysis, analysis._is_backward, analysis._limit_for

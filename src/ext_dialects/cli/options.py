@@ -74,7 +74,7 @@ class _Parser(argparse.ArgumentParser):
 def _make_parser() -> _Parser:
     parser = _Parser()
     add = parser.add_argument
-    add("-h", "--help", action="store_true", help="show this, with the passes of each --dialect")
+    add("-h", "--help", action="count", help="show this, with the passes of each --dialect")
     add("input", nargs="?", default="-", help="text or bytecode; standard input by default")
     add("-o", dest="output", default="-", metavar="FILE", help="written only if the run succeeds")
     add(

@@ -38,7 +38,6 @@ ListOf<OpViewObject> wrapOps(ContextRef context, const Ops &ops) {
   return list;
 }
 
-/// Its Python subclass keeps the root alive, where the collector can see that.
 class Analysis {
 public:
   explicit Analysis(RootObject object)
@@ -81,6 +80,20 @@ private:
 
   Pinned<Operation> root;
 };
+
+/// An instance keeps its root alive in its `__dict__`, where the collector can
+/// see that.
+template <typename T>
+nb::class_<T> bindAnalysis(nb::module_ &m, const char *name, const char *doc) {
+  return nb::class_<T>(m, name, doc, nb::dynamic_attr())
+      .def(
+          "__init__",
+          [](nb::pointer_and_handle<T> self, RootObject root) {
+            new (self.p) T(root);
+            self.h.attr("_root") = root;
+          },
+          "root"_a);
+}
 
 /// `Facts(op)` for any op, made again after that has changed by `extent`.
 template <typename Facts, Extent extent> class Cache {

@@ -52,8 +52,8 @@ private:
 };
 
 Exports exports("analysis", [](nb::module_ &m) {
-  nb::class_<CallGraphHandle>(m, "CallGraph")
-      .def(nb::init<RootObject>(), "root"_a)
+  bindAnalysis<CallGraphHandle>(m, "CallGraph",
+                                "Which functions in the root call which.")
       .def("functions", &CallGraphHandle::getFunctions,
            "The callable ops in the root, with those that have no body.")
       .def("callees", &CallGraphHandle::getCallees, "function"_a,

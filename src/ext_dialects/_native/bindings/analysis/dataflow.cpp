@@ -204,8 +204,7 @@ private:
 };
 
 Exports exports("analysis", [](nb::module_ &m) {
-  nb::class_<Solution>(m, "Solution")
-      .def(nb::init<RootObject>(), "root"_a)
+  bindAnalysis<Solution>(m, "Solution", "What a dataflow analysis has found.")
       .def("solve", &Solution::solve, "analysis"_a, "is_backward"_a,
            "limit_for"_a)
       .def("find", &Solution::find, "value"_a.none())

@@ -95,8 +95,7 @@ private:
 
 Exports exports("analysis", [](nb::module_ &m) {
   using Pre = Dominance<DominanceInfo>;
-  nb::class_<Pre>(m, "DominanceInfo")
-      .def(nb::init<RootObject>(), "root"_a)
+  bindAnalysis<Pre>(m, "DominanceInfo", "What must run before what.")
       .def("dominates", &Pre::dominates<false>, "a"_a, "b"_a,
            "Whether every path to `b` goes through `a`. They are two ops, two "
            "blocks, or a value and an op.")
@@ -110,8 +109,7 @@ Exports exports("analysis", [](nb::module_ &m) {
       .def("is_reachable_from_entry", &Pre::isReachableFromEntry, "block"_a,
            "Whether there is a path to it from the start of its region.");
   using Post = Dominance<PostDominanceInfo>;
-  nb::class_<Post>(m, "PostDominanceInfo")
-      .def(nb::init<RootObject>(), "root"_a)
+  bindAnalysis<Post>(m, "PostDominanceInfo", "What must run after what.")
       .def("post_dominates", &Post::dominates<false>, "a"_a, "b"_a,
            "Whether every path from `b` to the end goes through `a`. They are "
            "two ops or two blocks.")

@@ -61,8 +61,8 @@ private:
 };
 
 Exports exports("analysis", [](nb::module_ &m) {
-  nb::class_<LivenessHandle>(m, "Liveness")
-      .def(nb::init<RootObject>(), "root"_a)
+  bindAnalysis<LivenessHandle>(m, "Liveness",
+                               "Which values are still to be used.")
       .def("get_live_in", &LivenessHandle::getLive<true>, "block"_a,
            "The values from before the block that it, or a later one of its "
            "region, uses.")

@@ -34,13 +34,9 @@ bool isPureOp(OpObject object) {
 
 Exports exports("analysis", [](nb::module_ &m) {
   bindEnum<Aliasing>(m, "AliasResult", nb::is_arithmetic());
-  nb::enum_<ModRef>(m, "ModRefResult", nb::is_flag())
-      .value("NO_MOD_REF", ModRef::NoModRef)
-      .value("REF", ModRef::Ref)
-      .value("MOD", ModRef::Mod)
-      .value("MOD_REF", ModRef::ModRef);
-  nb::class_<Aliases>(m, "AliasAnalysis")
-      .def(nb::init<RootObject>(), "root"_a)
+  bindEnum<ModRef>(m, "ModRefResult", nb::is_arithmetic());
+  bindAnalysis<Aliases>(m, "AliasAnalysis",
+                        "Which values may be the same memory.")
       .def("alias", &Aliases::alias, "a"_a, "b"_a,
            "Whether two values can be, or be views of, the same memory. Only "
            "NO_ALIAS is false.")

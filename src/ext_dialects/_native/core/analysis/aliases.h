@@ -6,7 +6,8 @@
 namespace ext {
 
 EXT_ENUM(Aliasing, NoAlias, MayAlias, PartialAlias, MustAlias)
-enum class ModRef { NoModRef, Ref, Mod, ModRef };
+/// `Ref` and `Mod` are also bits.
+EXT_ENUM(ModRef, NoModRef, Ref, Mod, ModRef)
 
 Aliasing findAliasing(Value a, Value b);
 /// Freeing counts as writing.

@@ -9,7 +9,7 @@ namespace {
 void requireUsersWithin(Region &region, ValueRange values) {
   for (Value value : values)
     for (Operation *user : value.getUsers())
-      if (!region.isAncestor(user->getParentRegion()))
+      if (!region.findAncestorOpInRegion(*user))
         refuse(format("cannot compute liveness: {0} uses a value of {1}, but "
                       "is not in its region",
                       describe(user), describe(ownerOf(value))));

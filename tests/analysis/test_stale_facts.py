@@ -25,18 +25,23 @@ pytestmark = [pytest.mark.isolated, pytest.mark.usefixtures("context")]
 SOURCE = """
 func.func private @g(i32) -> i32
 func.func private @h(i32) -> i32
+func.func private @spare()
 func.func @f(%c: i1, %x: i32, %y: i32) -> i32 {
   %a = arith.addi %x, %x : i32
   flow.cond_br %c, ^left, ^right
 ^left:
   %b = func.call @g(%a) : (i32) -> i32
-  %unused = arith.muli %y, %y : i32
+  %unused = func.call @h(%y) : (i32) -> i32
   cf.br ^end
 ^right:
   flow.br ^end
 ^end:
   return %x : i32
 }"""
+
+
+KEEPING = stock_rewrite.GreedyRewriteConfig()
+KEEPING.region_simplification_level = stock_rewrite.GreedySimplifyRegionLevel.DISABLED
 
 
 class Depth(SparseForwardAnalysis):
@@ -75,7 +80,7 @@ class Parts:
     def __init__(self):
         Flow.load()
         self.module = ir.Module.parse(SOURCE)
-        self.function = self.module.body.operations[2]
+        self.function = self.module.body.operations[3]
         self.entry, self.left, self.right, self.end = self.function.body
         self.c, self.x, self.y = self.function.arguments
         self.a, self.branch = self.entry
@@ -95,11 +100,6 @@ def rename(p):
     ir.SymbolTable.replace_all_symbol_uses("g", "h", p.function)
 
 
-def rename_by_replacer(p):
-    g, h = (ir.FlatSymbolRefAttr.get(name) for name in "gh")
-    rewrite.replace_types_and_attributes(p.module.operation, lambda old: h if old == g else None)
-
-
 CHANGES = {
     "erase": lambda p: p.unused.erase(),
     "detach": lambda p: p.unused.detach_from_parent().erase(),
@@ -112,12 +112,11 @@ CHANGES = {
     "successor": lambda p: p.jump.successors.__setitem__(0, p.right),
     "successor field": lambda p: setattr(p.branch, "true_dest", p.right),
     "attribute": lambda p: setattr(p.call, "callee", ir.FlatSymbolRefAttr.get("h")),
-    "symbol": lambda p: ir.SymbolTable(p.module.operation).__delitem__("h"),
+    "symbol": lambda p: ir.SymbolTable(p.module.operation).__delitem__("spare"),
     "block": new_block,
     "terminator": new_terminator,
     "rename": rename,
-    "replacer": rename_by_replacer,
-    "pass": lambda p: run_passes(p.module, "canonicalize"),
+    "pass": lambda p: run_passes(p.module, "symbol-dce"),
 }
 
 
@@ -134,14 +133,14 @@ def in_a_pass(parts, body):
 def in_a_pattern(parts, body):
     patterns, bodies = rewrite.RewritePatternSet(), [body]
     patterns.add(func.ReturnOp, lambda op, rewriter: bodies.pop()() if bodies else None)
-    rewrite.walk_and_apply_patterns(parts.module.operation, patterns)
+    rewrite.apply_patterns_and_fold_greedily(parts.module.operation, patterns, KEEPING)
     assert not bodies
 
 
 @pytest.mark.parametrize("place", [directly, in_a_pass, in_a_pattern])
 @pytest.mark.parametrize("change", CHANGES)
 def test_each_way_to_change_the_ir(change, place):
-    if place is in_a_pattern and change in ("pass", "replacer"):
+    if place is in_a_pattern and change == "pass":
         place = directly
     parts = Parts()
 
@@ -175,7 +174,7 @@ def test_changes_by_a_rewriter():
 
     patterns = rewrite.RewritePatternSet()
     patterns.add(func.ReturnOp, pattern)
-    rewrite.walk_and_apply_patterns(parts.module.operation, patterns)
+    rewrite.apply_patterns_and_fold_greedily(parts.module.operation, patterns, KEEPING)
     assert done
 
 
