@@ -9,9 +9,7 @@ from ext_dialects import analysis
 
 
 def adds(first, count):
-    return "".join(
-        f"%{i + 1} = arith.addi %{i}, %0 : i32\n" for i in range(first, first + count)
-    )
+    return "".join(f"%{i + 1} = arith.addi %{i}, %0 : i32\n" for i in range(first, first + count))
 
 
 def function(body, size):

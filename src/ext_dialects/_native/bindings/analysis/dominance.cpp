@@ -12,8 +12,12 @@ EXT_ANNOTATED(PlaceOrValue, EXT_OP " | mlir.ir.Block | " EXT_VALUE)
 
 template <typename Info> struct Trees : Info {
   explicit Trees(Operation *op) {
-    for (Region &region : op->getRegions())
+    for (Region &region : op->getRegions()) {
       requireClosedEdges(region);
+      // Or each of the first questions would walk up the tree.
+      if (!region.empty() && !region.hasOneBlock())
+        this->getDomTree(&region).updateDFSNumbers();
+    }
   }
 };
 

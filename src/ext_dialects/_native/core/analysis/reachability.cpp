@@ -21,13 +21,17 @@ public:
     if (std::exchange(isDone, true))
       return success();
     markCallersUnknown(root);
+    auto isNested = [&](Operation *op) {
+      Operation *table = tableAround(op->getParentOp());
+      return table && root->isProperAncestor(table);
+    };
     forEachOp(root, [&](Operation *op) {
       if (op->getNumRegions() || !op->getBlock() || !op->getNextNode())
         for (Value operand : op->getOperands())
           stateConstant(operand);
       // MLIR misses the references in a nested symbol table.
-      if (op != root &&
-          (!isa<CallOpInterface>(op) || symbols.hidden.contains(op)))
+      if (op != root && (isa<CallOpInterface>(op) ? symbols.hidden.contains(op)
+                                                  : isNested(op)))
         forEachSymbolRef(op, [&](SymbolRefAttr name) {
           markCallersUnknown(symbols.find(op->getParentOp(), name));
         });
@@ -55,6 +59,17 @@ private:
   bool isDone = false;
 };
 
+struct Reachability : InSweeps<DeadCodeAnalysis> {
+  using InSweeps::InSweeps;
+
+  /// A return goes over all the calls of its function.
+  bool canBeCostly(ProgramPoint *point) const override {
+    return !point->isBlockStart() &&
+           point->getPrevOp()->hasTrait<OpTrait::IsTerminator>() &&
+           isa<CallableOpInterface>(point->getPrevOp()->getParentOp());
+  }
+};
+
 } // namespace
 
 void solveReachability(DataFlowSolver &solver, Operation *root,
@@ -69,7 +84,7 @@ void solveReachability(DataFlowSolver &solver, Operation *root,
   else
     symbols.hidden = findOpaqueCalls(root);
   solver.load<Premises>(symbols);
-  solver.load<InSweeps<DeadCodeAnalysis>>();
+  solver.load<Reachability>();
   (void)solver.initializeAndRun(root);
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/support.h"
 #include "mlir/Analysis/DataFlowFramework.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <set>
 
@@ -19,12 +20,18 @@ public:
       : Analysis(solver, std::forward<Args>(arguments)...), solver(solver) {}
 
   LogicalResult initialize(Operation *top) override {
+    // The solver initializes all its analyses again when it gets another.
+    if (std::exchange(isInitialized, true))
+      return success();
     root = top;
+    llvm::SaveAndRestore notYet(defers, false);
     return Analysis::initialize(top);
   }
 
   /// A null point stands for the next that is pending.
   LogicalResult visit(ProgramPoint *point) override {
+    if (point && !(defers && canBeCostly(point)))
+      return Analysis::visit(point);
     if (point) {
       if (pending.empty())
         solver.enqueue({nullptr, this});
@@ -44,6 +51,8 @@ public:
   }
 
 protected:
+  virtual bool canBeCostly(ProgramPoint *) const { return true; }
+
   DataFlowSolver &solver;
   Operation *root = nullptr;
   size_t numVisits = 0;
@@ -71,6 +80,7 @@ private:
   }
 
   using Item = std::pair<int64_t, ProgramPoint *>;
+  bool isInitialized = false, defers = true;
   DenseMap<Operation *, int64_t> positions;
   std::set<Item> pending;
   Item current{INT64_MIN, nullptr};
