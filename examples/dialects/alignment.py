@@ -18,9 +18,10 @@ ALL = 64
 
 
 def constant_of(value: ir.Value) -> int | None:
-    op = value.owner
-    is_integer = isinstance(op, arith.ConstantOp) and isinstance(op.value, ir.IntegerAttr)
-    return int(op.value.value) if is_integer else None
+    match value.owner:
+        case arith.ConstantOp(value=ir.IntegerAttr(value=number)):
+            return int(number)
+    return None
 
 
 class TrailingZeros(SparseForwardAnalysis[int]):
@@ -64,7 +65,7 @@ def fold_remainders(
         if report:
             print(f"always zero: {op.location}", file=sys.stderr)
         with ir.InsertionPoint(op):
-            op.result.replace_all_uses_with(arith.constant(op.result.type, 0))
+            op.result.replace_all_uses_with(arith.ConstantOp(op.result.type, 0).result)
         op.erase()
 
 

@@ -71,7 +71,8 @@ def test_a_nested_pass_cannot_erase_another_function():
 
 def test_a_pattern_renames_uses():
     module = ir.Module.parse(
-        "func.func private @a() func.func private @b() func.func @f() { call @a() : () -> () return }"
+        "func.func private @a() func.func private @b()"
+        "func.func @f() { call @a() : () -> () return }"
     )
 
     def redirect(op, rewriter):
