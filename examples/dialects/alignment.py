@@ -65,7 +65,8 @@ def fold_remainders(
         if report:
             print(f"always zero: {op.location}", file=sys.stderr)
         with ir.InsertionPoint(op):
-            op.result.replace_all_uses_with(arith.ConstantOp(op.result.type, 0).result)
+            zero = arith.constant(op.result.type, 0)  # type: ignore[call-arg]
+            op.result.replace_all_uses_with(zero)
         op.erase()
 
 
