@@ -9,10 +9,12 @@ import time
 from collections.abc import Callable
 
 from mlir import ir
+from mlir.dialects import linalg, scf
 from mlir.passmanager import PassManager
 
-from ext_dialects import F32, Dialect, Operand, Pure, Result, infer_result
-from ext_dialects.rules import Rule
+from ext_dialects import F32, Dialect, Operand, Pure, Region, Result, infer_result
+from ext_dialects.rewrite import RewritePatternSet, walk_and_apply_patterns
+from ext_dialects.rules import RewriteRule, Rule, rule
 
 Timed = Callable[[], float]
 
@@ -95,6 +97,38 @@ def canonicalize(
     return run
 
 
+@rule
+def sub_to_add(a, b, out):
+    return Rule(linalg.sub(a, b, outs=[out]), to=linalg.add(a, b, outs=[out]))
+
+
+@rule
+def swap_branches(c, a: Region, b: Region):
+    return Rule(scf.IfOp(c, regions=[a, b]), to=scf.IfOp(c, regions=[b, a]))
+
+
+SUBTRACTION = """%a# = tensor.splat %x : tensor<4xf32>
+    %b# = linalg.sub ins(%a#, %a# : tensor<4xf32>, tensor<4xf32>)
+        outs(%a# : tensor<4xf32>) -> tensor<4xf32>"""
+BRANCH = """%c# = arith.cmpf olt, %x, %x : f32
+    scf.if %c# { "bench.use"(%x) : (f32) -> () } else { "bench.use"(%c#) : (i1) -> () }"""
+
+
+def walk(context: ir.Context, text: str, each: RewriteRule) -> Timed:
+    """Times one walk with the rule over a new copy of the module."""
+    original = ir.Module.parse(text, context)
+    patterns = RewritePatternSet(context)
+    patterns.add(each)
+
+    def run() -> float:
+        module = original.operation.clone()
+        start = time.process_time()
+        assert walk_and_apply_patterns(module, patterns)
+        return time.process_time() - start
+
+    return run
+
+
 def compare(label: str, ours: Timed, base: Timed, rounds: int) -> None:
     mine, theirs = map(min, zip(*[(ours(), base()) for _ in range(rounds)], strict=True))
     print(f"{label:58} {mine / theirs:5.2f}x  ({1000 * mine:.3f} ms, {1000 * theirs:.3f} ms)")
@@ -135,6 +169,17 @@ def main() -> None:
         canonicalize(one, large),
         rounds,
     )
+
+    for label, body, each in (
+        ("linalg", SUBTRACTION, sub_to_add),
+        ("regions", BRANCH, swap_branches),
+    ):
+        compare(
+            f"a rule on {label}: {4 * size:,} rewrites, over {size:,}",
+            walk(one, function(body, 4 * size), each),
+            walk(one, function(body, size), each),
+            rounds,
+        )
 
     nested = {"pipeline": "func.func(canonicalize)", "clock": time.perf_counter}
     threaded = new_context(0, threads=True)

@@ -175,7 +175,7 @@ def _bad_annotation(x: object):
         (_itself, "which it replaces"),
         (lambda x: Rule(x, to=x), "must be an op"),
         (lambda: Rule(Constant(0), to=Constant(1)), "a particular op"),
-        (lambda x: Rule(scf.IfOp(x), to=[]), "regions or successors"),
+        (lambda x: Rule(scf.IfOp(x), to=[]), r"call its class with regions=\[...\]"),
         (lambda x: Rule(Neg(x, ip=False), to=x), "no loc= or ip="),
         (lambda x: Rule(Neg(x), to=x, when=True), "when= must be"),
         (lambda x: Rule(Neg(x), to=x, when=lambda z: True), "must be variables of the rule"),

@@ -125,6 +125,7 @@ class Dialect(Namespace):
         if not hasattr(cls, "DIALECT_NAMESPACE"):
             raise TypeError("use the rule decorator of a subclass of Dialect")
         new = function if isinstance(function, RewriteRule) else RewriteRule(function)
+        new._require_one_to_one()
         cls._rules = [old for old in cls._rules if old is not new and not new._redefines(old)]
         cls._rules.append(new)
         # No dialect can be loaded once a pass is running.

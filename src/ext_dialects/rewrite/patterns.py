@@ -63,6 +63,15 @@ def check_benefit(benefit: int) -> int:
 class NativePattern(abc.ABC):
     """What a set needs of a rule."""
 
+    _needs_conversion = False
+
+    def _require_one_to_one(self) -> None:
+        if self._needs_conversion:
+            raise TypeError(
+                f"{self!r} has a list of values for one operand or result, so add it with "
+                "add_conversion()"
+            )
+
     @abc.abstractmethod
     def _compile(self, context: ir.Context) -> native_rules.CompiledRule: ...
 
@@ -93,6 +102,7 @@ class RewritePatternSet:
         if isinstance(root, NativePattern):
             if fn is not None or benefit != 1:
                 raise TypeError(f"add {root!r} by itself; Rule(...) takes its benefit")
+            root._require_one_to_one()
             return self._add_rules([root._compile(self.context)])
         if fn is None and not isinstance(root, str | type):
             raise TypeError(

@@ -10,13 +10,23 @@ from typing import Any
 
 from .._native._module.rules import ExprKind
 from ..definition.constraints import ANYTHING
+from ..definition.operation import Operation
 from .constants import Constants, Place, as_constraint
 from .expressions import Expressions, Unbound, slot_of
 from .numbers import Float, Int
-from .program import Capture, Expr, OpMaker, OpMatcher, Program, Test
+from .program import Capture, Expr, OpMaker, OpMatcher, Program, RegionUse, Test
 from .spelling import spell
-from .symbols import Condition, EntitySymbol, Group, Symbol, TypeGroup, ValueGroup, ValueSymbol
-from .terms import AttributeField, OpShape, Term, items_of
+from .symbols import (
+    Condition,
+    EntitySymbol,
+    Group,
+    RegionSymbol,
+    Symbol,
+    TypeGroup,
+    ValueGroup,
+    ValueSymbol,
+)
+from .terms import AttributeField, OpShape, Results, Term, items_of
 
 _ANY_TYPES = TypeGroup(ExprKind.TYPES_OF)
 """Stands for results that the rule does not write. Only that it is a group matters."""
@@ -26,7 +36,17 @@ def _place(shape: OpShape, attribute: AttributeField) -> Place:
     return (shape.name, attribute.field) if shape.name and attribute.field else None
 
 
+def _is_parts(item: object) -> bool:
+    """Whether it lists the values that a conversion has for one operand or result."""
+    return isinstance(item, list | tuple)
+
+
 def _check_value(item: object, what: str) -> None:
+    if _is_parts(item):
+        raise TypeError(
+            f"{what} takes one value, but got {item!r}; only the operands and results of the root "
+            "of a conversion can be several"
+        )
     if not isinstance(item, ValueSymbol | ValueGroup):
         hint = (
             "; write Constant(...) for a constant"
@@ -40,6 +60,16 @@ def _shape_of(item: Symbol) -> OpShape | None:
     """The op that a value or group comes from."""
     shape: OpShape | None = item._payload[0] if item._kind is ExprKind.RESULT else item._payload
     return shape if isinstance(shape, OpShape) else None
+
+
+def _as_results(item: Any) -> Any:
+    """An op in `to=` that may have no results is still made, and adds none."""
+    shape = item._payload[0] if isinstance(item, Term) else None
+    return item.results if shape and (shape.is_named or shape.num_results == 0) else item
+
+
+def _is_empty(item: object) -> bool:
+    return isinstance(item, Results) and item._payload.num_results == 0
 
 
 def _conjuncts(when: Condition | None) -> list[Condition]:
@@ -59,6 +89,9 @@ class Compiler(Expressions):
         self.num_slots = 0
         self.matchers: list[OpMatcher] = []
         self.makers: list[OpMaker] = []
+        self.terminators: list[OpShape] = []
+        self.has_parts = False
+        self._used_regions: list[Expr] = []
         self._producers: deque[tuple[int, Symbol]] = deque()
         self._checks: list[Callable[[], Expr]] = []
         self._may_make_ops = False
@@ -111,8 +144,9 @@ class Compiler(Expressions):
             each.name: self._bind_attribute(each.value, _place(shape, each))
             for each in shape.attributes
         }
+        regions = [self._bind_region(shape, *each) for each in enumerate(shape.regions)]
         self.matchers.append(
-            OpMatcher(shape.name, source, position, operands, results, attributes, [])
+            OpMatcher(shape.name, source, position, operands, results, attributes, [], regions)
         )
         self._place_checks()
 
@@ -127,14 +161,22 @@ class Compiler(Expressions):
 
     def _capture(self, shape: OpShape, fields: list[Any], has_sizes: bool) -> list[Capture]:
         runs = [[(bind, item) for item in items] for bind, items in fields]
-        captures = []
-        for run in runs if has_sizes else [list(chain(*runs))]:
-            groups = [index for index, (_, item) in enumerate(run) if isinstance(item, Group)]
-            if len(groups) > 1:
-                raise ValueError(f"two groups in {shape} leave it open where one ends")
-            slots = [bind(item) for bind, item in run]
-            captures.append(Capture(slots, groups[0] if groups else None))
-        return captures
+        return [self._capture_run(shape, run) for run in (runs if has_sizes else [[*chain(*runs)]])]
+
+    def _capture_run(self, shape: OpShape, run: list[Any], may_split: bool = True) -> Capture:
+        groups = [index for index, (_, item) in enumerate(run) if isinstance(item, Group)]
+        if len(groups) > 1:
+            raise ValueError(f"two groups in {shape} leave it open where one ends")
+        capture = Capture([], groups[0] if groups else None, [])
+        for position, (bind, item) in enumerate(run):
+            if _is_parts(item) and may_split and shape is self.root and bind != self._bind_type:
+                self.has_parts = True
+                parts = self._capture_run(shape, [(bind, each) for each in items_of(item)], False)
+                capture.parts.append(parts._replace(position=position))
+                capture.slots.append(self._new_slot())
+            else:
+                capture.slots.append(bind(item))
+        return capture
 
     def _new_slot(self) -> int:
         self.num_slots += 1
@@ -187,6 +229,16 @@ class Compiler(Expressions):
             self._checks.append(lambda: found)
         return slot
 
+    def _bind_region(self, shape: OpShape, position: int, item: RegionSymbol | None) -> bool:
+        if item is None:
+            return False
+        found = Expr(ExprKind.REGION, number=self.ops[shape], position=position)
+        if self._is_new_variable(item):
+            self.variables[item] = found
+        else:
+            self._checks.append(partial(self.same, found, item, item))
+        return True
+
     def _constraints(self) -> list[Expr]:
         """One check for them all, since they may share TypeVars."""
         variables = [each for each in self.variables if each._payload.constraint is not ANYTHING]
@@ -205,25 +257,33 @@ class Compiler(Expressions):
     # The right side.
 
     def _replace(self, given: object) -> list[Expr]:
-        to = items_of(given)
-        for item in to:
+        to = [_as_results(item) for item in items_of(given) or [given] * isinstance(given, Term)]
+        results = [item for item in to if not _is_empty(item)]
+        values = [
+            each for item in results for each in (items_of(item) if _is_parts(item) else [item])
+        ]
+        for item in values:
             _check_value(item, "an item of to=")
-        for position, item in enumerate(to):
+        for position, item in enumerate(values):
             shape = _shape_of(item)
             if isinstance(item, Group):
-                self._whole_replacement = shape if len(to) == 1 else None
+                self._whole_replacement = shape if len(values) == 1 else None
                 break
             if shape:
                 self._root_positions[shape, item._payload[1] or 0] = position
-        else:
-            if self.root.num_results not in (None, len(to)):
-                raise ValueError(
-                    f"{self.root} has {self.root.num_results} result(s), but to= gives {len(to)}"
-                )
-        if isinstance(given, Term) and not to:
-            # An op with no results is still made.
-            self._use(given.results)
-        return [self._use(item) for item in to]
+        has_group = any(isinstance(item, Group) for item in results)
+        if not has_group and self.root.num_results not in (None, len(results)):
+            raise ValueError(
+                f"{self.root} has {self.root.num_results} result(s), but to= gives {len(results)}; "
+                "in a conversion, give each result a list of its values, as in to=[[a, b]]"
+            )
+        self.has_parts |= any(map(_is_parts, to))
+        return [
+            Expr(ExprKind.PARTS, tuple(map(self._use, items_of(item))))
+            if _is_parts(item)
+            else self._use(item)
+            for item in to
+        ]
 
     def _use(self, item: Symbol) -> Expr:
         if _shape_of(item) is self.root:
@@ -255,12 +315,12 @@ class Compiler(Expressions):
                 constants.append(producer)
             elif (used := self._use(item)).kind in (ExprKind.VALUE, ExprKind.RESULT):
                 sibling = used
+        usual = Expr(ExprKind.TYPE_OF, (sibling,)) if sibling else Expr(ExprKind.ROOT_TYPE)
+        if shape.name == "linalg.fill":
+            usual = Expr(ExprKind.ELEMENT_TYPE, (usual,))
         for constant in constants:
             if constant not in self.ops:
-                self._make_op(
-                    constant,
-                    Expr(ExprKind.TYPE_OF, (sibling,)) if sibling else Expr(ExprKind.ROOT_TYPE),
-                )
+                self._make_op(constant, usual)
         attributes = {
             each.name: self.attribute(each.value, _place(shape, each)) for each in shape.attributes
         }
@@ -276,12 +336,27 @@ class Compiler(Expressions):
                 if value.kind is not ExprKind.FIXED or value.entity is not None or not shape.name
             },
             hint,
+            [self._use_region(each) if each is not None else RegionUse() for each in shape.regions],
         )
         self.ops[shape] = len(self.ops)
         self.makers.append(maker)
 
+    def _use_region(self, item: RegionSymbol) -> RegionUse:
+        terminator = None
+        if not item._is_variable:
+            cls, item = item._payload, item._arguments[0]
+            terminator = cls.OPERATION_NAME
+            self.terminators.append(
+                OpShape(terminator, cls if issubclass(cls, Operation) else None)
+            )
+        source = self.expr(item)
+        self._used_regions.append(source)
+        return RegionUse(source, terminator, self._used_regions.count(source) > 1)
+
     def _result_types(self, shape: OpShape) -> list[list[Expr] | None]:
         """Results that replace the root's take their types, unless the rule gives others."""
+        if shape.is_structured and not shape.results[0].is_written:
+            return [None]
         fields: list[list[Expr] | None] = []
         start: int | None = 0
         for field in shape.results:

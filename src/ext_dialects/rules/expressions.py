@@ -12,6 +12,7 @@ from .symbols import (
     Call,
     Condition,
     EntitySymbol,
+    RegionSymbol,
     Symbol,
     TypeGroup,
     ValueGroup,
@@ -70,6 +71,8 @@ class Expressions:
                 return Expr(kind, number=self.op_number(shape), position=position)
             case ExprKind.RESULTS:
                 return Expr(kind, number=self.op_number(payload))
+            case ExprKind.REGION:
+                raise TypeError("with_terminator() is only for a region of an op in to=")
             case ExprKind.CALL:
                 return self._call(
                     symbol, Function(payload, False, self.constants.destination(place))
@@ -148,7 +151,7 @@ class Expressions:
 
     def same(self, found: Expr, sort: Symbol | None, wanted: object, place: Place = None) -> Expr:
         """Whether `found`, which is of the sort of that symbol or else an entity, is `wanted`."""
-        for cls in (ValueSymbol, ValueGroup, TypeGroup):
+        for cls in (ValueSymbol, ValueGroup, TypeGroup, RegionSymbol):
             if isinstance(sort, cls):
                 return Expr(
                     ExprKind.SAME, (found, self.expr(expect(wanted, cls, f"what {sort!r} equals")))

@@ -29,6 +29,8 @@ class Function(NamedTuple):
 class Capture(NamedTuple):
     slots: list[int]
     spread: int | None
+    parts: list[Capture]
+    position: int = 0
 
 
 class OpMatcher(NamedTuple):
@@ -39,7 +41,14 @@ class OpMatcher(NamedTuple):
     results: list[Capture]
     attributes: dict[str, int]
     checks: list[Expr]
+    regions: list[bool]
     is_kept: bool = False
+
+
+class RegionUse(NamedTuple):
+    source: Expr | None = None
+    terminator: str | None = None
+    is_repeated: bool = False
 
 
 class OpMaker(NamedTuple):
@@ -50,6 +59,7 @@ class OpMaker(NamedTuple):
     has_result_sizes: bool
     attributes: dict[str, Expr]
     hint: Expr
+    regions: list[RegionUse]
 
 
 class Test(NamedTuple):

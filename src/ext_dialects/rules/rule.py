@@ -23,6 +23,7 @@ from .numbers import Float, Int
 from .symbols import (
     Condition,
     EntitySymbol,
+    RegionSymbol,
     Symbol,
     TypeGroup,
     ValueGroup,
@@ -83,6 +84,10 @@ def _variable(reader: AnnotationReader, name: str, annotation: Any) -> Symbol:
     cls: type[Symbol] = EntitySymbol
     if field.kind is Kind.OPERAND:
         cls = ValueSymbol if is_single else ValueGroup
+    elif field.kind is Kind.REGION:
+        if not is_single:
+            raise TypeError("a variable captures one region; annotate it with Region alone")
+        cls = RegionSymbol
     elif field.kind is not Kind.ATTRIBUTE:
         raise TypeError(f"a variable cannot be a {field.kind.name.lower()}")
     elif isinstance(constraint, Each) and not constraint.children[0].can_be_attribute:
@@ -148,12 +153,13 @@ class RewriteRule(NativePattern):
             error.add_note(f"in rule '{self.name}'")
             raise
         self.root: str = rule._root.name or ""
+        self._needs_conversion = compiler.has_parts
         ops = [shape for shape in compiler.ops if shape.name]
         self._matched = [shape for shape in ops if compiler.ops[shape] < len(compiler.matchers)]
-        self._ops = ops
+        self._ops = ops + compiler.terminators
         self._dialects = constants.dialects + [
             shape.cls._description.dialect if shape.cls else str(shape.name).partition(".")[0]
-            for shape in ops[len(self._matched) :]
+            for shape in self._ops[len(self._matched) :]
         ]
 
     def _compile_if_needed(self, context: ir.Context) -> native.CompiledRule | None:

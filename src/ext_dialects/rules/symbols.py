@@ -115,9 +115,25 @@ class ValueGroup(Group):
     def types(self) -> TypeGroup:
         return TypeGroup(ExprKind.TYPES_OF, self)
 
+    # For `[x.type for x in xs]`, as stock builders write.
+    type = types
+
 
 class TypeGroup(Group):
     _noun = "a group of types"
+
+
+class RegionSymbol(Comparable):
+    _noun = "a region"
+
+    def with_terminator(self, op: type[ir.OpView]) -> RegionSymbol:
+        """The region, with such an op in place of each terminator that leaves it."""
+        if not (
+            isinstance(op, type) and issubclass(op, ir.OpView) and hasattr(op, "OPERATION_NAME")
+        ):
+            raise TypeError(f"with_terminator() needs the class of an op, but got {op!r}")
+        variable = self if self._is_variable else self._arguments[0]
+        return RegionSymbol(ExprKind.REGION, variable, payload=op)
 
 
 def expect(value: Any, cls: type[Symbol], what: str) -> Any:
@@ -154,7 +170,7 @@ def call(function: Callable[..., object], *arguments: object) -> Any:
     for argument in arguments:
         if not isinstance(argument, Comparable):
             raise TypeError(
-                "an argument of call() must be a value, a type, an attribute or a number of the "
-                f"rule, but got {argument!r}"
+                "an argument of call() must be a value, a type, an attribute, a number or a "
+                f"region of the rule, but got {argument!r}"
             )
     return Call(ExprKind.CALL, *arguments, payload=function)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .._native._module.rules import ExprKind
 from ..definition.fields import Field
-from .symbols import Group, ValueGroup, ValueSymbol
+from .symbols import Group, RegionSymbol, ValueGroup, ValueSymbol
 
 
 class Default(NamedTuple):
@@ -41,12 +41,19 @@ class OpShape:
     name: str | None
     cls: Any = None
     operands: list[list[Any]] = field(default_factory=list)
+    """An item that is itself a list has the values that one operand converts to."""
     results: list[ResultField] = field(default_factory=list)
     attributes: list[AttributeField] = field(default_factory=list)
     result_positions: dict[str, int] = field(default_factory=dict)
     has_operand_sizes: bool = False
     has_result_sizes: bool = False
     is_constant: bool = False
+    regions: list[RegionSymbol | None] = field(default_factory=list)
+    """None for an empty one."""
+    is_structured: bool = False
+    """An op of linalg whose results follow from its outs."""
+    is_named: bool = False
+    """One whose body is implied. It has one result on tensors, and none on memrefs."""
 
     @property
     def num_results(self) -> int | None:
@@ -77,9 +84,9 @@ class Results(ValueGroup):
         return super().__iter__() if count is None else map(self.__getitem__, range(count))
 
     def __len__(self) -> int:
-        # Stock builders return the whole list if it is longer than one.
+        # Stock builders return the whole list if it is longer than one, and the op if it is empty.
         count: int | None = self._payload.num_results
-        return 2 if count is None else count
+        return count if count is not None else 0 if self._payload.is_named else 2
 
 
 class Term(ValueSymbol):
@@ -105,7 +112,10 @@ class Term(ValueSymbol):
     def __getattr__(self, name: str) -> ValueSymbol:
         shape = self._payload[0]
         if name not in shape.result_positions:
-            raise AttributeError(f"in a rule, {shape} has only its results, and none is '{name}'")
+            hint = "; call its class with regions=[...]" if name == "regions" else ""
+            raise AttributeError(
+                f"in a rule, {shape} has only its results, and none is '{name}'{hint}"
+            )
         return self.results[shape.result_positions[name]]
 
     def __iter__(self) -> Iterator[Any]:
@@ -119,6 +129,8 @@ def items_of(value: object) -> list[Any]:
     """The entries of a variadic or optional argument. A group of unknown size is one entry."""
     if value is None:
         return []
+    if isinstance(value, Term) and value._payload[0].is_named:
+        return [value]
     if isinstance(value, Term | Group):
         return list(value)
     if isinstance(value, list | tuple):

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, get_origin
 
 from mlir import ir
 
+from .._native._module.rules import ExprKind
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import _CONSTRUCTOR, Operation, _init_of
 from ..definition.signature import signature_of
 from ..traits.constant import ConstantLike
-from .symbols import Group
+from . import linalg
+from .symbols import EntitySymbol, Group, RegionSymbol
 from .terms import (
     AttributeField,
     Default,
@@ -25,17 +27,32 @@ from .terms import (
 )
 
 
+class _Built(BaseException):
+    """Stops a constructor that would go on to fill regions, which the rule gives whole."""
+
+
+class _Parts(list[Any]):
+    """A generated builder may ask an operand for its type, even one that is a list of values."""
+
+    type = EntitySymbol(ExprKind.ROOT_TYPE)
+
+
 class Tracer:
     """Gets each call of an op class, and each call that an `__init__` makes to its base's."""
 
     def __init__(self) -> None:
         self._context: ir.Context | None = None
         self._shapes: dict[int, OpShape] = {}
+        self._regions: dict[int, dict[str, Any]] = {}
+        linalg.hook_functions()
 
     def __call__(self, subject: Any, /, *args: Any, **kwargs: Any) -> Term | None:
         if not isinstance(subject, type):
             read = _read_own if isinstance(subject, Operation) else _read_stock
-            self._shapes[id(subject)] = read(type(subject), *args, **kwargs)
+            kwargs |= self._regions.pop(id(subject), {})
+            shape = self._shapes[id(subject)] = read(type(subject), *args, **kwargs)
+            if shape.regions:
+                raise _Built
             return None
         if issubclass(subject, Operation):
             subject._description.require_concrete()
@@ -47,11 +64,11 @@ class Tracer:
         return Term(self._run_constructor(subject, args, kwargs))
 
     def _run_constructor(self, cls: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> OpShape:
-        if getattr(cls, "_ODS_REGIONS", (0, True)) != (0, True):
-            raise _has_regions(cls)
+        regions = _take_regions(cls, kwargs)
         op = cls.__new__(cls)
-        with self._scratch_context(cls):
-            cls.__init__(op, *args, **kwargs)
+        self._regions[id(op)] = regions
+        with self._scratch_context(cls), contextlib.suppress(_Built):
+            _run_init(op, *args, **kwargs)
         shape = self._shapes.pop(id(op), None)
         if shape is None:
             raise TypeError(f"{cls.__name__}.__init__ must call super().__init__() to build the op")
@@ -76,10 +93,64 @@ class Tracer:
             yield
 
 
-def _has_regions(cls: Any) -> TypeError:
+def _generated_base(cls: type) -> Any:
+    return next(base for base in cls.__mro__ if "_ODS_REGIONS" in vars(base))
+
+
+def _run_init(op: Any, /, *args: Any, **kwargs: Any) -> None:
+    """Runs a constructor, or its base's if it is one that looks inside types."""
+    cls = type(op)
+    name = getattr(cls, "OPERATION_NAME", None)
+    if name == "tensor.empty" and args and isinstance(args[0], EntitySymbol):
+        cls, args = _generated_base(cls), args if len(args) > 1 else (*args, [])
+    elif name == "linalg.elementwise":
+        cls = _generated_base(cls)
+    if not isinstance(op, Operation):
+        args = tuple(map(_for_builder, args))
+        kwargs = {key: _for_builder(item) for key, item in kwargs.items()}
+    cls.__init__(op, *args, **kwargs)
+
+
+def _for_builder(item: Any) -> Any:
+    if not isinstance(item, list):
+        return item
+    if item and all(isinstance(each, ir.AffineMap | ir.AffineMapAttr) for each in item):
+        # They are of another context than the one that the builder runs in.
+        maps = (each.value if isinstance(each, ir.AffineMapAttr) else each for each in item)
+        return ir.Attribute.parse(f"[{', '.join(f'affine_map<{each}>' for each in maps)}]")
+    return _Parts(item)
+
+
+def _take_regions(cls: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Takes out the regions that are not for the constructor, but for its base's."""
+    if issubclass(cls, Operation):
+        names = {field.name for field in cls._description.fields_of(Kind.REGION)}
+        names -= set(inspect.signature(cls.__init__).parameters)
+        return {name: kwargs.pop(name) for name in names & set(kwargs)}
+    if getattr(cls, "_ODS_REGIONS", (0, True)) == (0, True) or linalg.is_named(cls):
+        return {}
+    if not isinstance(kwargs.get("regions"), list | tuple):
+        raise TypeError(
+            f"'{cls.OPERATION_NAME}' has regions; call its class with regions=[...], which has a "
+            "Region variable for each, or None for an empty one"
+        )
+    return {"given_regions": kwargs.pop("regions")}
+
+
+def _check_regions(name: str, items: Sequence[object]) -> list[Any]:
+    for item in items:
+        if item is not None and not isinstance(item, RegionSymbol):
+            raise TypeError(
+                f"a region of '{name}' must be a parameter annotated Region, or None for an empty "
+                f"one, but got {item!r}"
+            )
+    return list(items)
+
+
+def _has_successors(cls: Any) -> TypeError:
     return TypeError(
-        f"'{cls.OPERATION_NAME}' has regions or successors, which a rule cannot describe; write a "
-        "pattern function"
+        f"'{cls.OPERATION_NAME}' has successors, which a rule cannot describe; write a pattern "
+        "function"
     )
 
 
@@ -104,21 +175,22 @@ def _read_arith_constant(
 def _read_stock(
     cls: Any,
     name: str,
-    region_spec: object = None,
+    region_spec: tuple[int, bool] | None = None,
     operand_spec: list[int] | None = None,
     result_spec: list[int] | None = None,
     results: list[Any] | None = None,
     operands: list[Any] | None = None,
     attributes: dict[str, Any] | None = None,
     successors: object = None,
-    regions: object = None,
+    regions: int | None = None,
     loc: object = None,
     ip: object = None,
+    given_regions: Sequence[object] | None = None,
 ) -> OpShape:
     """Takes what a generated builder passes to `OpView.__init__`."""
     _refuse_placement(loc, ip)
     if successors is not None:
-        raise _has_regions(cls)
+        raise _has_successors(cls)
 
     def by_field(entries: list[Any], spec: list[int] | None) -> list[list[Any]]:
         if spec is None:
@@ -128,10 +200,13 @@ def _read_stock(
             for entry, size in zip(entries, spec, strict=True)
         ]
 
+    operands = operands or []
+    if sum(isinstance(each, Group) for each in operands) > 1 and not _has_operand_lists(cls):
+        operands = [[each] if isinstance(each, Group) else each for each in operands]
     positions, count = _stock_results(cls)
-    return OpShape(
+    shape = OpShape(
         name,
-        operands=by_field(operands or [], operand_spec),
+        operands=by_field(operands, operand_spec),
         results=[ResultField(None, count, False)]
         if results is None
         else [ResultField(each, _count(each), True) for each in by_field(results, result_spec)],
@@ -140,19 +215,38 @@ def _read_stock(
         has_operand_sizes=operand_spec is not None,
         has_result_sizes=result_spec is not None and results is not None,
     )
+    if given_regions is not None:
+        shape.regions = _check_regions(name, given_regions)
+        wanted = regions if regions is not None else region_spec[0] if region_spec else 0
+        if len(shape.regions) != wanted:
+            raise TypeError(f"{shape} has {wanted} region(s), but got {len(shape.regions)}")
+        if results == []:
+            # Stock builders have no other way to leave them out.
+            shape.results = [ResultField([], None, False)]
+    if linalg.is_structured(cls):
+        linalg.adjust(shape, cls)
+    return shape
+
+
+def _accessors(cls: type) -> Iterator[tuple[str, object]]:
+    """The properties of a generated class, and what each returns."""
+    for name, member in vars(_generated_base(cls)).items():
+        if isinstance(member, property) and inspect.isfunction(member.fget):
+            yield name, member.fget.__annotations__.get("return")
+
+
+def _has_operand_lists(cls: type) -> bool:
+    return any("OpOperandList" in str(returned) for _, returned in _accessors(cls))
 
 
 def _stock_results(cls: type) -> tuple[dict[str, int], int | None]:
     """The positions of a generated class's results, and their number, from its accessors."""
-    generated = next(base for base in cls.__mro__ if "_ODS_REGIONS" in vars(base))
     positions: dict[str, int] = {}
-    for name, member in vars(generated).items():
-        if isinstance(member, property) and inspect.isfunction(member.fget):
-            returned = member.fget.__annotations__.get("return")
-            if (get_origin(returned) or returned) is ir.OpResult:
-                positions[name] = len(positions)
-            elif "OpResult" in str(returned):
-                return positions, None
+    for name, returned in _accessors(cls):
+        if (get_origin(returned) or returned) is ir.OpResult:
+            positions[name] = len(positions)
+        elif "OpResult" in str(returned):
+            return positions, None
     return positions, len(positions)
 
 
@@ -162,10 +256,10 @@ def _read_own(
     _refuse_placement(loc, ip)
     description = cls._description
     fields: tuple[Field, ...] = description.fields
-    if any(field.kind > Kind.ATTRIBUTE for field in fields):
-        raise _has_regions(cls)
-    inferred = [field.name for field in fields if field.inferred]
-    given = {name: kwargs.pop(name) for name in inferred if name in kwargs}
+    if description.fields_of(Kind.SUCCESSOR):
+        raise _has_successors(cls)
+    hidden = [field.name for field in fields if field.inferred or field.kind is Kind.REGION]
+    given = {name: kwargs.pop(name) for name in hidden if name in kwargs}
     signature = signature_of(description)
     assert signature
     try:
@@ -185,6 +279,9 @@ def _read_own(
         is_constant=cls.has_trait(ConstantLike),
     )
     for field in fields:
+        if field.kind is Kind.REGION:
+            shape.regions += _regions_of_field(shape, field, given)
+            continue
         value = given.get(field.name)
         is_omitted = value is None and (field.name not in given or field.arity is Arity.SINGLE)
         if is_omitted and field.required:
@@ -202,6 +299,16 @@ def _read_own(
     return shape
 
 
+def _regions_of_field(shape: OpShape, field: Field, given: dict[str, Any]) -> list[Any]:
+    if field.arity is not Arity.SINGLE:
+        return _check_regions(str(shape.name), items_of(given.get(field.name)))
+    if field.name not in given:
+        raise TypeError(
+            f"{shape} needs {field.name}=, with a Region variable, or None for an empty region"
+        )
+    return _check_regions(str(shape.name), [given[field.name]])
+
+
 def _read_result(shape: OpShape, field: Field, value: object) -> ResultField:
     count = 1 if field.arity is Arity.SINGLE else None
     if field.inferred and value is None:
@@ -216,5 +323,7 @@ def _items_of_field(shape: OpShape, field: Field, value: object) -> list[Any]:
     if field.arity is not Arity.SINGLE:
         return items_of(value)
     if isinstance(value, Group | list | tuple):
+        if field.kind is Kind.OPERAND:
+            return [items_of(value)]
         raise TypeError(f"'{field.name}' of {shape} takes one item, but got {value!r}")
     return [value]

@@ -5,6 +5,7 @@
 #include "bindings/rewrite/conversion.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/tracing.h"
+#include "core/rules/linalg.h"
 #include "core/rules/match.h"
 #include "core/rules/rule.h"
 
@@ -37,6 +38,10 @@ nb::object toPython(ContextRef &context, Match &match, const Expr &expr) {
   }
   if (expr.isGroup())
     return wrapValues(context, match.group(expr));
+  if (expr.kind == Expr::Kind::Region)
+    return wrapOp(context, match.ops[expr.index])
+        .attr("operation")
+        .attr("regions")[nb::int_(expr.position)];
   if (expr.isTypeGroup())
     return wrapTypes(context, TypeRange(match.group(expr.arguments.front())));
   if (expr.isNumber()) {
@@ -179,7 +184,16 @@ private:
 
   Capture readCapture(nb::handle node) {
     return {readAll(node.attr("slots"), &Reader::readIndex),
-            nb::cast<std::optional<unsigned>>(node.attr("spread"))};
+            nb::cast<std::optional<unsigned>>(node.attr("spread")),
+            readAll(node.attr("parts"), &Reader::readCapture),
+            readIndex(node.attr("position"))};
+  }
+
+  RegionUse readRegionUse(nb::handle node) {
+    nb::object source = node.attr("source");
+    return {source.is_none() ? std::nullopt : std::optional(readExpr(source)),
+            readName(node.attr("terminator")),
+            nb::cast<bool>(node.attr("is_repeated"))};
   }
 
   OpMatcher readMatcher(nb::handle node) {
@@ -192,6 +206,9 @@ private:
       matcher.attributes.emplace_back(readString(key), readIndex(value));
     matcher.checks = readExprs(node.attr("checks"));
     matcher.isKept = nb::cast<bool>(node.attr("is_kept"));
+    for (nb::handle isTaken : node.attr("regions"))
+      matcher.regions.push_back(nb::cast<bool>(isTaken));
+    matcher.hasImpliedBody = matcher.name && hasImpliedBody(*matcher.name);
     if (matcher.name)
       matcher.omitted = {*matcher.name, llvm::to_vector(llvm::make_first_range(
                                             matcher.attributes))};
@@ -209,6 +226,9 @@ private:
     for (auto [key, value] : nb::dict(node.attr("attributes")))
       maker.attributes.emplace_back(readString(key), readExpr(value));
     maker.hint = readExpr(node.attr("hint"));
+    maker.regions = readAll(node.attr("regions"), &Reader::readRegionUse);
+    maker.isStructured = maker.name && isStructured(*maker.name);
+    maker.hasImpliedBody = maker.name && hasImpliedBody(*maker.name);
     return maker;
   }
 
@@ -247,6 +267,7 @@ Exports exports("rules", [](nb::module_ &m) {
                             self.convert(context, value, {}, "a constant"));
           },
           "context"_a, "value"_a.none());
+  m.def("is_tracing", [] { return tracer != nullptr; });
   m.def("require_op", [](py::PyMlirContext &wrapper, nb::handle cls) {
     ContextRef context = wrapper.getRef();
     schemaOf(cls).getOp(context);

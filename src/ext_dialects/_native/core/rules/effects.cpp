@@ -13,8 +13,33 @@ namespace {
 constexpr unsigned maxDistance = 1000;
 
 struct Access {
-  /// What the op itself declares. Freeing counts as writing.
+  /// What running `op` does, with its regions.
   static Access of(Operation *op) {
+    Access access = declaredBy(op), inner;
+    // The body of a closure does not run with it.
+    if (access || access.allocates ||
+        op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+      for (Region &region : op->getRegions())
+        inner |= of(region);
+    access |= inner;
+    return inner ? access.assumeWorst() : access;
+  }
+
+  /// The rule does not show the ops in a region, so its author cannot vouch for
+  /// one that declares nothing.
+  static Access of(Region &region) {
+    Access access;
+    for (Operation &op : region.getOps())
+      access |= of(&op);
+    return access.assumeWorst();
+  }
+
+  Access assumeWorst() const {
+    return {reads || isUnknown, writes || isUnknown, false, allocates};
+  }
+
+  /// What the op itself declares. Freeing counts as writing.
+  static Access declaredBy(Operation *op) {
     auto declared = dyn_cast<MemoryEffectOpInterface>(op);
     Access access;
     if (!declared) {
@@ -84,15 +109,18 @@ public:
     struct Entry {
       Operation *op;
       Access access;
-      bool isKept;
+      bool isKept, isLent;
     };
     SmallVector<Entry, 2> entries;
     SmallVector<Operation *, 1> allocations;
     for (size_t i = 1; i < matched.size(); ++i) {
       Access access = Access::of(matched[i]);
-      bool isKept = match.rule.matchers[i].isKept;
+      bool isLent = false;
+      if ((access || access.allocates) && !followRegions(i, isLent))
+        return false;
+      bool isKept = match.rule.matchers[i].isKept && !isLent;
       if (access)
-        entries.push_back({matched[i], access, isKept});
+        entries.push_back({matched[i], access, isKept, isLent});
       if (access.allocates && !isKept)
         allocations.push_back(matched[i]);
     }
@@ -113,8 +141,9 @@ public:
     if (entries.size() == 1 && !ofMade && !ofRoot)
       return true;
 
-    for (auto [op, access, isKept] : entries)
-      if (access.writes && !isKept && !settleWrite(op))
+    for (auto [op, access, isKept, isLent] : entries)
+      if (access.writes && !isKept &&
+          !(isLent ? takeOver(op) : settleWrite(op)))
         return match.decline(
             "'{0}' writes to memory, and the rule can neither keep nor move it",
             op->getName());
@@ -125,6 +154,23 @@ public:
   }
 
 private:
+  /// Sets `isLent` if a new op gets a region with effects from that matched op.
+  bool followRegions(size_t number, bool &isLent) {
+    for (auto [op, maker] : llvm::zip(made, match.rule.makers))
+      for (const RegionUse &use : maker.regions) {
+        if (!use.source || use.source->index != number)
+          continue;
+        Access access = Access::of(match.region(*use.source));
+        isLent |= access || access.allocates;
+        if (access && !runsInPlace(op) &&
+            !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+          return match.decline("a region of '{0}' has effects, and '{1}' may "
+                               "run it later",
+                               matched[number]->getName(), op->getName());
+      }
+    return true;
+  }
+
   /// A write that the replacement does not use stays, unless the new ops must
   /// have taken it over. If the root writes as well, there is no telling.
   bool settleWrite(Operation *writer) {
@@ -165,12 +211,13 @@ private:
     Operation *obstacle = nullptr;
     unsigned distance = 0;
     auto isClear = [&](Operation &top) {
-      return !top.walk([&](Operation *other) {
-                   if (other != op && !llvm::is_contained(made, other) &&
+      return !top.walk<WalkOrder::PreOrder>([&](Operation *other) {
+                   if (other == op || llvm::is_contained(made, other) ||
                        // The left side says nothing of their order but this.
-                       !(llvm::is_contained(absorbed, other) &&
-                         dependsOn(other, op, absorbed)) &&
-                       access.conflictsWith(Access::of(other)))
+                       (llvm::is_contained(absorbed, other) &&
+                        dependsOn(other, op, absorbed)))
+                     return WalkResult::skip();
+                   if (access.conflictsWith(Access::declaredBy(other)))
                      obstacle = other;
                    return obstacle || ++distance > maxDistance
                               ? WalkResult::interrupt()
@@ -217,7 +264,9 @@ bool keepsEffects(Match &match, ArrayRef<Value> values,
                   SmallVectorImpl<Operation *> &absorbed) {
   return llvm::all_of(
              ArrayRef(match.ops).slice(1, match.rule.matchers.size() - 1),
-             neverDeclaresEffects) ||
+             [](Operation *op) {
+               return op->getNumRegions() == 0 && neverDeclaresEffects(op);
+             }) ||
          EffectCheck(match, values, absorbed).run();
 }
 

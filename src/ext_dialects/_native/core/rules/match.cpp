@@ -1,5 +1,7 @@
 #include "core/rules/match.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 namespace ext {
 
 using Kind = Expr::Kind;
@@ -28,6 +30,10 @@ Entity Match::entity(const Expr &expr, Type preferred) {
     return expr.index < rootTypes.size() ? rootTypes[expr.index] : Entity();
   case Kind::Call:
     return expr.call(expr, *this, preferred);
+  case Kind::ElementType: {
+    Type whole = type(expr.arguments.front());
+    return whole ? getElementTypeOrSelf(whole) : Entity();
+  }
   case Kind::TypeOf: {
     const Expr &subject = expr.arguments.front();
     if (subject.isValue()) {
@@ -65,12 +71,17 @@ std::optional<Number> Match::number(const Expr &expr) {
 }
 
 bool Match::appendValues(ArrayRef<Expr> exprs, SmallVectorImpl<Value> &values) {
-  for (const Expr &expr : exprs)
-    if (expr.isGroup())
+  for (const Expr &expr : exprs) {
+    if (expr.isGroup()) {
       llvm::append_range(values, group(expr));
-    else if (!values.emplace_back(value(expr)))
+    } else if (expr.kind == Kind::Parts) {
+      if (!appendValues(expr.arguments, values))
+        return false;
+    } else if (!values.emplace_back(value(expr))) {
       return decline("'{0}' does not have the result that the rule uses",
                      ops[expr.index]->getName());
+    }
+  }
   return true;
 }
 
@@ -90,6 +101,9 @@ std::optional<bool> Match::areSame(const Expr &lhs, const Expr &rhs) {
     return value(lhs) == value(rhs);
   if (lhs.isGroup())
     return llvm::equal(group(lhs), group(rhs));
+  if (lhs.kind == Kind::Region)
+    return OperationEquivalence::isRegionEquivalentTo(
+        &region(lhs), &region(rhs), OperationEquivalence::IgnoreLocations);
   if (lhs.isTypeGroup()) {
     SmallVector<Type> left, right;
     return appendTypes(lhs, left) && appendTypes(rhs, right) && left == right;

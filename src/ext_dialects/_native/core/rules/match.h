@@ -8,14 +8,18 @@ namespace ext {
 
 class Match {
 public:
-  Match(const Rule &rule, Operation *root, TypeRange rootTypes)
-      : rule(rule), rootTypes(rootTypes), slots(rule.numSlots),
-        ops(rule.matchers.size(), root) {}
+  Match(const Rule &rule, Operation *root, TypeRange rootTypes,
+        const Converted *converted)
+      : rule(rule), rootTypes(rootTypes), converted(converted),
+        slots(rule.numSlots), ops(rule.matchers.size(), root) {}
 
   // Each gives null, nothing or false where the expression is undefined.
 
   Value value(const Expr &expr) const;
   ValueRange group(const Expr &expr) const;
+  Region &region(const Expr &expr) const {
+    return ops[expr.index]->getRegion(expr.position);
+  }
   /// `preferred` is the type for a number that the user's function gives.
   Entity entity(const Expr &expr, Type preferred = {});
   Type type(const Expr &expr) {
@@ -54,6 +58,8 @@ public:
 
   const Rule &rule;
   const TypeRange rootTypes;
+  /// Null unless the rule was added as a conversion.
+  const Converted *const converted;
   SmallVector<Slot, 12> slots;
   /// The matched ops, then the new ones.
   SmallVector<Operation *, 8> ops;

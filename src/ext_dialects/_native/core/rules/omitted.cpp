@@ -1,6 +1,7 @@
 #include "core/rules/omitted.h"
 
 #include "core/ir/op_definition.h"
+#include "core/rules/linalg.h"
 #include "mlir/IR/AsmState.h"
 
 namespace ext {
@@ -47,6 +48,7 @@ OmittedAttributes::OmittedAttributes(OperationName name,
                                      ArrayRef<StringAttr> mentioned) {
   if (DynamicOpDefinition::lookup(name))
     return;
+  isNamed = hasImpliedBody(name);
   OwningOpRef<Operation *> blank =
       Operation::create(UnknownLoc::get(name.getContext()), name, {}, {},
                         NamedAttrList(), nullptr, {}, 0);
@@ -62,6 +64,13 @@ OmittedAttributes::OmittedAttributes(OperationName name,
 }
 
 StringAttr OmittedAttributes::findSet(Operation *op) const {
+  if (isNamed) {
+    for (const Entry &entry : entries)
+      if (op->hasAttr(entry.name) &&
+          getEffectiveAttr(op, entry.name) != getImpliedDefault(op, entry.name))
+        return entry.name;
+    return {};
+  }
   for (const Entry &entry : entries)
     if (Attribute found = entry.isAttribute ? op->getAttr(entry.name)
                                             : propertiesOf(op).get(entry.name);

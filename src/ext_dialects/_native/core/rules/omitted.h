@@ -23,6 +23,8 @@ private:
     bool isAttribute;
   };
   std::vector<Entry> entries;
+  /// A named op of linalg, whose defaults can depend on its operands.
+  bool isNamed = false;
   using Defaults = Memo<std::pair<Attribute, Attribute>, bool>;
   std::shared_ptr<Defaults> isDefault = std::make_shared<Defaults>();
 };

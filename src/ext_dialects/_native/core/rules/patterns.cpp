@@ -17,21 +17,22 @@ void addConversionRule(RewritePatternSet &patterns,
                        TypeConverterRef converter) {
   auto apply = [rule, converter](Operation *op, ArrayRef<ValueRange> converted,
                                  PatternRewriter &rewriter) {
-    auto decline = [&] {
-      PatternProfile::noteReason("a rule needs each type to convert to one");
-      return failure();
-    };
+    Converted layout{*converter};
     SmallVector<Value, 4> operands;
     for (ValueRange values : converted) {
-      if (values.size() != 1)
-        return decline();
-      operands.push_back(values.front());
+      llvm::append_range(operands, values);
+      layout.operandOffsets.push_back(operands.size());
     }
     SmallVector<Type, 4> types;
-    for (Value result : op->getResults())
-      if (!types.emplace_back(converter->convertType(result)))
-        return decline();
-    return rule->apply(op, operands, types, rewriter);
+    for (Value result : op->getResults()) {
+      if (failed(converter->convertType(result, types))) {
+        PatternProfile::noteReason(format(
+            "the TypeConverter has no conversion for {0}", result.getType()));
+        return failure();
+      }
+      layout.resultOffsets.push_back(types.size());
+    }
+    return rule->apply(op, operands, types, rewriter, &layout);
   };
   addConversionPattern(patterns, rule->matchers.front().name->getStringRef(),
                        rule->benefit, rule->name, converter, apply);

@@ -1,6 +1,7 @@
 // Builds a rule's right side. The rewriter hears of it only once it is valid.
 #include "core/ir/inference.h"
-#include "core/rules/match.h"
+#include "core/rules/linalg.h"
+#include "core/rules/regions.h"
 #include "core/runtime/diagnostics.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 
@@ -29,10 +30,10 @@ Location fuseLocations(ArrayRef<Operation *> ops) {
 
 class Replacement {
 public:
-  explicit Replacement(Match &match)
-      : match(match), root(match.root()), context(root->getContext()),
-        numMatched(match.ops.size()), location(fuseLocations(match.ops)),
-        capture(context) {}
+  Replacement(Match &match, PatternRewriter &rewriter)
+      : match(match), rewriter(rewriter), root(match.root()),
+        context(root->getContext()), numMatched(match.ops.size()),
+        location(fuseLocations(match.ops)), capture(context) {}
 
   /// Destroys the ops that were not handed over.
   ~Replacement() {
@@ -58,15 +59,17 @@ public:
 
 private:
   /// Puts `op` where it will go, since a verifier may look around it.
-  bool stageAndVerify(Operation *op) {
+  void stage(Operation *op) {
     bool goesLast = op->hasTrait<OpTrait::IsTerminator>();
     root->getBlock()->getOperations().insert(
         std::next(root->getIterator(), goesLast), op);
     match.ops.push_back(op);
+  }
+
+  bool verify(const OpMaker &maker, Operation *op) {
     capture.text().clear();
-    OperationName name = op->getName();
-    return (succeeded(name.verifyInvariants(op)) &&
-            succeeded(name.verifyRegionInvariants(op))) ||
+    return ((!maker.isStructured || succeeded(completeStructured(op))) &&
+            succeeded(verifyNew(op))) ||
            match.decline("the replacement is invalid: {0}", capture.text());
   }
 
@@ -119,8 +122,10 @@ private:
     for (Dialect *dialect : dialects)
       if (Operation *op = dialect ? dialect->materializeConstant(
                                         detached, value, type, location)
-                                  : nullptr)
-        return stageAndVerify(op);
+                                  : nullptr) {
+        stage(op);
+        return verify(maker, op);
+      }
     return match.decline("no dialect makes the constant {0} of type {1}", value,
                          type);
   }
@@ -132,14 +137,19 @@ private:
         !addAttributes(maker, parts))
       return false;
     if (parts.needsInference() &&
-        !(definition ? inferOwn(parts) : inferStock(*maker.name, parts)))
+        !(definition ? inferOwn(parts) : inferStock(maker, parts)))
       return match.decline("cannot infer the result types of '{0}': {1}",
                            *maker.name, capture.text());
     if (maker.hasResultSizes)
       addSizes(parts, "resultSegmentSizes", parts.resultSizes);
-    Operation *op = create(*maker.name, parts.resultTypes, parts);
-    if (!stageAndVerify(op))
-      return false;
+    Operation *op = create(maker, parts.resultTypes, parts);
+    stage(op);
+    // Before a named op fills in its defaults, which would hide the loss.
+    return keptAttributes(maker, parts, op) &&
+           copyRegions(match, maker, op, rewriter) && verify(maker, op);
+  }
+
+  bool keptAttributes(const OpMaker &maker, OpParts &parts, Operation *op) {
     // A stock op drops a property of the wrong class without a word.
     for (auto &[name, expr] : maker.attributes)
       if (!definition && parts.attributes.get(name) && !op->getAttr(name))
@@ -148,9 +158,10 @@ private:
     return true;
   }
 
-  Operation *create(OperationName name, TypeRange types, OpParts &parts) {
-    return Operation::create(location, name, types, parts.operands,
-                             NamedAttrList(parts.attributes), nullptr, {}, 0);
+  Operation *create(const OpMaker &maker, TypeRange types, OpParts &parts) {
+    return Operation::create(location, *maker.name, types, parts.operands,
+                             NamedAttrList(parts.attributes), nullptr, {},
+                             maker.regions.size() + maker.hasImpliedBody);
   }
 
   void addSizes(OpParts &parts, StringRef name, ArrayRef<int32_t> sizes) {
@@ -244,15 +255,22 @@ private:
     return capture.text().empty();
   }
 
-  bool inferStock(OperationName name, OpParts &parts) {
+  bool inferStock(const OpMaker &maker, OpParts &parts) {
+    if (maker.isStructured) {
+      OwningOpRef<Operation *> probe = create(maker, {}, parts);
+      appendTypesOfOuts(*probe, parts.resultTypes);
+      return true;
+    }
+    OperationName name = *maker.name;
     auto *inference = name.getInterface<InferTypeOpInterface>();
     capture.text() = "it has no inference";
-    if (!inference)
+    // It would read the regions, which come later.
+    if (!inference || !maker.regions.empty())
       return false;
     // Inference casts its inputs unchecked. The verifier of a stand-in, whose
     // result is wrong, checks them before it comes to that.
     Type none = NoneType::get(context);
-    Operation *probe = create(name, none, parts);
+    Operation *probe = create(maker, none, parts);
     llvm::scope_exit destroy([&] { probe->destroy(); });
     capture.text().clear();
     if (failed(name.verifyInvariants(probe)))
@@ -266,6 +284,7 @@ private:
   }
 
   Match &match;
+  PatternRewriter &rewriter;
   Operation *const root;
   MLIRContext *const context;
   const size_t numMatched;
@@ -275,13 +294,47 @@ private:
   FirstError capture;
 };
 
+/// Whether each item of the replacement has as many values as its result
+/// converts to. Items that are groups share out what the others leave.
+bool fitsConversion(Match &match) {
+  ArrayRef<Expr> items = match.rule.replacement;
+  ArrayRef<unsigned> offsets = match.converted->resultOffsets;
+  auto fits = [&](const Expr &item, size_t result) {
+    SmallVector<Value, 4> values;
+    size_t count = offsets[result + 1] - offsets[result];
+    return match.appendValues(item, values) &&
+           (values.size() == count ||
+            match.decline("result #{0} converts to {1}, but the rule gives {2}",
+                          result, counted(count, "value"), values.size()));
+  };
+  size_t first = 0, end = offsets.size() - 1;
+  while (!items.empty() && !items.front().isGroup() && first < end)
+    if (!fits(items.consume_front(), first++))
+      return false;
+  while (!items.empty() && !items.back().isGroup() && first < end)
+    if (!fits(items.consume_back(), --end))
+      return false;
+  return true;
+}
+
+void replaceInConversion(Match &match, ValueRange values,
+                         PatternRewriter &rewriter) {
+  ArrayRef<unsigned> offsets = match.converted->resultOffsets;
+  SmallVector<SmallVector<Value>> groups;
+  for (auto [start, end] : llvm::zip(offsets, offsets.drop_front()))
+    groups.emplace_back(values.slice(start, end - start));
+  static_cast<ConversionPatternRewriter &>(rewriter).replaceOpWithMultiple(
+      match.root(), std::move(groups));
+}
+
 /// Whether the new ops and `values` can take the place of the root.
 bool canReplaceRoot(Match &match, ArrayRef<Value> values) {
   Operation *root = match.root();
   ArrayRef<Operation *> made =
       ArrayRef(match.ops).drop_front(match.rule.matchers.size());
-  if (!llvm::equal(ValueRange(values).getTypes(), match.rootTypes) ||
-      values.size() != root->getNumResults())
+  if (match.converted && !fitsConversion(match))
+    return false;
+  if (!llvm::equal(ValueRange(values).getTypes(), match.rootTypes))
     return match.decline("the replacement's types differ from the root's");
   // In a graph region, an op can reach its own results.
   auto isFromRoot = [&](Value value) { return value.getDefiningOp() == root; };
@@ -319,15 +372,17 @@ bool replaceRoot(Match &match, PatternRewriter &rewriter) {
       return false;
   } else {
     SmallVector<Operation *, 4> made;
-    if (Replacement replacement(match); replacement.makeOps() && isReady())
+    if (Replacement replacement(match, rewriter);
+        replacement.makeOps() && isReady())
       made = replacement.release();
     else
       return false;
-    rewriter.setInsertionPoint(match.root());
-    for (Operation *op : made)
-      rewriter.insert(op);
+    insertWithRegions(match, made, absorbed, rewriter);
   }
-  rewriter.replaceOp(match.root(), values);
+  if (match.converted)
+    replaceInConversion(match, values, rewriter);
+  else
+    rewriter.replaceOp(match.root(), values);
   for (Operation *op : absorbed)
     rewriter.eraseOp(op);
   return true;

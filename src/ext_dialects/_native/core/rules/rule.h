@@ -17,11 +17,15 @@ EXT_ENUM(
     Value, Result,
     // Groups of values.
     Group, Results,
+    // The values that replace one result in a conversion.
+    Parts,
+    // Region number `position` of op `index`.
+    Region,
     // Groups of types. `RootTypes` are those that the replacement must have.
     TypesOf, RootTypes,
     // Types and attributes. A `Call` is also a condition, which holds if `call`
     // gives anything.
-    Entity, Fixed, TypeOf, RootType, Call,
+    Entity, Fixed, TypeOf, ElementType, RootType, Call,
     // Numbers. A literal's `entity` is what a constructor would make of it.
     Literal, Number, Compute,
     // Conditions.
@@ -59,6 +63,10 @@ struct Expr {
 struct Capture {
   std::vector<unsigned> slots;
   std::optional<unsigned> spread;
+  /// For operands that a conversion has made any number of values. Each stands
+  /// in for the slot at its `position`.
+  std::vector<Capture> parts;
+  unsigned position = 0;
 };
 
 /// One op of a rule's left side.
@@ -76,7 +84,21 @@ struct OpMatcher {
   std::vector<Expr> checks;
   /// The right side uses this very op, which so stays where it is.
   bool isKept = false;
+  /// For each region, whether a variable takes it. Any other must be empty.
+  std::vector<bool> regions;
+  /// A named op of linalg, whose region is not among those.
+  bool hasImpliedBody = false;
   OmittedAttributes omitted;
+};
+
+/// What goes in one region of a new op.
+struct RegionUse {
+  /// Nothing leaves it empty.
+  std::optional<Expr> source;
+  /// What takes the place of the terminators that leave it.
+  std::optional<OperationName> terminator;
+  /// An earlier use has the same source.
+  bool isRepeated = false;
 };
 
 /// One op of a rule's right side.
@@ -90,12 +112,22 @@ struct OpMaker {
   std::vector<std::pair<StringAttr, Expr>> attributes;
   /// For a constant: the type it should have if nothing else decides.
   std::optional<Expr> hint;
+  std::vector<RegionUse> regions;
+  /// A structured op of linalg, and a named one.
+  bool isStructured = false, hasImpliedBody = false;
 };
 
 struct Condition {
   Expr test;
   /// As the rule's author wrote it, more or less.
   std::string text;
+};
+
+/// How a conversion divides the root's operands and result types: where those
+/// for each original one begin, and then where the last end.
+struct Converted {
+  const TypeConverter &converter;
+  SmallVector<unsigned, 4> operandOffsets{0}, resultOffsets{0};
 };
 
 struct Rule {
@@ -112,7 +144,8 @@ struct Rule {
   /// the replacement is valid and has `resultTypes`. Otherwise changes nothing,
   /// and tells the profile why, if there is one.
   LogicalResult apply(Operation *root, ValueRange operands,
-                      TypeRange resultTypes, PatternRewriter &rewriter) const;
+                      TypeRange resultTypes, PatternRewriter &rewriter,
+                      const Converted *converted = nullptr) const;
 };
 
 /// Adds a pattern that applies `rule` to the op as it stands.
