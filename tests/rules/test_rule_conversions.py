@@ -10,10 +10,10 @@ from mlir.dialects import arith, complex, scf
 from mlir.ir import Type, Value
 from region_dialect import G, Loop, Once, Yield, parse
 from rule_dialect import Add, Cast, Neg, Pass, R, Split, Sub, Use, pattern_set, show, used
-from support import body_names
+from support import body_names, declare, run_passes
 from tensor_support import execute
 
-from ext_dialects import I1, Index, Region
+from ext_dialects import I1, Dialect, Index, Region, Result
 from ext_dialects.rewrite import (
     ConversionTarget,
     PatternProfile,
@@ -262,6 +262,26 @@ def test_a_terminator_is_checked_when_it_uses_an_argument_of_a_converted_functio
 
     module = parse("%r = scf.execute_region -> i1 { scf.yield %x : i1 }", f"%x: i1, %p: {PAIR}")
     assert "expects parent op" in failure(module, adopt, illegal=[scf.ExecuteRegionOp])
+
+
+def test_a_region_moves_in_convert_to_llvm():
+    def populate(patterns, converter):
+        patterns.add_conversion(inline, converter)
+
+    members = {"populate_llvm_conversion": staticmethod(populate)}
+    dialect = type("T", (Dialect,), members, name="t")
+    once = declare(dialect, "once", {"result": Result, "body": Region})
+    dialect.load()
+
+    @rule
+    def inline(t: Type, body: Region):
+        ended = body.with_terminator(scf.YieldOp)
+        return Rule(once(t, body=body), to=scf.ExecuteRegionOp([], regions=[ended]))
+
+    module = parse("""%r = "t.once"() ({ %s = arith.addi %x, %x : i32
+        "g.yield"(%s) : (i32) -> () }) : () -> i32""")
+    names = body_names(run_passes(module, "convert-to-llvm"))
+    assert names[-4:] == ["scf.execute_region", "llvm.add", "scf.yield", "llvm.return"]
 
 
 def test_a_conversion_copies_no_region():

@@ -20,8 +20,10 @@ InFlightDiagnostic complainOf(Operation *op) {
 
 /// Whether it can be asked for its outs.
 bool hasPlaceForOuts(Operation *op) {
-  return isa<TransposeOp, BroadcastOp>(op) ? op->getNumOperands() == 2
-                                           : op->getNumOperands() != 0;
+  unsigned count = op->getNumOperands();
+  if (isa<TransposeOp, BroadcastOp>(op))
+    return count == 2;
+  return count != 0 && (!isa<ReduceOp>(op) || count % 2 == 0);
 }
 
 template <typename Op> using Counts = decltype(Op::getNumRegionArgs());
@@ -105,6 +107,26 @@ LogicalResult buildBody(Operation *op, Block &body) {
   return success(!body.empty() && isa<YieldOp>(body.back()));
 }
 
+/// What the op's verifier assumes of its attributes, if they break that.
+const char *findUncheckedNeed(Operation *op) {
+  if (auto maps =
+          dyn_cast_if_present<ArrayAttr>(op->getAttr("indexing_maps"))) {
+    if (maps.size() != op->getNumOperands())
+      return "an indexing map for each operand";
+    for (AffineMap map : maps.getAsValueRange<AffineMapAttr>())
+      if (isa<MatmulOp>(op) && map.getNumResults() == 0)
+        return "a result in each indexing map";
+  }
+  if (auto order = op->getAttrOfType<DenseI64ArrayAttr>("permutation");
+      order && order.empty())
+    return "a permutation of at least one dimension";
+  if (auto added = op->getAttrOfType<DenseI64ArrayAttr>("dimensions"))
+    for (int64_t each : added.asArrayRef())
+      if (llvm::count(added.asArrayRef(), each) > 1)
+        return "each dimension only once";
+  return nullptr;
+}
+
 /// By what they compute, since a driver hoists constants out of a body.
 bool computeAlike(Operation *usual, Operation *found, Block &body) {
   auto areAlike = [&](Value left, Value right) {
@@ -185,11 +207,10 @@ LogicalResult completeStructured(Operation *op) {
       failed(buildBody(op, op->getRegion(0).emplaceBlock())))
     return failure();
   auto name = StringAttr::get(op->getContext(), "indexing_maps");
-  if (auto maps = cast_if_present<ArrayAttr>(getEffectiveAttr(op, name))) {
-    if (maps.size() != op->getNumOperands())
-      return complain() << "needs an indexing map for each operand";
+  if (Attribute maps = getEffectiveAttr(op, name))
     op->setAttr(name, maps);
-  }
+  if (const char *need = findUncheckedNeed(op))
+    return complain() << "needs " << need;
   return success();
 }
 
