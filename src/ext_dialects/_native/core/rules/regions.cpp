@@ -258,6 +258,10 @@ void insertWithRegions(Match &match, ArrayRef<Operation *> made,
                        PatternRewriter &rewriter) {
   rewriter.setInsertionPoint(match.root());
   for (auto [op, maker] : llvm::zip(made, match.rule.makers)) {
+    if (op->getNumRegions() == 0) {
+      rewriter.insert(op);
+      continue;
+    }
     SmallVector<std::pair<const RegionUse *, Region *>, 2> moves;
     for (auto [use, region] : llvm::zip(maker.regions, op->getRegions())) {
       if (!use.source || use.isRepeated ||

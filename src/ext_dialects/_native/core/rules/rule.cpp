@@ -65,7 +65,8 @@ public:
     match.ops[step] = op;
     match.progress = {step, 1};
     Items operands = step == 0 ? rootOperands : Items{op->getOperands()};
-    if (!capture(op, "resultSegmentSizes", matcher.results, {op->getResults()}))
+    if (!matcher.results.empty() &&
+        !capture(op, "resultSegmentSizes", matcher.results, {op->getResults()}))
       return declineCounts(op, {});
     // Another order may fit if the operands convert to different numbers.
     bool fits = capture(op, "operandSegmentSizes", matcher.operands, operands);
@@ -73,7 +74,8 @@ public:
       declineCounts(op, operands);
     if (!fits && operands.offsets.empty())
       return false;
-    if (matcher.name && !matcher.hasImpliedBody && !regionsFit(matcher, op))
+    if ((op->getNumRegions() != 0 || !matcher.regions.empty()) &&
+        matcher.name && !matcher.hasImpliedBody && !regionsFit(matcher, op))
       return false;
     if (StringAttr name = matcher.omitted.findSet(op))
       return match.decline("'{0}' has '{1}' set, which the rule leaves out",
@@ -162,7 +164,7 @@ private:
     return isRightOp && isRightResult ? op : nullptr;
   }
 
-  bool capture(const Capture &run, Items values) {
+  bool capture(const Capture &run, const Items &values) {
     size_t count = run.slots.size(), next = 0;
     ArrayRef<Capture> parts = run.parts;
     if (run.spread ? values.size() + 1 < count : values.size() != count)
