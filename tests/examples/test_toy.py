@@ -217,7 +217,7 @@ def test_optimization_fuses_the_loops():
         module = ir.Module.parseFile(str(EXAMPLE / "example.mlir"))
         toy.compile_to("affine", module, optimize)
         loops.append(op_names(module).count("affine.for"))
-    assert loops == [10, 2]
+    assert loops == [8, 2]
 
 
 CONSTANT = f"%a = toy.constant {dense(A)}\n"

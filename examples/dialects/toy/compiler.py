@@ -14,7 +14,7 @@ from mlir.runtime.np_to_memref import UnrankedMemRefDescriptor, unranked_memref_
 from ext_dialects.passes import Pass
 
 from .dialect import FuncOp
-from .lower import PRINT, lower_to_affine
+from .lower import PRINT, lower_to_linalg
 from .optimize import infer_shapes, member_of_constant
 
 STAGES = ("toy", "affine", "llvm")
@@ -26,9 +26,10 @@ def compile_to(stage: str, module: ir.Module, optimize: bool = False) -> None:
     fold = Pass([member_of_constant], "fold")
     # `inline` would otherwise canonicalize too.
     inline = ["symbol-privatize{exclude=main}", "inline{default-pipeline=}", "symbol-dce"]
+    buffers = "one-shot-bufferize{bufferize-function-boundaries},buffer-deallocation-pipeline"
     needed: dict[str, list[Any]] = {
         "toy": [*inline, fold, Pass(infer_shapes, anchor=FuncOp), fold],
-        "affine": [lower_to_affine()],
+        "affine": [lower_to_linalg(), buffers, "convert-linalg-to-affine-loops"],
         "llvm": ["lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts"],
     }
     optional = {
