@@ -1,7 +1,8 @@
 """The conversion of Toy to `linalg` on tensors, which MLIR's own passes turn into loops."""
 
-# mypy cannot follow the stock builders, which are untyped and redefine their base classes.
+# Type checkers cannot follow the stock builders, which are untyped and redefine their bases.
 # mypy: allow-untyped-calls, allow-any-generics, disable-error-code="call-arg"
+# pyright: reportCallIssue=false, reportArgumentType=false
 
 from typing import Any
 
