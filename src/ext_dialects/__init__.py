@@ -2,6 +2,7 @@
 
 from . import assembly, display  # noqa: F401 (they give classes their syntax and their looks)
 from ._native import VerifyError
+from .assembly.text import KeptAsText
 from .definition.aliases import (
     BF16,
     F16,
@@ -40,6 +41,7 @@ from .definition.aliases import (
     TypedAttrOf,
     VectorOf,
 )
+from .definition.enums import EnumInfo
 from .definition.markers import (
     Attr,
     Operand,
@@ -56,6 +58,17 @@ from .definition.markers import (
     operand,
     region,
     result,
+)
+from .definition.measures import (
+    Dimensions,
+    Is,
+    IsA,
+    Not,
+    Number,
+    NumElements,
+    Rank,
+    Scalable,
+    Width,
 )
 from .definition.operation import Operation
 from .definition.parametric import Attribute, Type
@@ -76,6 +89,7 @@ from .traits.algebra import (
     SameOperandsElementType,
     SameOperandsShape,
     SameTypeOperands,
+    TypesMatchWith,
 )
 from .traits.bufferization import BufferizableOpInterface
 from .traits.computed_effects import (
@@ -125,6 +139,8 @@ from .traits.structure import (
     IsTerminatorTrait,
     NoRegionArguments,
     NoTerminatorTrait,
+    SameVariadicOperandSize,
+    SameVariadicResultSize,
     SingleBlock,
     SingleBlockImplicitTerminator,
 )
@@ -184,11 +200,13 @@ __all__ = [
     "DiagnosticError",
     "Dialect",
     "DialectAlreadyLoadedError",
+    "Dimensions",
     "DynamicOpDefinition",
     "DynamicOpTrait",
     "ElementsAttrOf",
     "Elementwise",
     "ElementwiseMappable",
+    "EnumInfo",
     "FloatAttrOf",
     "FunctionOpInterface",
     "GraphRegionNoTerminator",
@@ -201,8 +219,11 @@ __all__ = [
     "IntRange",
     "IntegerAttrOf",
     "Involution",
+    "Is",
+    "IsA",
     "IsIsolatedFromAboveTrait",
     "IsTerminatorTrait",
+    "KeptAsText",
     "LoopLikeOpInterface",
     "MemAlloc",
     "MemFree",
@@ -218,6 +239,9 @@ __all__ = [
     "NoMemoryEffect",
     "NoRegionArguments",
     "NoTerminatorTrait",
+    "Not",
+    "NumElements",
+    "Number",
     "OpInterface",
     "Operand",
     "Operation",
@@ -226,6 +250,7 @@ __all__ = [
     "PromotableAllocationOpInterface",
     "PromotableMemOpInterface",
     "Pure",
+    "Rank",
     "RankedTensorOf",
     "RecursiveMemoryEffects",
     "RecursivelySpeculatable",
@@ -240,6 +265,9 @@ __all__ = [
     "SameOperandsElementType",
     "SameOperandsShape",
     "SameTypeOperands",
+    "SameVariadicOperandSize",
+    "SameVariadicResultSize",
+    "Scalable",
     "SideEffectResource",
     "SingleBlock",
     "SingleBlockImplicitTerminator",
@@ -254,6 +282,7 @@ __all__ = [
     "TypeInterface",
     "TypedAttrInterface",
     "TypedAttrOf",
+    "TypesMatchWith",
     "VariadicOperand",
     "VariadicResult",
     "VectorElementTypeInterface",
@@ -261,6 +290,7 @@ __all__ = [
     "VerifyError",
     "ViewLikeOpInterface",
     "Where",
+    "Width",
     "attribute",
     "from_irdl",
     "infer_result",

@@ -4,6 +4,7 @@ import gc
 import os
 import weakref
 
+import numpy
 import pytest
 from mlir import ir
 from mlir.passmanager import PassManager
@@ -327,3 +328,63 @@ def test_states_keep_their_module_and_are_collected():
     del analysis
     gc.collect()
     assert alive() is None
+
+
+def test_an_edge_into_an_empty_region():
+    module = ir.Module.parse("""func.func @f() -> i32 {
+      acc.kernels {}
+      %0 = arith.constant {n = "after"} 1 : i32
+      return %0 : i32 }""")
+    assert named(module, Remainders().run(module)) == {"after": {1}}
+    assert named(module, Needed().run(module)) == {"after": True}
+
+
+def test_calls_that_do_not_get_what_is_returned():
+    module = ir.Module.parse("""
+    async.func private @later() -> (!async.token, !async.value<i32>) {
+      %0 = arith.constant {n = "returned"} 1 : i32
+      return %0 : i32
+    }
+    llvm.func weak @replaceable() -> i32 {
+      %0 = arith.constant 1 : i32
+      llvm.return %0 : i32
+    }
+    func.func @f() -> !async.value<i32> {
+      %t, %v = async.call @later() {n = "token"} : () -> (!async.token, !async.value<i32>)
+      %0 = llvm.call @replaceable() {n = "weak"} : () -> i32
+      return %v : !async.value<i32>
+    }""")
+    assert named(module, Remainders().run(module)) == {"returned": {1}, "token": ANY, "weak": ANY}
+    assert named(module, Needed().run(module))["returned"]
+
+
+def test_a_reference_from_outside_a_nested_module(context):
+    context.allow_unregistered_dialects = True
+    inner = CALLS.replace("private @twice", "nested @twice")
+    module = ir.Module.parse(f'module @in {{ {inner} }} "x.call"() {{f = @in::@twice}} : () -> ()')
+    assert named(module, Remainders().run(module))["inside"] == ANY
+
+
+@pytest.mark.parametrize("grow", [lambda n: 256 * n, lambda n: n * n + 1])
+def test_states_that_grow_fast(grow):
+    class Growing(Largest):
+        def transfer(self, op, operands):
+            return [grow(max(operands, default=1))]
+
+    with pytest.raises(ConvergenceError, match="Growing does not converge"):
+        Growing().run(ir.Module.parse(LOOP))
+
+
+def test_arrays_as_states():
+    class Bounds(SparseForwardAnalysis):
+        def entry_state(self, value):
+            return numpy.zeros(2)
+
+        def join(self, a, b):
+            return numpy.maximum(a, b)
+
+        def transfer(self, op, operands):
+            return [numpy.minimum(sum(operands, numpy.ones(2)), [3, 5])]
+
+    module = ir.Module.parse(LOOP)
+    assert named(module, Bounds().run(module))["loop"].tolist() == [3, 5]

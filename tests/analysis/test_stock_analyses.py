@@ -311,3 +311,21 @@ def test_unfinished_ir_gives_an_answer_or_an_error():
         with pytest.raises(ValueError, match="cannot analyze invalid IR"):
             ask()
     assert isinstance(call.opview, func.CallOp)
+
+
+def test_ops_that_make_their_own_results_or_run_later():
+    module = ir.Module.parse("""func.func @f(%n: index, %x: f32) {
+      %m = memref.alloc() {n = "m"} : memref<f32>
+      %t = async.execute attributes {n = "later"} {
+        memref.store %x, %m[] : memref<f32>
+        async.yield
+      }
+      %r = scf.parallel (%i) = (%n) to (%n) step (%n) init(%x) -> f32 {
+        scf.reduce(%x : f32) { ^b(%a: f32, %b: f32): scf.reduce.return %a : f32 }
+      } {n = "sum"}
+      return }""")
+    ops, function = by_name(module), module.body.operations[0]
+    for name in ("later", "sum"):
+        assert AliasAnalysis(module).alias(ops[name].results[0], ops["m"].result)
+    assert not Liveness(module).is_dead_after(ops["m"].result, ops["later"])
+    assert not DominanceInfo(module).properly_dominates(function, function)

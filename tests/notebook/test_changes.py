@@ -180,7 +180,7 @@ def test_bad_input_raises(context):
 def test_inside_a_pass(context):
     manager = PassManager()
     manager.add(Pass(lambda op: changes("cse", op)))
-    with pytest.raises(ir.MLIRError, match="cannot change the settings of a Context"):
+    with pytest.raises(ir.MLIRError, match="cannot be called from a pass"):
         manager.run(ir.Module.parse(SOURCE).operation)
 
 

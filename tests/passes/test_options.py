@@ -200,3 +200,15 @@ unroll_pass = Pass(unroll, anchor="func.func")
     for flag in ("--help", "--list-passes", "--emit-markdown"):
         code, text = output(flag)
         assert code == 0 and "factor=<int>" in text and "Copies, or 100% (default: 4)" in text
+
+
+def test_list_defaults_of_methods_and_under_wrappers():
+    class Noting:
+        def note(self, op, *, items: list[int] = [1]):  # noqa: B006
+            items.append(2)
+            seen.append(items)
+
+    Pass(Noting().note).register()
+    assert run("note") == run("note") == [1, 2]
+    Pass(functools.wraps(tune)(lambda op: tune(op)), "wrapped").register()
+    assert run("wrapped") == tune.__kwdefaults__

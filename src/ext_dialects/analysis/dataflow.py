@@ -24,6 +24,14 @@ class ConvergenceError(RuntimeError):
     """The state of a value keeps changing."""
 
 
+def _brief(state: object) -> str:
+    try:
+        return reprlib.repr(state)
+    except ValueError:
+        # Python refuses to print an int of thousands of digits.
+        return "a huge one"
+
+
 class States(Mapping["ir.Value[Any]", State | None]):
     """The state of each value that has one. It raises once the IR has changed."""
 
@@ -92,7 +100,7 @@ class _SparseAnalysis(ABC, Generic[State]):
     def _diverge(self, owner: str, old: State, new: State) -> NoReturn:
         raise ConvergenceError(
             f"{type(self).__name__} does not converge: the state of a value of {owner} keeps "
-            f"changing, last from {reprlib.repr(old)} to {reprlib.repr(new)}. States must compare "
+            f"changing, last from {_brief(old)} to {_brief(new)}. States must compare "
             "with ==, and join must get to one that covers all others; if it does so slowly, set "
             "max_changes"
         )

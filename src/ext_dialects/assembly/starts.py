@@ -9,6 +9,7 @@ from mlir import ir
 
 from ..definition import constraints as c
 from ..definition.families import FAMILIES
+from ..definition.measures import IsA
 
 KEYWORD = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
 DIGIT = "0"
@@ -68,7 +69,7 @@ def start_in_full(constraint: c.Constraint) -> Start:
         return TYPE
     if isinstance(core, c.AnyOf | c.Enumeration):
         return Start.of().union(*map(start_in_full, core.children))
-    if isinstance(core, c.Parametric):
+    if isinstance(core, c.Parametric | IsA):
         return ALIAS
     if isinstance(core, c.Exact) and core.cls is ir.UnitAttr:
         return ALIAS.union(Start.of("unit"))

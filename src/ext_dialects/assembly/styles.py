@@ -11,11 +11,13 @@ from mlir import ir
 from .._native import Contents
 from .._native._module.assembly import StyleKind
 from ..definition import constraints as c
-from ..definition.enums import stored_value
+from ..definition.enums import info_of, stored_value
 from ..definition.fields import Field
+from ..definition.measures import IsA
 from ..traits.type_interfaces import written_fields
 from .starts import ALIAS, ATTRIBUTE, KEYWORD, Start, start_in_full
 from .syntax import format_of
+from .text import KeptAsText
 
 Way: TypeAlias = StyleKind
 
@@ -35,6 +37,11 @@ class Style:
     element: Style | None = None
     takes_colon: bool = False
     """MLIR would read a colon after it as the start of its type."""
+    foreign: str | None = None
+    """As `stripped`, for the class of another dialect that has this name."""
+    separator: str = ""
+    num_unprinted: int = 0
+    """How many of `cases`, at the end, are only read."""
 
     @property
     def last(self) -> Style:
@@ -57,9 +64,10 @@ def _strippable(constraint: c.Constraint) -> Any:
     if not isinstance(constraint, c.Parametric):
         return None
     text = getattr(constraint.cls, "assembly_format", None)
-    if not (isinstance(text, str) and text.lstrip().startswith("`<`")):
-        return None
     description = constraint.cls._description
+    is_text = any(isinstance(trait, KeptAsText) for trait in description.own_traits)
+    if not (is_text or (isinstance(text, str) and text.lstrip().startswith("`<`"))):
+        return None
     # The type of a typed attribute is read only after its name.
     return constraint.cls if len(written_fields(description)) == len(description.fields) else None
 
@@ -80,22 +88,37 @@ def _parametric_style(constraint: c.Parametric) -> Style:
 def _enum_style(constraint: c.Enumeration) -> Style:
     stored = constraint.children[0]
     guide = stored.children[0].core
+    info = info_of(constraint.cls)
     values = {member.name: stored_value(member) for member in constraint.cls.__members__.values()}
-    cases = {value if isinstance(value, str) else name: value for name, value in values.items()}
+    cases = {
+        value if isinstance(value, str) else info.keywords.get(name, name): value
+        for name, value in values.items()
+    }
     is_flag = issubclass(constraint.cls, enum.Flag)
     if is_flag and 0 not in cases.values():
         cases["" if "none" in cases else "none"] = 0
+    groups = [
+        info.keywords.get(name, name)
+        for name in (values if is_flag and not info.prints_groups else ())
+        if constraint.cls[name].value.bit_count() > 1
+    ]
+    cases |= {keyword: cases.pop(keyword) for keyword in groups}
     return Style(
         Way.FLAGS if is_flag else Way.KEYWORD,
         guide.children[0] if is_flag else None,
         Start.of(*(each if KEYWORD.fullmatch(each) else '"' for each in cases)),
         tuple(Case(keyword, c.Plain(value, guide)) for keyword, value in cases.items()),
+        separator=info.separator,
+        num_unprinted=len(groups),
     )
 
 
 def _in_full(constraint: c.Constraint, kind: Way = Way.PLAIN, **options: Any) -> Style:
     start = start_in_full(constraint)
-    if options.get("stripped"):
+    core = constraint.children[0].core if isinstance(constraint, c.Wrapped) else constraint
+    if isinstance(core, IsA):
+        options["foreign"] = core.name
+    if options.get("stripped") or options.get("foreign"):
         start = start.union(Start.of("<"))
     return Style(kind, start=start, **options)
 
@@ -142,7 +165,9 @@ def _style(constraint: c.Constraint) -> Style:
         return _in_full(constraint, takes_colon=any(map(_may_take_colon, constraint.children)))
     if isinstance(constraint, c.Parametric):
         return _parametric_style(constraint)
-    return _in_full(constraint, takes_colon=not is_unit(constraint))
+    return _in_full(
+        constraint, takes_colon=not (is_unit(constraint) or isinstance(constraint, IsA))
+    )
 
 
 def _may_take_colon(constraint: c.Constraint) -> bool:
@@ -152,13 +177,13 @@ def _may_take_colon(constraint: c.Constraint) -> bool:
 
 
 def _qualified(style: Style) -> Style:
-    if style.stripped is None:
+    if style.stripped is None and style.foreign is None:
         return style
     if style.cases:
         return Style(start=ALIAS, takes_colon=True)
     start = style.start._replace(tokens=style.start.tokens - {"<"})
     return dataclasses.replace(
-        style, stripped=None, start=start, takes_colon=style.kind is Way.PLAIN
+        style, stripped=None, foreign=None, start=start, takes_colon=style.kind is Way.PLAIN
     )
 
 

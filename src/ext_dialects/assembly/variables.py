@@ -71,7 +71,7 @@ class Types(Variable):
     form = Form.TYPES
 
     def start(self) -> Start:
-        return self.style.start if self.style.stripped else TYPE
+        return self.style.start if self.style.stripped or self.style.foreign else TYPE
 
 
 class Attribute(Variable):
@@ -99,7 +99,7 @@ class Attribute(Variable):
     def choose_tails(self, ambiguity: Ambiguity, after: Paths) -> None:
         style = self.style.last
         if style.kind is Way.FLAGS:
-            self.tails = [ambiguity.choose((Start.of("|"),), after)]
+            self.tails = [ambiguity.choose((Start.of(style.separator.strip()),), after)]
         elif style.kind is Way.PLAIN and "@" in style.start.tokens:
             self.tails = [(COLON, COLON)]
             ambiguity.choose((COLON, COLON), after)

@@ -12,6 +12,7 @@ from mlir import ir
 
 from .._native import Arity as Arity
 from .._native import Kind as Kind
+from .._native import TypeTransform
 from . import markers
 from .annotations import UNIONS, AnnotationReader, is_sequence
 from .codec import Codec
@@ -26,6 +27,7 @@ class TypeCopy(NamedTuple):
     target: str
     sources: tuple[str, ...]
     only_tensors: bool = False
+    transform: TypeTransform = TypeTransform.SAME
 
 
 class Field(NamedTuple):
@@ -46,6 +48,10 @@ class Field(NamedTuple):
     annotation: object
     copy: TypeCopy | None = None
     """For an inferred result: where a trait says that its types come from."""
+    implied: object = None
+    """For an optional attribute: the value that its absence stands for."""
+    same_size: bool = False
+    """A trait says that it has as many items as the other variadic fields of its kind."""
 
 
 NO_DEFAULT: Any = object()
@@ -154,6 +160,9 @@ def read_field(
             f"the name of an attribute must be a non-empty string, but got {specifier.name!r}"
         )
 
+    if specifier.implied is not None and (is_parameter or arity is not Arity.OPTIONAL):
+        raise TypeError("only an optional attribute of an op can have implied=")
+
     inferred = specifier.function == "infer_result"
     is_hidden = inferred or kind is Kind.REGION
     return Field(
@@ -170,4 +179,5 @@ def read_field(
         reads_as_type=constraint.can_be_type and (is_parameter or constraint is not ANYTHING),
         kw_only=is_hidden or specifier.kw_only,
         annotation=annotation,
+        implied=specifier.implied,
     )

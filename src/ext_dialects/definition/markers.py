@@ -7,7 +7,7 @@ argument, and `__get__` that of reading the field. At run time they are only mar
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias
 
@@ -121,6 +121,7 @@ class Specifier:
     has_default: bool = False
     default_factory: Callable[[], object] | None = None
     name: str | None = None
+    implied: object = None
     blocks: int | None = None
     arguments: tuple[object, ...] | None = None
 
@@ -163,9 +164,15 @@ def attribute(
     default_factory: Callable[[], object] | None = None,
     kw_only: bool = False,
     name: str | None = None,
+    implied: object = None,
 ) -> Any:
-    """Options for an attribute field. `name` is its name in the IR, if that differs."""
-    return _specifier("attribute", default, default_factory, kw_only, name)
+    """Options for an attribute field. `name` is its name in the IR, if that differs.
+
+    An optional attribute that is absent reads as `implied`, and a format leaves that value out.
+    """
+    return replace(
+        _specifier("attribute", default, default_factory, kw_only, name), implied=implied
+    )
 
 
 def infer_result(*, init: Literal[False] = False) -> Any:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from .. import _native
 from ..runtime.callbacks import is_library, names_used_by
 from .constraints import Constraint
+from .enums import info_of
 from .trait import Trait
 
 _SCALARS = (type(None), bool, int, float, complex, str, bytes)
@@ -28,7 +29,7 @@ def _parts(description: Any) -> dict[str, object]:
     parts: dict[str, object] = {"the list of fields": [field.name for field in description.fields]}
     for field in description.fields:
         stored = (field.kind, field.arity, field.ir_name, field.inferred, field.constraint)
-        parts[f"field '{field.name}'"] = key((*stored, field.default, field.factory))
+        parts[f"field '{field.name}'"] = key((*stored, field.default, field.factory, field.implied))
     parts["the list of traits"] = key(description.traits)
     for name in description.hook_names():
         parts[name] = key(getattr(description.cls, name, None))
@@ -91,7 +92,7 @@ class _Keys:
 
     def _class(self, cls: type) -> object:
         if issubclass(cls, enum.Enum):
-            return issubclass(cls, enum.Flag), self(dict(cls.__members__))
+            return issubclass(cls, enum.Flag), self(dict(cls.__members__)), self(info_of(cls))
         if hasattr(cls, "_description") or is_library(cls):
             return cls.__name__
         # A user's trait or model.

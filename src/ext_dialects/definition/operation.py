@@ -49,6 +49,12 @@ class OpDescription(Description):
         self.fields  # noqa: B018
         return contains(self.traits or self._all_traits(), trait)
 
+    def has_sizes(self, kind: Kind) -> bool:
+        """Whether the op keeps the sizes of its fields of that kind in an attribute."""
+        return (
+            sum(x.arity is not Arity.SINGLE and not x.same_size for x in self.fields_of(kind)) > 1
+        )
+
     def _all_traits(self) -> list[Trait]:
         return expand(self._declared_traits(), self, [])
 
@@ -68,6 +74,7 @@ class OpDescription(Description):
         for each in (*self.bases, self):
             for trait in each.own_traits:
                 self.type_copies += tuple(trait._type_copies(self))
+                self._fields = tuple(map(trait._adjust, self.fields))
         if not self.type_copies or hasattr(self.cls, "infer_return_types"):
             return
         operands = {field.name for field in self.fields_of(Kind.OPERAND)}
@@ -132,8 +139,7 @@ class OpDescription(Description):
         """For the stock `build_generic`."""
         for kind in (Kind.OPERAND, Kind.RESULT):
             sizes = [_ODS_SIZES[field.arity] for field in self.fields_of(kind)]
-            has_segments = len(sizes) - sizes.count(1) > 1
-            setattr(self.cls, f"_ODS_{kind.name}_SEGMENTS", sizes if has_segments else None)
+            setattr(self.cls, f"_ODS_{kind.name}_SEGMENTS", sizes if self.has_sizes(kind) else None)
 
     def _check_inference(self, result: Field) -> None:
         if result.arity is Arity.SINGLE:

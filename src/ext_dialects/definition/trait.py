@@ -15,7 +15,7 @@ from .loaded import find_loaded, name_of_op
 
 if TYPE_CHECKING:
     from .description import Description
-    from .fields import TypeCopy
+    from .fields import Field, TypeCopy
     from .operation import OpDescription
     from .parametric import ParametricDescription
 
@@ -112,6 +112,10 @@ class Trait(Attachable):
     def _type_copies(self, op: OpDescription) -> Iterable[TypeCopy]:
         """The ways in which it lets a constructor or a parser work out types."""
         return ()
+
+    def _adjust(self, field: Field) -> Field:
+        """A field of an op that lists it, as it is because of it."""
+        return field
 
     def _hook_names(self) -> Iterable[str]:
         """The op's methods that it hands to the context."""

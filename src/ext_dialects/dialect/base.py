@@ -60,6 +60,7 @@ class Dialect(Namespace):
     Other class keywords: `properties=True` keeps attributes as properties, and `dependencies=[...]`
     lists dialects, as classes or stock names, to load with this one. With `version=`, bytecode
     records that number, and a static `upgrade(root, version)` is given what older versions wrote.
+    `keeps_unknown=True` reads types and attributes that it lacks as opaque ones.
     """
 
     if TYPE_CHECKING:
@@ -75,6 +76,7 @@ class Dialect(Namespace):
     types: ClassVar[list[type[parametric.Type]]]
     attributes: ClassVar[list[type[parametric.Attribute]]]
 
+    _keeps_unknown: ClassVar[bool]
     _version: ClassVar[int | None]
     _rules: ClassVar[list[RewriteRule]]
 
@@ -84,6 +86,7 @@ class Dialect(Namespace):
         name: str | None = None,
         properties: bool = False,
         version: int | None = None,
+        keeps_unknown: bool = False,
         dependencies: Iterable[type[Dialect] | str] = (),
         **kwargs: Any,
     ) -> None:
@@ -95,7 +98,7 @@ class Dialect(Namespace):
         _check_version(cls, version)
         cls._version = version
         cls.operations, cls.types, cls.attributes = [], [], []
-        cls._properties = bool(properties)
+        cls._properties, cls._keeps_unknown = bool(properties), bool(keeps_unknown)
         cls._dependencies = [dependencies] if isinstance(dependencies, str) else list(dependencies)
         for dependency in cls._dependencies:
             if dependency not in _stock_names() and not hasattr(dependency, "_by_name"):

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from mlir import ir
 
 from .. import _native
+from .._native._module.assembly import keep_unknown_as_text
 from ..definition.constraints import Constraint, NativeConstraints, Parametric
 from ..definition.description import Description
 from ..definition.meaning import find_difference
@@ -107,6 +108,8 @@ def _open_dialect(dialect: Any, context: ir.Context) -> _native.DialectHandle:
         for name in dialect._dependencies:
             if isinstance(name, str):
                 context.get_dialect_descriptor(name)
+        if dialect._keeps_unknown:
+            keep_unknown_as_text(handle)
         if dialect._version is not None:
             upgrade = getattr(dialect, "upgrade", None)
             handle.set_version(dialect._version, upgrade, rank=len(with_dependencies(dialect)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -146,6 +147,10 @@ def _copy(op: ir.Operation) -> ir.Operation:
     return children(_copy(parent))[children(parent).index(op)]
 
 
+def _is_balanced(text: str) -> bool:
+    return min(itertools.accumulate((c == "(") - (c == ")") for c in f" {text}")) == 0
+
+
 def _to_manager(pipeline: Pipeline, op: ir.Operation) -> PassManager:
     if isinstance(pipeline, PassManager):
         return pipeline
@@ -156,7 +161,7 @@ def _to_manager(pipeline: Pipeline, op: ir.Operation) -> PassManager:
         if isinstance(item, str):
             # The op's own name around the passes is their anchor, and does not nest them.
             anchored = re.fullmatch(rf"\s*{re.escape(op.name)}\s*\((.*)\)\s*", item, re.DOTALL)
-            item = anchored[1] if anchored else item
+            item = anchored[1] if anchored and _is_balanced(anchored[1]) else item
         elif not isinstance(item, Pass):
             raise TypeError(f"a pipeline is made of text and Pass objects, but got {item!r}")
         manager.add(item)
@@ -173,9 +178,12 @@ def changes(pipeline: Pipeline, op: Op, *, exact: bool = False) -> Changes:
     manager, context, error = _to_manager(pipeline, copy), copy.context, None
     # On one thread the steps have an order, and printing can call verifiers that are in Python.
     had_threads = context.get_num_threads() > 1
-    recording = native.Recording(manager, copy, MAX_ELEMENTS)
     try:
         context.enable_multithreading(False)
+    except RuntimeError:
+        raise RuntimeError("changes() cannot be called from a pass or a callback") from None
+    recording = native.Recording(manager, copy, MAX_ELEMENTS)
+    try:
         manager.run(copy)
     except Exception as failure:
         error = failure

@@ -64,7 +64,7 @@ def _read_parameter(parameter: inspect.Parameter, function: Any) -> Option | str
     """Or why it is no option."""
     try:
         annotation = _annotation_of(parameter, function)
-    except (NameError, AttributeError) as error:
+    except (NameError, AttributeError, SyntaxError, TypeError) as error:
         return f"its annotation cannot be evaluated: {error}"
     kind = kind_of(annotation)
     if kind is None or parameter.name.startswith("_"):
@@ -74,7 +74,8 @@ def _read_parameter(parameter: inspect.Parameter, function: Any) -> Option | str
         )
     if parameter.default is None:
         kind = OrNone(kind)
-    notes = [each for each in getattr(annotation, "__metadata__", ()) if isinstance(each, str)]
+    parts = (annotation, *typing.get_args(annotation))
+    notes = [x for part in parts for x in getattr(part, "__metadata__", ()) if isinstance(x, str)]
     option = Option(parameter.name, kind, " ".join(" ".join(notes).split()), parameter.default)
     try:
         option.text  # noqa: B018
@@ -97,6 +98,7 @@ class Options:
             return
         for parameter in parameters:
             if parameter.kind is not parameter.KEYWORD_ONLY:
+                self._others[dashed(parameter.name)] = "it is not keyword-only; put * before it"
                 continue
             name, option = dashed(parameter.name), _read_parameter(parameter, function)
             if isinstance(option, Option) and name not in self._options:
@@ -160,16 +162,22 @@ class Options:
         return options
 
     def bind(self, function: Callable[..., object]) -> Callable[..., object]:
-        # Lists that `functools.partial` has bound may be meant to collect something.
-        copies = inspect.isfunction(function)
+        if not self._options:
+            return function
+        # A list that `functools.partial` has bound is there to collect something, and a wrapper
+        # may not take what the function in it does.
+        copies = not isinstance(function, functools.partial) and _takes_keywords(function)
         values = {
             each.parameter: each.value
             for each in self
-            if each.is_given or (copies and type(each.value) is list)
+            if each.is_given or (type(each.value) is list and copies)
         }
-        if not values:
-            return function
         return lambda op: function(op, **{name: _fresh(value) for name, value in values.items()})
+
+
+def _takes_keywords(function: Callable[..., object]) -> bool:
+    own = inspect.signature(function, follow_wrapped=False).parameters.values()
+    return any(each.kind >= each.KEYWORD_ONLY for each in own)
 
 
 def _fresh(value: object) -> object:

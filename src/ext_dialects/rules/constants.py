@@ -20,7 +20,9 @@ Place = tuple[str, Field] | None
 
 def as_constraint(value: object) -> Constraint | None:
     """Reads a type, an attribute or an annotation. None for a plain value."""
-    is_annotation = isinstance(value, type | ir.Type | ir.Attribute) or get_origin(value)
+    is_annotation = isinstance(value, type | ir.Type | ir.Attribute | Constraint) or get_origin(
+        value
+    )
     if is_annotation or type(value).__name__ == "TypeAliasType":
         return AnnotationReader(_refuse_text, is_final=True).constraint(value)
     return None

@@ -268,14 +268,11 @@ def _read_own(
         names = ", ".join(signature.parameters)
         raise TypeError(f"'{cls.OPERATION_NAME}'({names}): {error}") from None
 
-    def varies(kind: Kind) -> bool:
-        return sum(field.arity is not Arity.SINGLE for field in description.fields_of(kind)) > 1
-
     shape = OpShape(
         cls.OPERATION_NAME,
         cls,
-        has_operand_sizes=varies(Kind.OPERAND),
-        has_result_sizes=varies(Kind.RESULT),
+        has_operand_sizes=description.has_sizes(Kind.OPERAND),
+        has_result_sizes=description.has_sizes(Kind.RESULT),
         is_constant=cls.has_trait(ConstantLike),
     )
     for field in fields:

@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Iterable
+from typing import Literal
 
 from mlir import ir
 
 from .. import _native
-from .._native import OpDefinitionHandle
+from .._native import OpDefinitionHandle, TypeTransform
 from .._native._module import traits as native
 from ..definition.fields import Arity, Kind, TypeCopy
 from ..definition.operation import OpDescription
@@ -55,7 +56,34 @@ class AllTypesMatch(Trait):
                 raise lacks(op, self, f"'{a.name}' and '{b.name}' to admit the same type")
 
     def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
-        native.all_types_match(handle, [handle.field(name) for name in self.fields])
+        native.types_match(handle, [*map(handle.field, self.fields)], TypeTransform.SAME)
+
+
+class TypesMatchWith(Trait):
+    """The type of the field `target` follows from that of the field `source`.
+
+    "i1_same_shape" is `i1`, in its shape if it has one. "element_type" is that of its elements.
+    """
+
+    def __init__(
+        self, source: str, target: str, transform: Literal["i1_same_shape", "element_type"]
+    ) -> None:
+        if transform not in ("i1_same_shape", "element_type"):
+            raise ValueError(f"expected 'i1_same_shape' or 'element_type', but got {transform!r}")
+        self.source, self.target, self.transform = source, target, transform
+
+    def _type_copies(self, op: OpDescription) -> Iterable[TypeCopy]:
+        self._check(op)
+        return [TypeCopy(self.target, (self.source,), False, TypeTransform[self.transform.upper()])]
+
+    def _check(self, op: OpDescription) -> None:
+        for name in (self.source, self.target):
+            if need_field(op, self, name, Kind.OPERAND, Kind.RESULT).arity is not Arity.SINGLE:
+                raise lacks(op, self, f"'{name}' to be neither optional nor variadic")
+
+    def _apply(self, handle: OpDefinitionHandle, op: OpDescription) -> None:
+        fields = [handle.field(self.source), handle.field(self.target)]
+        native.types_match(handle, fields, TypeTransform[self.transform.upper()])
 
 
 class SameOperandsShape(_OnOperands, adds=native.same_operands_shape):

@@ -6,7 +6,7 @@ from .._native import OpDefinitionHandle
 from .._native._module import traits as native
 from ..definition.constraints import Each
 from ..definition.description import Description
-from ..definition.fields import Kind
+from ..definition.fields import Arity, Field, Kind
 from ..definition.loaded import name_of_op
 from ..definition.operation import OpDescription
 from ..definition.regions import RegionShape
@@ -96,3 +96,31 @@ class GraphRegionNoTerminator(Trait):
     """The op's regions are graphs, and need no terminator."""
 
     _implies = (HasOnlyGraphRegion, NoTerminatorTrait)
+
+
+class _SameVariadicSize(Trait):
+    _admits_more = True
+
+    def _adjust(self, field: Field) -> Field:
+        is_shared = field.kind in self._needs and field.arity is Arity.VARIADIC
+        return field._replace(same_size=True) if is_shared else field
+
+    def _check(self, op: OpDescription) -> None:
+        varying = [field for field in op.fields_of(*self._needs) if field.arity is not Arity.SINGLE]
+        if not all(field.same_size for field in varying):
+            raise op.error(
+                f"{self._trait_name()} must be in the class statement, of an op with no optional "
+                f"{self._needs[0].name.lower()}"
+            )
+
+
+class SameVariadicOperandSize(_SameVariadicSize):
+    """Its variadic operand fields all have one size, so it keeps no `operandSegmentSizes`."""
+
+    _needs = (Kind.OPERAND,)
+
+
+class SameVariadicResultSize(_SameVariadicSize):
+    """The same for its results."""
+
+    _needs = (Kind.RESULT,)

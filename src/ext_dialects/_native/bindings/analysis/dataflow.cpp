@@ -24,10 +24,13 @@ nb::object toArgument(const State &state) {
 }
 
 bool areEqual(nb::handle a, nb::handle b) {
-  int result = PyObject_RichCompareBool(a.ptr(), b.ptr(), Py_EQ);
-  if (result < 0)
-    throw nb::python_error();
-  return result;
+  if (a.is(b))
+    return true;
+  nb::object equal = checked(PyObject_RichCompare(a.ptr(), b.ptr(), Py_EQ));
+  // NumPy compares element by element.
+  if (!PyBool_Check(equal.ptr()) && nb::hasattr(equal, "all"))
+    equal = equal.attr("all")();
+  return bool(nb::bool_(equal));
 }
 
 class Methods {
@@ -107,6 +110,7 @@ private:
 /// MLIR's OperationFingerPrint leaves out names and the types of arguments.
 llvm::hash_code fingerprintOf(Operation *root) {
   llvm::hash_code hash = 0;
+  bool usesOuterValues = scopeAround(root) != root;
   auto add = [&](const auto &...parts) {
     hash = llvm::hash_combine(hash, parts...);
   };
@@ -114,8 +118,12 @@ llvm::hash_code fingerprintOf(Operation *root) {
     add(op, op->getName(),
         op->getBlock() && op != root ? op->getBlock() : nullptr,
         op->getRawDictionaryAttrs(), op->hashProperties(), op->getLoc());
-    for (Value operand : op->getOperands())
+    for (Value operand : op->getOperands()) {
       add(operand);
+      if (Operation *source = operand ? operand.getDefiningOp() : nullptr;
+          source && usesOuterValues && !root->isAncestor(source))
+        add(operand.getType(), source->getName(), source->getAttrDictionary());
+    }
     for (Type type : op->getResultTypes())
       add(type);
     for (Block *successor : op->getSuccessors())
@@ -134,7 +142,7 @@ llvm::hash_code fingerprintOf(Operation *root) {
 class Solution : public Analysis {
 public:
   explicit Solution(RootObject root)
-      : Analysis(root), watch(scopeAround(getRoot()), Extent::Attributes) {}
+      : Analysis(root), watch(scopeAround(getRoot()), Extent::Labels) {}
 
   nb::list solve(nb::handle analysis, bool isBackward,
                  nb::typed<nb::callable, size_t(size_t)> limitFor) {
@@ -159,7 +167,7 @@ public:
       states.append(nb::handle(static_cast<PyObject *>(state.get())));
     }
     name = typeNameOf(analysis);
-    fingerprint = fingerprintOf(watch.get());
+    fingerprint = fingerprintOf(getRoot());
     watch.reset();
     return states;
   }
@@ -187,7 +195,7 @@ public:
     getRoot();
     if (!watch.sawChange() && watch.get())
       return;
-    if (!watch.get() || fingerprintOf(watch.get()) != fingerprint)
+    if (!watch.get() || fingerprintOf(getRoot()) != fingerprint)
       raise(PyExc_RuntimeError,
             format("the IR has changed since {0} ran; run it again, or keep "
                    "dict(states) from before the change",

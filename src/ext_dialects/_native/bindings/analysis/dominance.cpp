@@ -76,8 +76,8 @@ private:
   }
 
   template <bool properly, typename T> bool holds(T *a, T *b) {
-    if (!properly && a == b)
-      return true;
+    if (a == b)
+      return !properly;
     Block *first;
     if constexpr (std::is_same_v<T, Block>)
       first = a;

@@ -31,7 +31,7 @@ ListOf<OpViewObject> findUses(Symbol symbol, RootObject rootObject) {
   Operation *root = live(*handle.get()), *table = root;
   StringAttr name;
   if (std::string_view text; nb::try_cast(symbol, text)) {
-    name = StringAttr::get(root->getContext(), text);
+    name = StringAttr::get(root->getContext(), StringRef(text).ltrim('@'));
   } else {
     if (!peekOperation(symbol))
       raiseWrongType(Named{"the symbol"}, "an op or its name", symbol);

@@ -47,6 +47,11 @@ struct Lowering {
     for (nb::handle item : from.attr("cases"))
       style.cases.emplace_back(read<std::string>(item, "keyword"),
                                toAttribute(build(item.attr("value"))));
+    style.separator = read<std::string>(from, "separator");
+    style.numPrinted = style.cases.size() - read<size_t>(from, "num_unprinted");
+    if (nb::object name = from.attr("foreign"); !name.is_none())
+      style.foreign =
+          std::make_shared<NameStripper>(nb::cast<std::string>(name));
     if (nb::object cls = from.attr("stripped"); !cls.is_none())
       style.stripped = findParametric(unwrapContext(context), cls);
     if (nb::object element = from.attr("element"); !element.is_none())
@@ -198,6 +203,10 @@ Exports exports("assembly", [](nb::module_ &m) {
     forms.value(form->name.data(), FormIndex(index));
   bindEnum<StyleKind>(m, "StyleKind");
   bindEnum<TypeOrigin>(m, "TypeOrigin");
+  m.def("keep_as_text",
+        [](ParametricHandle &entity) { keepAsText(*entity.definition); });
+  m.def("keep_unknown_as_text",
+        [](DialectHandle &self) { keepUnknownAsText(*self.dialect); });
   m.def("set_alias", setAlias);
   m.def("set_op_format", setOpFormat);
   m.def("set_parametric_format", setParametricFormat);

@@ -87,7 +87,7 @@ nb::object OpField::get() const {
     Attribute attr = definition->getAttr(OpInputs::of(op), *field);
     if (!attr && field->arity == Arity::Single)
       refuse(what() + " is missing");
-    return readAttribute(context, attr, *spec);
+    return readAttribute(context, attr ? attr : field->impliedValue, *spec);
   }
   llvm_unreachable("unknown kind of field");
 }
@@ -101,6 +101,9 @@ void OpField::setOperands(nb::handle value) const {
     values.push_back(toValue(value, op->getContext(), name));
   live(handle);
   Segment old = segment();
+  if (field->hasSameSize && values.size() != old.size)
+    refuse(what() +
+           " must keep its size, which other fields share; build a new op");
   if (llvm::equal(values, op->getOperands().slice(old.start, old.size)))
     return;
   modifyInPlace(

@@ -196,6 +196,9 @@ private:
   }
 
   void addSegmentSizes(FieldKind kind, ArrayRef<int32_t> sizes) {
+    if (std::string error = definition.explainSizes(kind, sizes);
+        !error.empty())
+      refuse(format("'{0}' op {1}", schema.name, error));
     if (StringAttr name = definition.getSegmentSizesName(kind))
       attributes.append(name,
                         DenseI32ArrayAttr::get(definition.getContext(), sizes));

@@ -39,25 +39,40 @@ std::vector<Field> lowerFields(ContextRef &context, const Schema &schema,
       field.constrainsArguments =
           spec.constraint.attr("has_arguments").is(Py_True);
     }
-    if (field.kind != FieldKind::Attribute)
+    if (field.kind != FieldKind::Attribute) {
+      field.hasSameSize = field.arity != Arity::Single &&
+                          schema.fields[index].attr("same_size").is(Py_True);
       continue;
+    }
     field.attrName = StringAttr::get(unwrapContext(context),
                                      nb::cast<std::string_view>(spec.irName));
     field.isExact = bool(spec.codec.keeps);
-    if (!spec.defaultValue || field.constraint->hasVariables)
-      continue;
-    auto what = [&] {
-      return format("the default of {0} of '{1}'", field.label(), schema.name);
+    auto lower = [&](nb::object given) {
+      auto what = [&] {
+        return format("the default of {0} of '{1}'", field.label(),
+                      schema.name);
+      };
+      // A constraint that only one attribute satisfies stands for that.
+      if (nb::hasattr(given, "to_native"))
+        given = lowered.attr("build")(given);
+      Attribute value =
+          AttributeConverter{context, {}, what}.convert(given, spec, field);
+      Solutions solutions;
+      if (value && !field.constraint->check(toEntity(value), solutions))
+        refuse(what() + " " +
+               field.constraint->explain(toEntity(value), solutions.front()));
+      return value;
     };
-    Attribute value = AttributeConverter{context, {}, what}.convert(
-        spec.defaultValue, spec, field);
-    Solutions solutions;
-    if (value && !field.constraint->check(toEntity(value), solutions))
-      refuse(what() + " " +
-             field.constraint->explain(toEntity(value), solutions.front()));
+    if (field.constraint->hasVariables)
+      continue;
+    Attribute value =
+        spec.defaultValue ? lower(nb::borrow(spec.defaultValue)) : Attribute();
     // An optional attribute that is not written is absent.
     if (field.arity == Arity::Single)
       field.defaultValue = value;
+    else if (nb::object implied = schema.fields[index].attr("implied");
+             !implied.is_none())
+      field.impliedValue = lower(implied);
   }
   return fields;
 }

@@ -57,6 +57,7 @@ TypeCopy toTypeCopy(const Schema &schema, nb::handle from) {
     copy.sources.push_back(schema.find(
         checked(PyUnicode_InternFromString(nb::str(name).c_str())).ptr()));
   copy.onlyTensors = from.attr("only_tensors").is(Py_True);
+  copy.transform = nb::cast<TypeTransform>(from.attr("transform"));
   return copy;
 }
 
@@ -183,6 +184,7 @@ ParametricDefinition &Schema::getParametric(ContextRef &context, bool isType) {
 
 static Exports exports([](nb::module_ &m) {
   bindEnum<FieldKind>(m, "Kind", nb::is_arithmetic());
+  bindEnum<TypeTransform>(m, "TypeTransform");
   bindEnum<Arity>(m, "Arity", nb::is_arithmetic());
   static PyType_Slot slots[] = {
       {Py_tp_traverse, reinterpret_cast<void *>(traverse)}, {0, nullptr}};

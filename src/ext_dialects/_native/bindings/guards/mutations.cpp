@@ -141,6 +141,11 @@ nb::object setAttribute(const Call &call) {
   if (!CallbackFrame::current() && !Watch::any())
     return call.proceed();
   Operation *op = ownerOfSelf<py::PyOpAttributeMap>(call);
+  std::string_view name;
+  bool isLabel =
+      nb::try_cast(call.get(1, "name"), name) &&
+      !StringRef(name).starts_with("sym_") &&
+      !llvm::is_contained(op->getName().getAttributeNames(), StringRef(name));
   nb::object error;
   modifyInPlace(
       op,
@@ -150,7 +155,7 @@ nb::object setAttribute(const Call &call) {
           error = takeException();
         return op->getAttrDictionary() != before;
       },
-      Change::EditAttributes);
+      isLabel ? Change::EditLabels : Change::EditAttributes);
   if (error)
     reraise(error);
   return nb::none();

@@ -122,9 +122,10 @@ void tellAnalyses(Operation *op, Change::Kind kind) {
   else if (kind == Change::Move || kind == Change::Remove)
     Watch::notePlaced(op);
   else if (kind != Change::Fill && kind != Change::ReplaceUses)
-    Watch::note(op, kind == Change::EditAttributes ? Extent::Attributes
-                    : kind == Change::EditInputs   ? Extent::Uses
-                                                   : Extent::Blocks);
+    Watch::note(op, kind == Change::EditLabels       ? Extent::Labels
+                    : kind == Change::EditAttributes ? Extent::Attributes
+                    : kind == Change::EditInputs     ? Extent::Uses
+                                                     : Extent::Blocks);
 }
 
 /// MLIR or a rewriter has its turn before and after such a callback.
@@ -261,8 +262,7 @@ CheckedRewriter *rewriterFor(Operation *op, Change change) {
       site.rewriter->checkNotReplaced(change.verb, op);
     return site.rewriter;
   }
-  if ((change.kind == Change::EditInputs ||
-       change.kind == Change::EditAttributes) &&
+  if (change.kind >= Change::EditInputs && change.kind <= Change::EditLabels &&
       op == site.op && site.beforeInputsChange) {
     site.beforeInputsChange();
     return nullptr;

@@ -103,6 +103,8 @@ struct Change {
     EditInputs,
     /// The same, and only its attributes change.
     EditAttributes,
+    /// The same, and the op does not define them.
+    EditLabels,
     /// It gets another op in one of its blocks; see `announceInserted`.
     Fill,
     /// Only its users change.

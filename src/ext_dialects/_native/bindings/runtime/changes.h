@@ -12,6 +12,8 @@ class CallbackFrame;
 
 /// How far a change goes. Each includes those before it.
 enum class Extent {
+  /// Attributes that the op does not define.
+  Labels,
   Attributes,
   /// Which ops there are, their order and their operands.
   Uses,

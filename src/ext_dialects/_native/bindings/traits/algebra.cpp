@@ -62,21 +62,29 @@ struct CastModel : CastOpInterface::FallbackModel<CastModel> {
   static bool areCastCompatible(TypeRange, TypeRange) { return true; }
 };
 
-void addAllTypesMatch(OpDefinitionHandle &op, Fields fields) {
-  op->verifiers.push_back([&definition = *op,
-                           fields](Operation *op) -> LogicalResult {
-    TypeRange first = definition.getTypes(op, *fields.front());
-    for (const Field *field : fields)
-      if (TypeRange types = definition.getTypes(op, *field); types != first)
-        return op->emitOpError() << field->label() << " must have the types of "
-                                 << fields.front()->label() << ", (" << first
-                                 << "), but has (" << types << ")";
+/// The types of the other fields are those of the first after `transform`.
+void addTypesMatch(OpDefinitionHandle &op, Fields fields,
+                   TypeTransform transform) {
+  op->verifiers.push_back([&definition = *op, fields,
+                           transform](Operation *op) -> LogicalResult {
+    auto expected = llvm::map_range(
+        definition.getTypes(op, *fields.front()),
+        [&](Type type) { return transformed(type, transform); });
+    for (const Field *field : llvm::drop_begin(fields))
+      if (TypeRange types = definition.getTypes(op, *field);
+          !llvm::equal(types, expected))
+        return op->emitOpError()
+               << field->label() << " must have the types "
+               << (transform == TypeTransform::Same ? "of "
+                                                    : "that follow from ")
+               << fields.front()->label() << ", (" << llvm::to_vector(expected)
+               << "), but has (" << types << ")";
     return success();
   });
 }
 
 Exports exports("traits", [](nb::module_ &m) {
-  m.def("all_types_match", addAllTypesMatch);
+  m.def("types_match", addTypesMatch);
   m.def("commutative", [](OpDefinitionHandle &op) { addCommutative(*op); });
   m.def("constant_like", [](OpDefinitionHandle &op, const Field &value) {
     addConstantLike(*op, value);

@@ -1,5 +1,6 @@
 #include "core/analysis/aliases.h"
 
+#include "core/analysis/regions.h"
 #include "core/analysis/validity.h"
 #include "core/traits/traits.h"
 #include "mlir/Analysis/AliasAnalysis/LocalAliasAnalysis.h"
@@ -14,7 +15,8 @@ namespace {
 constexpr unsigned searchDepth = 11;
 
 /// Checks each op that MLIR could meet on its way back from `values`.
-void requireAskableSources(SmallVector<Value> values) {
+/// Returns whether it can follow them all.
+bool canFollowBack(SmallVector<Value> values) {
   llvm::SmallPtrSet<void *, 16> seen;
   for (unsigned depth = 0; depth < searchDepth; ++depth)
     for (Value value : std::exchange(values, {})) {
@@ -41,18 +43,23 @@ void requireAskableSources(SmallVector<Value> values) {
       requireAskable(owner);
       if (!forwards)
         continue;
+      if (isa<RegionBranchOpInterface>(owner) && owner->getNumResults() &&
+          makesOwnResults(owner))
+        return false;
       llvm::append_range(values, owner->getOperands());
       for (Region &region : owner->getRegions())
         for (Block &inner : region)
           if (Operation *last = findTerminator(inner))
             llvm::append_range(values, last->getOperands());
     }
+  return true;
 }
 
 } // namespace
 
 Aliasing findAliasing(Value a, Value b) {
-  requireAskableSources({a, b});
+  if (!canFollowBack({a, b}) && a != b)
+    return Aliasing::MayAlias;
   AliasResult result = LocalAliasAnalysis().alias(a, b);
   return result.isNo()        ? Aliasing::NoAlias
          : result.isMust()    ? Aliasing::MustAlias

@@ -1,12 +1,14 @@
 #include "core/analysis/dataflow.h"
 
 #include "core/analysis/reachability.h"
+#include "core/analysis/regions.h"
 #include "core/analysis/sweeps.h"
 #include "core/runtime/run.h"
 #include "mlir/Analysis/DataFlow/DeadCodeAnalysis.h"
 #include "mlir/Analysis/DataFlow/SparseAnalysis.h"
 #include "mlir/IR/RegionKindInterface.h"
 
+#include <ctime>
 #include <deque>
 
 namespace ext {
@@ -22,6 +24,7 @@ struct Cell;
 struct Cells {
   const Domain &domain;
   const size_t *numVisits = nullptr;
+  std::clock_t start = std::clock();
   std::deque<Cell> storage;
   DenseMap<Value, Cell *> byValue = DenseMap<Value, Cell *>();
 };
@@ -49,14 +52,31 @@ struct Cell final : AbstractSparseLattice {
     if (state && !(next = cells.domain.join(getAnchor(), state, next)))
       return ChangeResult::NoChange;
     // One visit may join the states of any number of predecessors.
-    if (std::exchange(lastVisit, *cells.numVisits) != lastVisit &&
-        ++numChanges > cells.domain.maxChanges && state)
+    bool isNewVisit = lastVisit != *cells.numVisits;
+    lastVisit = *cells.numVisits;
+    if (isNewVisit && (++numChanges > cells.domain.maxChanges || explodes()) &&
+        state)
       cells.domain.diverge(getAnchor(), state, next);
     state = std::move(next);
     return ChangeResult::Change;
   }
 
+  /// A state that doubles in size would fill the memory long before it had
+  /// changed too often. Each change then takes far longer than the last.
+  bool explodes() {
+    if (numChanges < 8)
+      return false;
+    float now = float(std::clock() - cells.start) / CLOCKS_PER_SEC,
+          interval = now - lastTime;
+    numSlowdowns = interval > 1.5f * lastInterval ? numSlowdowns + 1 : 0;
+    lastTime = now;
+    lastInterval = interval;
+    return numSlowdowns > 5 && interval > 0.25f;
+  }
+
   Cells &cells;
+  float lastTime = 0, lastInterval = 0;
+  unsigned numSlowdowns = 0;
   State state, lastAdded;
   size_t lastVisit = 0, numChanges = 0;
   bool isAtBoundary = false;
@@ -108,17 +128,6 @@ private:
   Cells &cells;
 };
 
-/// Whether control leaves one of its regions by a way that MLIR cannot follow.
-bool hasOpaqueExit(Operation *op) {
-  for (Region &region : op->getRegions())
-    for (Block &block : region)
-      if (block.empty() ||
-          !(block.getNumSuccessors() ||
-            isa<RegionBranchTerminatorOpInterface>(block.back())))
-        return true;
-  return false;
-}
-
 class Forward final
     : public Sparse<AbstractSparseForwardDataFlowAnalysis, false> {
 public:
@@ -145,7 +154,7 @@ private:
 
   /// Gives an entry state to what would otherwise wait for ever.
   void seed(Operation *op) {
-    if (isa<RegionBranchOpInterface>(op) && hasOpaqueExit(op)) {
+    if (isa<RegionBranchOpInterface>(op) && hasOpaqueEdges(op)) {
       setAllToEntryStates(latticesOf(op->getResults()));
       for (Region &region : op->getRegions())
         if (!region.empty() && isLive(&region.front()))

@@ -50,6 +50,20 @@ bool mayFollowInParent(Operation *user, Operation *op) {
   });
 }
 
+/// Whether the use has no place in the order of the value's block: it is in
+/// asynchronous code, or comes first in a graph region.
+bool mayRunLater(Operation *user, Value value) {
+  for (; user && user->getParentRegion() != value.getParentRegion();
+       user = user->getParentOp())
+    if (Operation *around = user->getParentOp();
+        around && around->getName().getDialectNamespace() == "async")
+      return true;
+  Operation *source = value.getDefiningOp();
+  return user && source && source->getBlock() &&
+         user->getBlock() == source->getBlock() &&
+         !source->isBeforeInBlock(user);
+}
+
 } // namespace
 
 const LivenessBlockInfo &LazyLiveness::of(Block *block) {
@@ -89,6 +103,9 @@ SmallVector<Value> LazyLiveness::sorted(const Liveness::ValueSetT &values) {
 }
 
 bool LazyLiveness::isDeadAfter(Value value, Operation *op) {
+  if (llvm::any_of(value.getUsers(),
+                   [&](Operation *user) { return mayRunLater(user, value); }))
+    return false;
   for (;;) {
     Block *block = op->getBlock();
     for (Operation *user : value.getUsers())

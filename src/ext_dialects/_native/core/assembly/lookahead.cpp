@@ -7,29 +7,6 @@ const char *skipAny(const char *text, const char *characters) {
   return text + std::strspn(text, characters);
 }
 
-const char *skipName(const char *text, StringRef others = "$._-") {
-  while (llvm::isAlnum(*text) || others.contains(*text))
-    ++text;
-  return text;
-}
-
-const char *skipString(const char *text) {
-  for (++text; *text && *text != '"'; ++text)
-    text += *text == '\\' && text[1];
-  return text + (*text == '"');
-}
-
-/// A word or punctuation in full, and of anything else the first character.
-StringRef tokenAt(const char *text) {
-  if (llvm::isAlpha(*text) || *text == '_')
-    return StringRef(text, skipName(text, "$._") - text);
-  for (StringRef token : {"->", "..."})
-    if (*text == token[0] &&
-        std::strncmp(text, token.data(), token.size()) == 0)
-      return token;
-  return llvm::isDigit(*text) ? "0" : StringRef(text, *text != 0);
-}
-
 /// `%a, %b:2 =`
 bool isResultList(const char *text) {
   while (*text == '%')
@@ -45,7 +22,30 @@ bool isBlockLabel(const char *text) {
   return *text == ':';
 }
 
-/// Past the bracket that closes the one at `text`, as MLIR finds it, or null.
+} // namespace
+
+const char *skipName(const char *text, StringRef others) {
+  while (llvm::isAlnum(*text) || others.contains(*text))
+    ++text;
+  return text;
+}
+
+const char *skipString(const char *text) {
+  for (++text; *text && *text != '"'; ++text)
+    text += *text == '\\' && text[1];
+  return text + (*text == '"');
+}
+
+StringRef tokenAt(const char *text) {
+  if (llvm::isAlpha(*text) || *text == '_')
+    return StringRef(text, skipName(text, "$._") - text);
+  for (StringRef token : {"->", "..."})
+    if (*text == token[0] &&
+        std::strncmp(text, token.data(), token.size()) == 0)
+      return token;
+  return llvm::isDigit(*text) ? "0" : StringRef(text, *text != 0);
+}
+
 const char *skipBrackets(const char *text) {
   SmallVector<char, 8> closers;
   do {
@@ -59,8 +59,6 @@ const char *skipBrackets(const char *text) {
   } while (!closers.empty());
   return text;
 }
-
-} // namespace
 
 bool isKeyword(StringRef text) {
   llvm::SmallString<32> copy(text);

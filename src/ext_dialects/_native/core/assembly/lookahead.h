@@ -25,6 +25,15 @@ using Key = std::vector<Start>;
 /// is unknown and may match, but for the first token.
 bool matches(const Key &key, const char *text, const char *end = nullptr);
 
+/// A word or punctuation in full, and of anything else the first character.
+StringRef tokenAt(const char *text);
+/// Past the letters, digits and `others` at `text`.
+const char *skipName(const char *text, StringRef others = "$._-");
+/// Past the string whose opening quote is at `text`.
+const char *skipString(const char *text);
+/// Past the bracket that closes the one at `text`, as MLIR finds it, or null.
+const char *skipBrackets(const char *text);
+
 bool isKeyword(StringRef text);
 
 /// Skips spaces and comments.

@@ -14,9 +14,8 @@ public:
   ParseResult run() {
     if (splitOperands() || splitResults() ||
         (format.bindsVariables && checkFields(true)) || inferTypes() ||
-        addOperands() || (format.inferFn && callInference()))
+        addOperands() || (format.inferFn && callInference()) || addResults())
       return failure();
-    addResults();
     addSuccessors();
     return addRegions();
   }
@@ -148,14 +147,18 @@ private:
     return success();
   }
 
-  void addSegmentSizes(FieldKind kind) {
-    StringAttr name = definition.getSegmentSizesName(kind);
-    if (!name || !llvm::is_contained(format.elided, name))
-      return;
-    SmallVector<int32_t> sizes;
+  ParseResult addSegmentSizes(FieldKind kind) {
+    SmallVector<int32_t, 8> sizes;
     for (const Field *field : definition.getFields(kind))
       sizes.push_back(slotOf(field).types.size);
-    state.addAttribute(name, DenseI32ArrayAttr::get(state.getContext(), sizes));
+    if (std::string reason = definition.explainSizes(kind, sizes);
+        !reason.empty())
+      return error(reason);
+    if (StringAttr name = definition.getSegmentSizesName(kind);
+        name && llvm::is_contained(format.elided, name))
+      state.addAttribute(name,
+                         DenseI32ArrayAttr::get(state.getContext(), sizes));
+    return success();
   }
 
   ParseResult addOperands() {
@@ -171,8 +174,7 @@ private:
                                   state.operands))
           return failure();
     }
-    addSegmentSizes(FieldKind::Operand);
-    return success();
+    return addSegmentSizes(FieldKind::Operand);
   }
 
   ParseResult callInference() {
@@ -193,10 +195,10 @@ private:
     return success();
   }
 
-  void addResults() {
+  ParseResult addResults() {
     for (const Field *field : definition.getFields(FieldKind::Result))
       state.addTypes(typesOf(field));
-    addSegmentSizes(FieldKind::Result);
+    return addSegmentSizes(FieldKind::Result);
   }
 
   /// Calls `visit` with each run of regions or successors, in the op's order.

@@ -52,7 +52,9 @@ ParseResult parseFlags(const Style &style, AsmParser &parser, Attribute &result,
                        bool optional) {
   if (parseCase(style, parser, result, optional))
     return failure();
-  while (result && succeeded(parser.parseOptionalVerticalBar())) {
+  while (result && succeeded(style.separator.find(',') == std::string::npos
+                                 ? parser.parseOptionalVerticalBar()
+                                 : parser.parseOptionalComma())) {
     Attribute flag;
     if (parseCase(style, parser, flag, false))
       return failure();
@@ -87,7 +89,8 @@ SmallVector<StringRef, 4> findCases(const Style &style, Attribute attr) {
       return {};
     attr = ParametricDefinition::getParameters(attr).front();
   }
-  for (auto &[keyword, value] : style.cases)
+  auto cases = ArrayRef(style.cases).take_front(style.numPrinted);
+  for (auto &[keyword, value] : cases)
     if (value == attr)
       return {keyword};
   auto number = dyn_cast<IntegerAttr>(attr);
@@ -95,7 +98,7 @@ SmallVector<StringRef, 4> findCases(const Style &style, Attribute attr) {
     return {};
   APInt all = number.getValue(), left = all;
   SmallVector<StringRef, 4> keywords;
-  for (auto &[keyword, value] : style.cases)
+  for (auto &[keyword, value] : cases)
     if (APInt bits = bitsOf(value);
         bits.isSubsetOf(all) && bits.intersects(left)) {
       keywords.push_back(keyword);
@@ -184,6 +187,8 @@ ParseResult parseList(const Style &style, AsmParser &parser,
 }
 
 bool canStrip(const Style &style, Entity entity) {
+  if (style.foreign)
+    return !style.foreign->strip(entity).empty();
   return style.stripped && style.stripped->canStripFn &&
          !printsVersion(style.stripped->dialect) &&
          ParametricDefinition::lookup(entity) == style.stripped &&
@@ -194,23 +199,33 @@ bool canStrip(const Style &style, Entity entity) {
 bool printStripped(const Style &style, AsmPrinter &printer, Entity entity) {
   if (!canStrip(style, entity))
     return false;
-  if (style.stripped->aliasFn &&
+  if ((style.foreign || style.stripped->aliasFn) &&
       succeeded(isa<Type>(entity)
                     ? printer.printAlias(cast<Type>(entity))
                     : printer.printAlias(cast<Attribute>(entity))))
     return true;
+  if (style.foreign) {
+    printer.getStream() << style.foreign->strip(entity);
+    return true;
+  }
   return style.stripped->printFn(printer,
                                  ParametricDefinition::getParameters(entity),
                                  /*withName=*/false);
 }
 
+/// Nothing unless the text is that of a member with no name.
+std::optional<Entity> parseStripped(const Style &style, AsmParser &parser) {
+  if (!(style.stripped || style.foreign) || peekCharacter(parser) != '<')
+    return std::nullopt;
+  return style.foreign ? style.foreign->parse(parser)
+                       : style.stripped->parse(parser);
+}
+
 } // namespace
 
 ParseResult Style::parse(AsmParser &parser, Type &result, bool optional) const {
-  if (stripped && peekCharacter(parser) == '<') {
-    result = dyn_cast_if_present<Type>(stripped->parse(parser));
-    return success(bool(result));
-  }
+  if (std::optional<Entity> entity = parseStripped(*this, parser))
+    return success(bool(result = dyn_cast_if_present<Type>(*entity)));
   if (!optional)
     return parser.parseType(result);
   OptionalParseResult parsed = parser.parseOptionalType(result);
@@ -258,12 +273,12 @@ ParseResult Style::parse(AsmParser &parser, Attribute &result,
   default:
     if (kind == Kind::Plain && isParameter && isQuotedParameter(parser))
       return parseParameter(parser, result);
-    if (const char *text = nextToken(parser); !stripped || next != '<')
-      return failure(
-          parsePlain(parser, result, type, optional) ||
-          (isExact && result && checkExact(label, parser, text, result)));
-    result = dyn_cast_if_present<Attribute>(stripped->parse(parser));
-    return success(bool(result));
+    if (std::optional<Entity> entity = parseStripped(*this, parser))
+      return success(bool(result = dyn_cast_if_present<Attribute>(*entity)));
+    const char *text = nextToken(parser);
+    return failure(
+        parsePlain(parser, result, type, optional) ||
+        (isExact && result && checkExact(label, parser, text, result)));
   }
 }
 
@@ -332,7 +347,7 @@ void Style::print(AsmPrinter &printer, Attribute attr) const {
     return llvm::interleave(
         findCases(*this, attr),
         [&](StringRef text) { printer.printKeywordOrString(text); },
-        [&] { printer << " | "; });
+        [&] { printer << StringRef(separator); });
   case Kind::DenseArray:
     if (auto floats = dyn_cast<DenseF32ArrayAttr>(attr))
       return printFloats(printer, floats);

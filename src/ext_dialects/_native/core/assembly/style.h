@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/assembly/lookahead.h"
-#include "core/ir/parametric.h"
+#include "core/assembly/raw_text.h"
 
 namespace ext {
 
@@ -15,7 +15,7 @@ EXT_ENUM(StyleKind, Plain,
          Symbol,
          /// One of `cases`.
          Keyword,
-         /// Some of `cases`, with bars between.
+         /// Some of `cases`, with `separator` between.
          Flags,
          /// A dense array of `type`, as `[1, 2]`.
          DenseArray,
@@ -52,6 +52,12 @@ struct Style {
   /// Names the field in errors.
   std::string label;
   std::vector<std::pair<std::string, Attribute>> cases;
+  std::string separator;
+  /// How many of `cases`, from the first, a combination of flags is printed
+  /// with.
+  size_t numPrinted = 0;
+  /// As `stripped`, for a class of another dialect.
+  std::shared_ptr<NameStripper> foreign;
   /// The class whose members are written without their dialect and name. With
   /// `cases`, they are those of its one parameter.
   const ParametricDefinition *stripped = nullptr;

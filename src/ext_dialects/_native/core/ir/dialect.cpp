@@ -96,6 +96,8 @@ Entity PythonDialect::parseParametric(bool isType, DialectAsmParser &parser,
           findParametric(isType, mnemonic, &error))
     return definition->parse(parser, parser.getFullSymbolSpec().end(),
                              isGeneric, type);
+  if (parseUnknownFn)
+    return parseUnknownFn(parser, isType, type);
   parser.emitError(parser.getNameLoc(), error);
   return {};
 }

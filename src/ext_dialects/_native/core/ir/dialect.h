@@ -75,6 +75,8 @@ public:
   std::function<void(RewritePatternSet &)> canonicalizationFn;
   /// Checks an attribute whose name begins with the dialect's, on any op.
   std::function<LogicalResult(Operation *, NamedAttribute)> verifyAttributeFn;
+  /// If set, reads a type or attribute that the dialect lacks, after its name.
+  std::function<Entity(DialectAsmParser &, bool isType, Type)> parseUnknownFn;
   /// What unregistered ops made before `load()` still point to.
   std::vector<std::unique_ptr<OperationName::Impl>> placeholders;
 

@@ -147,12 +147,13 @@ std::vector<uintptr_t> inferenceKey(const DynamicOpDefinition &definition) {
       });
   for (const Field &field : definition.getFields())
     if (hasVariables || field.kind == FieldKind::Result) {
-      key.insert(key.end(),
-                 {field.copy.sources.size(), field.copy.onlyTensors});
+      key.insert(key.end(), {field.copy.sources.size(), field.copy.onlyTensors,
+                             uintptr_t(field.copy.transform)});
       llvm::append_range(key, field.copy.sources);
-      key.insert(key.end(), {uintptr_t(field.kind), uintptr_t(field.arity),
-                             uintptr_t(field.constraint.get()),
-                             uintptr_t(field.attrName.getAsOpaquePointer())});
+      key.insert(key.end(),
+                 {uintptr_t(field.kind), uintptr_t(field.arity),
+                  field.hasSameSize, uintptr_t(field.constraint.get()),
+                  uintptr_t(field.attrName.getAsOpaquePointer())});
     }
   return key;
 }

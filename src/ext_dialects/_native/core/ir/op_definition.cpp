@@ -61,12 +61,13 @@ DynamicOpDefinition::DynamicOpDefinition(PythonDialect &dialect, StringRef name,
     field.index = group.fields.size();
     group.fields.push_back(&field);
     group.numVariable += field.arity != Arity::Single;
+    group.hasSameSizes |= field.hasSameSize;
     if (field.attrName && dialect.usesProperties)
       slotNames.push_back(field.attrName);
   }
   for (FieldKind kind : {FieldKind::Operand, FieldKind::Result}) {
     Group &group = groups[unsigned(kind)];
-    if (group.numVariable == 0)
+    if (group.numVariable == 0 || group.hasSameSizes)
       continue;
     group.sizesName =
         StringAttr::get(getContext(), kindName(kind) + "SegmentSizes");

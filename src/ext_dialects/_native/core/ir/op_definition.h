@@ -92,11 +92,14 @@ public:
   static unsigned countOf(Operation *op, FieldKind kind);
 
   /// The name of the attribute that sizes the groups of that kind. Null unless
-  /// two or more vary in length.
+  /// two or more vary in length, each in its own way.
   StringAttr getSegmentSizesName(FieldKind kind) const {
     const Group &group = groups[unsigned(kind)];
     return group.numVariable > 1 ? group.sizesName : StringAttr();
   }
+
+  /// What is wrong with those sizes of the fields, if they must be the same.
+  std::string explainSizes(FieldKind kind, ArrayRef<int32_t> sizes) const;
 
   /// The types of an operand or result field of an op whose layout is right.
   TypeRange getTypes(Operation *op, const Field &field) const;
@@ -209,6 +212,7 @@ private:
     SmallVector<const Field *, 2> fields;
     /// How many of them are optional or variadic.
     unsigned numVariable = 0;
+    bool hasSameSizes = false;
     StringAttr sizesName;
     unsigned sizesSlot = -1;
   };

@@ -38,6 +38,12 @@ std::string DynamicOpDefinition::explainVariableLayout(const OpInputs &inputs,
     return numFields ? " (" + llvm::join(all, ", ") + ")" : "";
   };
 
+  if (size_t fixed = numFields - group.numVariable; group.hasSameSizes)
+    return total >= fixed && (total - fixed) % group.numVariable == 0
+               ? ""
+               : format(
+                     "cannot share {0} equally among the variadic ones of{1}",
+                     counted(total, kindName(kind)), names());
   Attribute attr = getSegmentSizes(inputs, group);
   if (!attr && group.numVariable <= 1) {
     size_t least = numFields - group.numVariable;
@@ -78,6 +84,23 @@ std::string DynamicOpDefinition::explainVariableLayout(const OpInputs &inputs,
   return {};
 }
 
+std::string DynamicOpDefinition::explainSizes(FieldKind kind,
+                                              ArrayRef<int32_t> sizes) const {
+  const Field *first = nullptr;
+  if (groups[unsigned(kind)].hasSameSizes)
+    for (const Field *field : getFields(kind)) {
+      if (!field->hasSameSize)
+        continue;
+      first = first ? first : field;
+      if (sizes[field->index] != sizes[first->index])
+        return format(
+            "needs as many items in {0} as in {1}, but got {2} and {3}",
+            field->label(), first->label(), sizes[field->index],
+            sizes[first->index]);
+    }
+  return {};
+}
+
 std::string DynamicOpDefinition::explainLayout(Operation *op) const {
   std::pair<FieldKind, unsigned> totals[] = {
       {FieldKind::Operand, op->getNumOperands()},
@@ -108,14 +131,15 @@ std::optional<Segment> DynamicOpDefinition::getVariableSegment(
     return std::nullopt;
   const Group &group = groups[unsigned(field.kind)];
   ArrayRef<int32_t> sizes;
-  if (group.numVariable > 1)
+  if (getSegmentSizesName(field.kind))
     sizes = cast<DenseI32ArrayAttr>(getSegmentSizes(inputs, group));
   auto sizeOf = [&](unsigned index) -> unsigned {
     if (!sizes.empty())
       return sizes[index];
     return group.fields[index]->arity == Arity::Single
                ? 1
-               : total + 1 - group.fields.size();
+               : (total + group.numVariable - group.fields.size()) /
+                     group.numVariable;
   };
   unsigned start = 0;
   for (unsigned index = 0; index < field.index; ++index)

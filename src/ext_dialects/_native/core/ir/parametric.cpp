@@ -239,7 +239,7 @@ Entity ParametricDefinition::parse(AsmParser &parser, const char *end,
       parameters[*typeIndex] = TypeAttr::get(type);
   }
   // MLIR would skip the rest.
-  if (end && hasMore()) {
+  if (end && hasMore() && (isGeneric || !readsToEnd)) {
     parser.emitError(parser.getCurrentLocation(), "expected no ")
         << (parameters.empty() ? "" : "more ") << "parameters";
     return {};

@@ -65,6 +65,8 @@ public:
       parseFn;
   /// That syntax cannot begin with `<`, so the default one is read too.
   bool readsDefaultSyntax = false;
+  /// It takes all that there is, though it may not move the parser past that.
+  bool readsToEnd = false;
   /// Prints nothing and returns false if the syntax cannot say those
   /// parameters.
   std::function<bool(AsmPrinter &, ArrayRef<Attribute>, bool withName)> printFn;

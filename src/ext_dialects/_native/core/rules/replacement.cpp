@@ -175,6 +175,11 @@ private:
         return false;
       parts.operandSizes.push_back(parts.operands.size() - before);
     }
+    if (definition &&
+        !definition->explainSizes(FieldKind::Operand, parts.operandSizes)
+             .empty())
+      return match.decline("the variadic operands of '{0}' differ in size",
+                           *maker.name);
     if (maker.hasOperandSizes)
       addSizes(parts, "operandSegmentSizes", parts.operandSizes);
     return true;

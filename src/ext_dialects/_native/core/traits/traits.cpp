@@ -37,8 +37,8 @@ bool hasOtherAttributes(Operation *op, ArrayRef<StringRef> names) {
          llvm::any_of(definition->getFields(FieldKind::Attribute),
                       [&](const Field *field) {
                         return !llvm::is_contained(names, field->attrName) &&
-                               definition->getAttr(OpInputs::of(op), *field) !=
-                                   field->defaultValue;
+                               !field->goesWithoutSaying(definition->getAttr(
+                                   OpInputs::of(op), *field));
                       });
 }
 

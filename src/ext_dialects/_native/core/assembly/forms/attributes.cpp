@@ -45,7 +45,7 @@ struct AttributeForm : Form {
   bool isPresent(const Subject &subject,
                  const Element &element) const override {
     Attribute attr = subject.getAttr(element);
-    return attr && attr != element.field->defaultValue;
+    return attr && !element.field->goesWithoutSaying(attr);
   }
   bool printsNothing(const Subject &subject,
                      const Element &element) const override {

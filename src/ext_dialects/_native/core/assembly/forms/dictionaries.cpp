@@ -59,7 +59,7 @@ NamedAttrList Subject::getDictionary(const Element &element) const {
   auto add = [&](NamedAttribute attr) {
     auto isDefault = [&](const Field *field) {
       return field->attrName == attr.getName() &&
-             field->defaultValue == attr.getValue();
+             field->goesWithoutSaying(attr.getValue());
     };
     if (!llvm::is_contained(format.elided, attr.getName()) &&
         llvm::none_of(format.definition->getFields(FieldKind::Attribute),
