@@ -1,5 +1,6 @@
 """Define MLIR dialects in Python, and run MLIR's passes on them."""
 
+from . import ods as ods
 from . import assembly, display  # noqa: F401 (they give classes their syntax and their looks)
 from ._native import VerifyError
 from .assembly.text import KeptAsText

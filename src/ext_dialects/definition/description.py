@@ -19,7 +19,6 @@ from .namespace import Namespace
 from .scope import Scope
 from .trait import UNLISTED, Trait, to_trait
 
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
 _CLASS_VARIABLE = re.compile(r"\s*(\w+\.)?ClassVar\b")
 # Members that configure a class, and are not fields even when annotated.
 _OPTIONS = ("assembly_format",)
@@ -43,6 +42,7 @@ class Description:
     """The member of the dialect that lists such classes."""
     hooks: ClassVar[frozenset[str]]
     """The members that such a class may define for the library to use."""
+    _name_pattern: ClassVar[re.Pattern[str]] = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
 
     def __init__(
         self,
@@ -186,7 +186,7 @@ class Description:
         return dialect
 
     def _qualify(self, name: str) -> str:
-        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        if not (isinstance(name, str) and self._name_pattern.fullmatch(name)):
             raise ValueError(
                 f"{self.cls.__name__}: the name of {self.noun} must be an ASCII identifier, "
                 f"which may have dots, but got {name!r}"

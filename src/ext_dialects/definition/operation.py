@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, InitVar
 from inspect import Parameter, Signature
@@ -42,6 +43,9 @@ class OpDescription(Description):
     noun = "an op"
     list_name = "operations"
     hooks = frozenset((*_HOOKS, "assembly_format", "get_asm_result_names"))
+
+    # The name of the dialect comes before it in any text, so it may begin with a digit.
+    _name_pattern = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_$.]*")
 
     type_copies: tuple[TypeCopy, ...] = ()
 

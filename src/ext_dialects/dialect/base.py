@@ -31,7 +31,7 @@ _HOOKS = frozenset(
 
 
 @functools.cache
-def _stock_names() -> frozenset[str]:
+def stock_names() -> frozenset[str]:
     registry = ir.get_dialect_registry()  # type: ignore[attr-defined, no-untyped-call]
     return frozenset(_native.dialect_names(registry))
 
@@ -42,7 +42,7 @@ def _check_namespace(cls: type, name: object) -> None:
             f"{cls.__name__}: a dialect's name must be an ASCII identifier with no dots, but got "
             f"{name!r}"
         )
-    if name in _stock_names():
+    if name in stock_names():
         raise ValueError(f"{cls.__name__}: '{name}' is the name of one of MLIR's own dialects")
 
 
@@ -71,6 +71,10 @@ class Dialect(Namespace):
         # The irdl package adds it.
         @classmethod
         def to_irdl(cls, context: ir.Context | None = None) -> ir.Module: ...
+
+        # The ods package adds it.
+        @classmethod
+        def to_ods(cls) -> str: ...
 
     operations: ClassVar[list[type[operation.Operation]]]
     types: ClassVar[list[type[parametric.Type]]]
@@ -101,7 +105,7 @@ class Dialect(Namespace):
         cls._properties, cls._keeps_unknown = bool(properties), bool(keeps_unknown)
         cls._dependencies = [dependencies] if isinstance(dependencies, str) else list(dependencies)
         for dependency in cls._dependencies:
-            if dependency not in _stock_names() and not hasattr(dependency, "_by_name"):
+            if dependency not in stock_names() and not hasattr(dependency, "_by_name"):
                 raise TypeError(
                     f"{cls.__name__}: a dependency must be a Dialect class or a stock dialect's "
                     f"name, but got {dependency!r}"

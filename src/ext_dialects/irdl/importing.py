@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -14,6 +15,8 @@ from ..definition import markers
 from ..definition.operation import OpDescription, Operation
 from ..definition.parametric import Attribute, Type
 from ..dialect import Dialect
+from ..exchange.losses import IRDLWarning, Loss
+from ..exchange.names import Names, camel_case
 from .reading import ConstraintReader, error_at, text_of
 
 _BASES: dict[str, tuple[type, str]] = {
@@ -21,6 +24,7 @@ _BASES: dict[str, tuple[type, str]] = {
     "irdl.attribute": (Attribute, "Attr"),
     "irdl.operation": (Operation, "Op"),
 }
+_SIGILS: dict[type, str] = {Type: "!", Attribute: "#", Operation: ""}
 _LISTS = ("irdl.parameters", "irdl.operands", "irdl.attributes", "irdl.regions", "irdl.results")
 _MARKERS: dict[tuple[str, str], Any] = {
     ("irdl.operands", "single"): markers.Operand,
@@ -30,16 +34,21 @@ _MARKERS: dict[tuple[str, str], Any] = {
     ("irdl.results", "optional"): markers.OptionalResult,
     ("irdl.results", "variadic"): markers.VariadicResult,
 }
-# Names with a meaning in a class body that the bases do not have as members.
-_RESERVED = {*OpDescription.hooks, "attr_name", "ip", "loc", "self", "type_name"}
 
 
 def from_irdl(module: ir.Module) -> list[type[Dialect]]:
-    """A class for each dialect in an IRDL module. The classes work in any context."""
+    """A class for each dialect in an IRDL module. The classes work in any context.
+
+    An `irdl.c_pred` admits anything, and all such are listed in one `IRDLWarning`.
+    """
     if not isinstance(module, ir.Module):
         raise TypeError(f"from_irdl() takes an ir.Module, but got {type(module).__name__}")
     _verify(module)
-    return _Importer().run(module.operation.opview)
+    importer = _Importer()
+    dialects = importer.run(module.operation.opview)
+    if importer.losses:
+        warnings.warn(IRDLWarning(dict.fromkeys(importer.losses)), stacklevel=2)
+    return dialects
 
 
 def _verify(module: ir.Module) -> None:
@@ -72,10 +81,6 @@ def _dialect_ops(op: Any) -> Iterator[Any]:
         raise error_at(op, f"expected 'irdl.dialect', but got '{op.operation.name}'")
 
 
-def _camel_case(name: str) -> str:
-    return "".join(word.capitalize() for word in re.findall("[a-z0-9]+", name))
-
-
 def _variadicities(op: Any) -> list[str]:
     # The bindings have no class for this attribute.
     return re.findall(r"\b(?:single|optional|variadic)\b", str(op.attributes["variadicity"]))
@@ -92,15 +97,11 @@ class _Members:
     def __init__(self, base: type) -> None:
         self.annotations: dict[str, object] = {}
         self.values: dict[str, object] = {}
-        self._taken = {*dir(base), *_RESERVED} - {"result", "value"}
+        self._names = Names.of_fields(base)
 
     def add(self, wanted: str, annotation: object, value: object = None) -> str:
         """Adds a field under the nearest name that Python and the base class allow."""
-        name = re.sub(r"\W", "_", wanted, flags=re.ASCII).lstrip("_")
-        if not name.isidentifier():
-            name = f"field_{name}"
-        while name in self._taken or name in self.annotations or keyword.iskeyword(name):
-            name += "_"
+        name = self._names.take(wanted)
         self.annotations[name] = annotation
         if value is not None:
             self.values[name] = value
@@ -109,6 +110,7 @@ class _Members:
 
 class _Importer:
     def __init__(self) -> None:
+        self.losses: list[Loss] = []
         self._dialects: dict[str, Any] = {}
         self._classes: dict[Any, type] = {}
         self._defined: set[tuple[type, type, str]] = set()
@@ -121,7 +123,7 @@ class _Importer:
             if name not in self._dialects:
                 members = {"__module__": __package__}
                 try:
-                    self._dialects[name] = type(_camel_case(name), (Dialect,), members, name=name)
+                    self._dialects[name] = type(camel_case(name), (Dialect,), members, name=name)
                 except ValueError as error:
                     raise error_at(op, str(error)) from None
             definitions += [(self._dialects[name], child) for child in _children(op)]
@@ -163,6 +165,8 @@ class _Importer:
             raise error_at(op, f"'{dialect.name}.{name}' is defined twice")
         self._defined.add((dialect, base, name))
         reader, lists = self._read_body(op)
+        label = f"{_SIGILS[base]}{dialect.name}.{name}"
+        self.losses += [Loss(label, None, f"constraint: does not check {x}") for x in reader.unchecked]
         members = _Members(base)
         if base is Operation:
             _add_op_fields(members, reader, lists)
@@ -172,7 +176,7 @@ class _Importer:
         body = {"__annotations__": members.annotations, "__module__": __package__, **members.values}
         try:
             self._classes[op] = type(
-                _camel_case(name) + suffix,
+                camel_case(name) + suffix,
                 (getattr(dialect, base.__name__),),
                 body,
                 name=name,

@@ -61,6 +61,8 @@ class ConstraintReader:
 
     def __init__(self, refer: Callable[[Any, Any, tuple[c.Constraint, ...] | None], c.Constraint]):
         self._refer = refer
+        self.unchecked: list[str] = []
+        """The C++ predicates that it has met."""
         self._constraints: dict[ir.Value[Any], c.Constraint] = {}
         self._measures: dict[ir.Value[Any], tuple[int, int]] = {}
 
@@ -91,6 +93,9 @@ class ConstraintReader:
     def _translate(self, op: Any, children: tuple[c.Constraint, ...]) -> c.Constraint:
         match op.name:
             case "irdl.any":
+                return c.ANYTHING
+            case "irdl.c_pred":
+                self.unchecked.append(" ".join(text_of(op, "pred").split()))
                 return c.ANYTHING
             case "irdl.is":
                 expected = op.attributes["expected"]

@@ -1,0 +1,1 @@
+"""What the exchanges with other languages, IRDL and ODS, have in common."""

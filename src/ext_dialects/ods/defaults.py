@@ -1,0 +1,30 @@
+"""Reads the C++ of a default value."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from .source import quoted
+
+_CAST = re.compile(r"static_cast<[\w: ]+>\((.*)\)|\((.*)\)")
+_INTEGER = re.compile(r"(-?(?:0x[0-9a-f]+|[1-9]\d*|0))u?l{0,2}", re.IGNORECASE)
+_FLOAT = re.compile(r"(-?\d+(?:\.\d*)?(?:e[-+]?\d{1,2})?)f?", re.IGNORECASE)
+
+
+def plain_value(code: str) -> str | None:
+    """The Python for a C++ literal or a list of them; None for anything else."""
+    code = code.strip()
+    if code in ("true", "false"):
+        return code.title()
+    if integer := _INTEGER.fullmatch(code):
+        return str(int(integer[1], 0))
+    if (real := _FLOAT.fullmatch(code)) and not code.isdigit():
+        return repr(float(real[1]))
+    if re.fullmatch(r'"(?:[^"\\\n]|\\["\\nt])*"', code):
+        return quoted(ast.literal_eval(code))
+    if code.startswith("{") and code.endswith("}"):
+        items = [plain_value(each) for each in code[1:-1].split(",") if each.strip()]
+        return None if None in items else f"[{', '.join(filter(None, items))}]"
+    cast = _CAST.fullmatch(code)
+    return plain_value(cast[1] or cast[2] or "") if cast else None
