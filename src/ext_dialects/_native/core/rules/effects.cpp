@@ -1,5 +1,5 @@
 // Keeps a rule from changing the order or the number of memory effects.
-#include "core/rules/match.h"
+#include "core/rules/regions.h"
 
 #include "core/traits/effects.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -13,14 +13,12 @@ namespace {
 constexpr unsigned maxDistance = 1000;
 
 struct Access {
-  /// What running `op` does, with its regions.
+  /// What running `op` does. Its regions count even if it declares itself free
+  /// of effects, since `tensor.pad` does so and runs its region all the same.
   static Access of(Operation *op) {
     Access access = declaredBy(op), inner;
-    // The body of a closure does not run with it.
-    if (access || access.allocates ||
-        op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
-      for (Region &region : op->getRegions())
-        inner |= of(region);
+    for (Region &region : op->getRegions())
+      inner |= of(region);
     access |= inner;
     return inner ? access.assumeWorst() : access;
   }
@@ -64,6 +62,7 @@ struct Access {
     allocates |= other.allocates;
   }
   explicit operator bool() const { return reads || mayWrite(); }
+  bool isFree() const { return !*this && !allocates; }
   bool mayWrite() const { return writes || isUnknown; }
 
   /// Whether it matters which goes first. Two ops that both declare nothing are
@@ -106,6 +105,8 @@ public:
         absorbed(absorbed) {}
 
   bool run() {
+    if (hasOnlyOneSuspect())
+      return true;
     struct Entry {
       Operation *op;
       Access access;
@@ -116,7 +117,7 @@ public:
     for (size_t i = 1; i < matched.size(); ++i) {
       Access access = Access::of(matched[i]);
       bool isLent = false;
-      if ((access || access.allocates) && !followRegions(i, isLent))
+      if (!access.isFree() && !followRegions(matched[i], isLent))
         return false;
       bool isKept = match.rule.matchers[i].isKept && !isLent;
       if (access)
@@ -126,8 +127,10 @@ public:
     }
     if (entries.empty() && allocations.empty())
       return true;
-    for (Operation *op : made)
+    for (Operation *op : made) {
       ofMade |= Access::of(op);
+      declaredByMade |= Access::declaredBy(op);
+    }
     for (Operation *op : allocations)
       if (ofMade.allocates && !takeOver(op))
         return match.decline(
@@ -154,41 +157,68 @@ public:
   }
 
 private:
-  /// Sets `isLent` if a new op gets a region with effects from that matched op.
-  bool followRegions(size_t number, bool &isLent) {
+  /// Whether all is free of effects but one op with regions, which so need not
+  /// be searched again for each of its users.
+  bool hasOnlyOneSuspect() {
+    auto hasRegions = [](Operation *op) { return op->getNumRegions() != 0; };
+    auto isPlain = [&](Operation *op) {
+      return !hasRegions(op) && Access::declaredBy(op).isFree();
+    };
+    return llvm::any_of(matched, hasRegions) &&
+           llvm::count_if(match.ops, std::not_fn(isPlain)) == 1;
+  }
+
+  /// The new ops that get `region`, once for each time.
+  SmallVector<Operation *, 1> findTakers(Region &region) {
+    SmallVector<Operation *, 1> takers;
     for (auto [op, maker] : llvm::zip(made, match.rule.makers))
-      for (const RegionUse &use : maker.regions) {
-        if (!use.source || use.source->index != number)
-          continue;
-        Access access = Access::of(match.region(*use.source));
-        isLent |= access || access.allocates;
-        if (access && !runsInPlace(op) &&
+      for (const RegionUse &use : maker.regions)
+        if (use.source && &match.region(*use.source) == &region)
+          takers.push_back(op);
+    return takers;
+  }
+
+  /// Sets `isLent` if a new op gets a region with effects from `lender`.
+  bool followRegions(Operation *lender, bool &isLent) {
+    for (Region &region : lender->getRegions())
+      for (Operation *op : findTakers(region)) {
+        Access access = Access::of(region);
+        isLent |= !access.isFree();
+        if (access && op->getName() != lender->getName() && !runsInPlace(op) &&
             !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
           return match.decline("a region of '{0}' has effects, and '{1}' may "
                                "run it later",
-                               matched[number]->getName(), op->getName());
+                               lender->getName(), op->getName());
       }
     return true;
   }
 
   /// A write that the replacement does not use stays, unless the new ops must
-  /// have taken it over. If the root writes as well, there is no telling.
+  /// have taken it over. If the root writes as well, there is no telling. What
+  /// a moved region does stands for no other write.
   bool settleWrite(Operation *writer) {
     if (Access::of(root).mayWrite())
       return false;
-    if (!ofMade.mayWrite())
+    if (!declaredByMade.mayWrite())
       return true;
-    return ofMade.writes && takeOver(writer);
+    return declaredByMade.writes && takeOver(writer);
+  }
+
+  /// Whether the new ops do all that `op` does, and do it once.
+  bool isRedone(Operation *op) {
+    return !Access::of(op).isUnknown &&
+           (declaredByMade.writes || !Access::declaredBy(op).writes) &&
+           llvm::all_of(op->getRegions(), [&](Region &region) {
+             return findTakers(region).size() == 1 ||
+                    Access::of(region).isFree();
+           });
   }
 
   /// The new ops do once what the left side says, so an op that matched in two
   /// places will not do.
   bool takeOver(Operation *op) {
-    DriverScope *driver = DriverScope::current();
     return op->getBlock() == root->getBlock() &&
-           llvm::count(matched, op) == 1 &&
-           !(driver && driver->kind == DriverScope::Kind::Conversion) &&
-           absorb(op);
+           llvm::count(matched, op) == 1 && !isConverting() && absorb(op);
   }
 
   /// Whether `op` can go with the root, as can all that use it.
@@ -198,7 +228,7 @@ private:
     if (!llvm::is_contained(matched, op) ||
         llvm::any_of(
             values, [&](Value value) { return value.getDefiningOp() == op; }) ||
-        Access::of(op).isUnknown || !absorbing.insert(op).second ||
+        !isRedone(op) || !absorbing.insert(op).second ||
         !llvm::all_of(op->getUsers(),
                       [&](Operation *user) { return absorb(user); }))
       return false;
@@ -255,7 +285,8 @@ private:
   const ArrayRef<Value> values;
   SmallVectorImpl<Operation *> &absorbed;
   SmallPtrSet<Operation *, 4> absorbing;
-  Access ofMade;
+  /// With their regions, and without.
+  Access ofMade, declaredByMade;
 };
 
 } // namespace

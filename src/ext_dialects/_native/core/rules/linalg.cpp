@@ -68,6 +68,9 @@ bool canComputeWith(Operation *op, ArrayRef<Type> types) {
                            ? stringifyElementwiseKind(elementwise.getKind())
                            : op->getName().stripDialect();
   Type type = types.back();
+  // Only the shape of the window matters.
+  if (function.starts_with("pooling") && types.size() == 3)
+    return canComputeWith(op, {types.front(), type});
   if (function == "select")
     return types.front().isInteger(1) && llvm::all_equal(types.drop_front());
   if (elementwise || function == "powf"

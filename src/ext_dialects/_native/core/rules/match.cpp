@@ -30,8 +30,12 @@ Entity Match::entity(const Expr &expr, Type preferred) {
     return expr.index < rootTypes.size() ? rootTypes[expr.index] : Entity();
   case Kind::Call:
     return expr.call(expr, *this, preferred);
-  case Kind::ElementType: {
+  case Kind::ElementType:
+  case Kind::SplatType: {
     Type whole = type(expr.arguments.front());
+    if (auto tensor = dyn_cast_if_present<TensorType>(whole);
+        tensor && tensor.hasStaticShape() && expr.kind == Kind::SplatType)
+      return whole;
     return whole ? getElementTypeOrSelf(whole) : Entity();
   }
   case Kind::TypeOf: {

@@ -1,6 +1,7 @@
 #include "core/rules/regions.h"
 
 #include "core/compat/drivers.h"
+#include "core/ir/op_definition.h"
 #include "core/traits/effects.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -10,9 +11,12 @@
 namespace ext {
 namespace {
 
-bool isConverting() {
-  DriverScope *driver = DriverScope::current();
-  return driver && driver->kind == DriverScope::Kind::Conversion;
+/// Whether the region itself can go to the new op, since its owner is erased.
+bool canMove(Match &match, const RegionUse &use,
+             ArrayRef<Operation *> absorbed = {}) {
+  return use.source && !use.isRepeated &&
+         (use.source->index == 0 ||
+          llvm::is_contained(absorbed, match.ops[use.source->index]));
 }
 
 /// The terminators that leave the region.
@@ -29,11 +33,15 @@ SmallVector<Operation *, 1> findExits(Region &region, RewriterBase &rewriter) {
   return exits;
 }
 
-/// After `exit`, where patterns look for a terminator while it is still there.
-Operation *remake(Operation *exit, OperationName name, OpBuilder &builder) {
-  builder.setInsertionPointAfter(exit);
-  return builder.create(
+void replaceExit(Operation *exit, OperationName name, RewriterBase &rewriter) {
+  if (exit->getName() == name)
+    return;
+  OpBuilder::InsertionGuard guard(rewriter);
+  // Where patterns look for a terminator while the old one is still there.
+  rewriter.setInsertionPointAfter(exit);
+  rewriter.create(
       OperationState(exit->getLoc(), name, exit->getOperands(), {}));
+  rewriter.eraseOp(exit);
 }
 
 class RegionCopier {
@@ -46,7 +54,7 @@ public:
     if (source.isAncestor(match.root()->getParentRegion()))
       return match.decline("the root is inside a region that the rule moves");
     // A copy would miss the replacements that are pending in it.
-    if (isConverting() && (use.source->index != 0 || use.isRepeated))
+    if (isConverting() && !canMove(match, use))
       return match.decline(
           "a conversion can move only the regions of its root, each once");
     IRMapping mapping;
@@ -80,15 +88,13 @@ private:
 
   bool replaceExits(Region &copy, OperationName name) {
     for (Operation *exit : findExits(copy, rewriter)) {
-      if (exit->getName() == name)
-        continue;
-      if (!exit->getAttrDictionary().empty() || exit->getNumResults() != 0 ||
-          declaresEffects(exit))
+      if (exit->getName() != name &&
+          (!exit->getAttrDictionary().empty() || exit->getNumResults() != 0 ||
+           declaresEffects(exit)))
         return match.decline("'{0}' has attributes, results or effects that "
                              "'{1}' would drop",
                              exit->getName(), name);
-      remake(exit, name, silent);
-      exit->erase();
+      replaceExit(exit, name, silent);
     }
     return true;
   }
@@ -158,7 +164,7 @@ private:
 
   Match &match;
   PatternRewriter &rewriter;
-  OpBuilder silent;
+  IRRewriter silent;
 };
 
 /// The verifiers of stock loops read their induction variables unchecked.
@@ -173,26 +179,82 @@ LogicalResult verifyInductionVars(Operation *op) {
   return success();
 }
 
+/// MLIR checks an implicit terminator only after the op's own verifier, which
+/// may cast it, and has no way to ask which it is. One of the op's dialect that
+/// accepts the op as its parent is taken to be it.
+LogicalResult verifyTerminatorsFirst(Operation *op) {
+  if (!op->hasTrait<OpTrait::SingleBlock>() ||
+      op->hasTrait<OpTrait::NoTerminator>() || DynamicOpDefinition::lookup(op))
+    return success();
+  for (Region &region : op->getRegions())
+    for (Block &block : region) {
+      Operation *last = block.mightHaveTerminator() ? &block.back() : nullptr;
+      if (!last || last->getDialect() != op->getDialect())
+        return emitError(op->getLoc())
+               << "'" << op->getName()
+               << "' op needs a terminator of its own dialect";
+      // One with regions may count on its parent's block arguments.
+      if (last->getNumRegions() == 0 &&
+          failed(last->getName().verifyInvariants(last)))
+        return failure();
+    }
+  return success();
+}
+
+LogicalResult verifyBlock(Block &block);
+
+LogicalResult verifyOp(Operation *op) {
+  OperationName name = op->getName();
+  if (failed(name.verifyInvariants(op)))
+    return failure();
+  if (op->getNumRegions() != 0 && failed(verifyInductionVars(op)))
+    return failure();
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      if (failed(verifyBlock(block)))
+        return failure();
+  return name.verifyRegionInvariants(op);
+}
+
 LogicalResult verifyBlock(Block &block) {
-  for (Operation &op : block) {
-    // These look for the op around a value, whose block a conversion may have
-    // taken away.
-    bool isPending = op.getName().getDialectNamespace() == "affine" &&
-                     llvm::any_of(op.getOperands(), [](Value operand) {
-                       return !operand.getParentRegion();
-                     });
+  for (Operation &op : block)
     // Nothing inside an isolated op can tell that it has moved.
-    if (op.hasTrait<OpTrait::IsIsolatedFromAbove>()
-            ? failed(op.getName().verifyInvariants(&op))
-            : !isPending && failed(verifyNew(&op)))
+    if (failed(op.hasTrait<OpTrait::IsIsolatedFromAbove>()
+                   ? op.getName().verifyInvariants(&op)
+                   : verifyOp(&op)))
       return failure();
-  }
   Operation *parent = block.getParentOp();
   if (block.mightHaveTerminator() ||
       (block.getParent()->hasOneBlock() &&
        parent->mightHaveTrait<OpTrait::NoTerminator>()))
     return success();
   return parent->emitOpError("needs a terminator in each block");
+}
+
+/// Some ops keep their own attributes among the discardable ones.
+bool defines(Operation *op, StringAttr name) {
+  if (name == "operandSegmentSizes" || name == "resultSegmentSizes")
+    return true;
+  if (auto *definition = DynamicOpDefinition::lookup(op))
+    return llvm::any_of(
+        definition->getFields(FieldKind::Attribute),
+        [&](const Field *field) { return field->attrName == name; });
+  return llvm::is_contained(op->getName().getAttributeNames(), name);
+}
+
+/// The matched ops whose regions `maker` takes, and the one that it rebuilds.
+SmallVector<Operation *, 2> findForebears(Match &match, const OpMaker &maker) {
+  SmallVector<Operation *, 2> found;
+  for (auto [matcher, op] : llvm::zip(match.rule.matchers, match.ops))
+    if (matcher.name == maker.name && !matcher.isKept &&
+        !llvm::is_contained(found, op))
+      found.push_back(op);
+  if (found.size() > 1)
+    found.clear();
+  for (const RegionUse &use : maker.regions)
+    if (use.source)
+      found.push_back(match.ops[use.source->index]);
+  return found;
 }
 
 void announceContents(Operation *op, OpBuilder::Listener &listener) {
@@ -216,17 +278,17 @@ void moveRegion(Match &match, const RegionUse &use, Region &region,
     (void)static_cast<ConversionPatternRewriter &>(rewriter).convertRegionTypes(
         &region, match.converted->converter);
   }
-  if (!use.terminator)
-    return;
-  OpBuilder::InsertionGuard guard(rewriter);
-  for (Operation *exit : findExits(region, rewriter))
-    if (exit->getName() != *use.terminator) {
-      remake(exit, *use.terminator, rewriter);
-      rewriter.eraseOp(exit);
-    }
+  if (use.terminator)
+    for (Operation *exit : findExits(region, rewriter))
+      replaceExit(exit, *use.terminator, rewriter);
 }
 
 } // namespace
+
+bool isConverting() {
+  DriverScope *driver = DriverScope::current();
+  return driver && driver->kind == DriverScope::Kind::Conversion;
+}
 
 bool isGone(Operation &op, RewriterBase &rewriter) {
   return isConverting() && isReplaced(rewriter, &op);
@@ -240,17 +302,40 @@ bool copyRegions(Match &match, const OpMaker &maker, Operation *op,
   return true;
 }
 
+bool inheritAttributes(Match &match, const OpMaker &maker, Operation *op) {
+  if (op->getNumRegions() == 0)
+    return true;
+  for (Operation *old : findForebears(match, maker))
+    for (NamedAttribute each : old->getDiscardableAttrs()) {
+      StringAttr name = each.getName();
+      if (defines(old, name) || name == "linalg.memoized_indexing_maps")
+        continue;
+      if (Attribute other = op->getDiscardableAttr(name);
+          defines(op, name) || (other && other != each.getValue()))
+        return match.decline("'{0}' has another '{1}', so that of '{2}' would "
+                             "be dropped",
+                             op->getName(), name.strref(), old->getName());
+      op->setDiscardableAttr(name, each.getValue());
+    }
+  return true;
+}
+
+void discard(Region &copy) {
+  copy.dropAllReferences();
+  copy.walk([](Operation *op) { op->erase(); });
+  copy.getBlocks().clear();
+}
+
 LogicalResult verifyNew(Operation *op) {
-  OperationName name = op->getName();
-  if (failed(name.verifyInvariants(op)))
+  if (op->getNumRegions() == 0)
+    return verifyOp(op);
+  if (failed(verifyTerminatorsFirst(op)) || failed(verifyOp(op)))
     return failure();
-  if (op->getNumRegions() != 0 && failed(verifyInductionVars(op)))
-    return failure();
-  for (Region &region : op->getRegions())
-    for (Block &block : region)
-      if (failed(verifyBlock(block)))
-        return failure();
-  return name.verifyRegionInvariants(op);
+  for (NamedAttribute each : op->getDiscardableAttrs())
+    if (Dialect *dialect = each.getNameDialect();
+        dialect && failed(dialect->verifyOperationAttribute(op, each)))
+      return failure();
+  return success();
 }
 
 void insertWithRegions(Match &match, ArrayRef<Operation *> made,
@@ -264,12 +349,9 @@ void insertWithRegions(Match &match, ArrayRef<Operation *> made,
     }
     SmallVector<std::pair<const RegionUse *, Region *>, 2> moves;
     for (auto [use, region] : llvm::zip(maker.regions, op->getRegions())) {
-      if (!use.source || use.isRepeated ||
-          (use.source->index != 0 &&
-           !llvm::is_contained(absorbed, match.ops[use.source->index])))
+      if (!canMove(match, use, absorbed))
         continue;
-      region.dropAllReferences();
-      region.getBlocks().clear();
+      discard(region);
       moves.emplace_back(&use, &region);
     }
     rewriter.insert(op);

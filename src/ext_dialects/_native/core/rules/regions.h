@@ -6,6 +6,8 @@
 
 namespace ext {
 
+bool isConverting();
+
 /// Whether a conversion has replaced `op`, which it leaves where it is.
 bool isGone(Operation &op, RewriterBase &rewriter);
 
@@ -13,6 +15,12 @@ bool isGone(Operation &op, RewriterBase &rewriter);
 /// matched ones as they will be.
 bool copyRegions(Match &match, const OpMaker &maker, Operation *op,
                  PatternRewriter &rewriter);
+
+/// Gives `op` the discardable attributes of the matched ops that it stands for.
+bool inheritAttributes(Match &match, const OpMaker &maker, Operation *op);
+
+/// Empties a copy. Its destructor would take time quadratic in its depth.
+void discard(Region &copy);
 
 /// MLIR's verifier, less its check of dominance, which would number the ops of
 /// the whole block around `op` at each rewrite.

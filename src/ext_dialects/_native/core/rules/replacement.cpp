@@ -1,6 +1,7 @@
 // Builds a rule's right side. The rewriter hears of it only once it is valid.
 #include "core/ir/inference.h"
 #include "core/rules/linalg.h"
+#include "core/rules/pending.h"
 #include "core/rules/regions.h"
 #include "core/runtime/diagnostics.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
@@ -37,8 +38,10 @@ public:
 
   /// Destroys the ops that were not handed over.
   ~Replacement() {
-    while (match.ops.size() > numMatched)
+    while (match.ops.size() > numMatched) {
+      llvm::for_each(match.ops.back()->getRegions(), discard);
       match.ops.pop_back_val()->erase();
+    }
   }
 
   bool makeOps() {
@@ -144,8 +147,10 @@ private:
       addSizes(parts, "resultSegmentSizes", parts.resultSizes);
     Operation *op = create(maker, parts.resultTypes, parts);
     stage(op);
+    PendingValues resolved(match, maker, op, rewriter);
     // Before a named op fills in its defaults, which would hide the loss.
     return keptAttributes(maker, parts, op) &&
+           inheritAttributes(match, maker, op) &&
            copyRegions(match, maker, op, rewriter) && verify(maker, op);
   }
 

@@ -24,8 +24,9 @@ EXT_ENUM(
     // Groups of types. `RootTypes` are those that the replacement must have.
     TypesOf, RootTypes,
     // Types and attributes. A `Call` is also a condition, which holds if `call`
-    // gives anything.
-    Entity, Fixed, TypeOf, ElementType, RootType, Call,
+    // gives anything. A `SplatType` is a tensor type of static shape, or else
+    // the `ElementType`.
+    Entity, Fixed, TypeOf, ElementType, SplatType, RootType, Call,
     // Numbers. A literal's `entity` is what a constructor would make of it.
     Literal, Number, Compute,
     // Conditions.
