@@ -4,6 +4,7 @@ from .numbers import Float, Int
 from .rule import RewriteRule, Rule, rule
 from .symbols import Condition, call, has_one_use
 from .terms import Constant
+from .tracing import generated
 
 __all__ = [
     "Condition",
@@ -13,6 +14,7 @@ __all__ = [
     "RewriteRule",
     "Rule",
     "call",
+    "generated",
     "has_one_use",
     "rule",
 ]

@@ -62,14 +62,12 @@ def _shape_of(item: Symbol) -> OpShape | None:
     return shape if isinstance(shape, OpShape) else None
 
 
-def _as_results(item: Any) -> Any:
-    """An op in `to=` that may have no results is still made, and adds none."""
-    shape = item._payload[0] if isinstance(item, Term) else None
-    return item.results if shape and (shape.is_named or shape.num_results == 0) else item
-
-
 def _is_empty(item: object) -> bool:
     return isinstance(item, Results) and item._payload.num_results == 0
+
+
+def _is_blank(item: object) -> bool:
+    return isinstance(item, Results) and all(each.types == [] for each in item._payload.results)
 
 
 def _conjuncts(when: Condition | None) -> list[Condition]:
@@ -257,8 +255,8 @@ class Compiler(Expressions):
     # The right side.
 
     def _replace(self, given: object) -> list[Expr]:
-        to = [_as_results(item) for item in items_of(given) or [given] * isinstance(given, Term)]
-        results = [item for item in to if not _is_empty(item)]
+        to = list(map(self._as_results, items_of(given) or [given] * isinstance(given, Term)))
+        results = self._giving_values(to)
         values = [
             each for item in results for each in (items_of(item) if _is_parts(item) else [item])
         ]
@@ -284,6 +282,21 @@ class Compiler(Expressions):
             else self._use(item)
             for item in to
         ]
+
+    def _as_results(self, item: Any) -> Any:
+        """An op in `to=` that may have no results is still made, and adds those that it has."""
+        if not isinstance(item, Term):
+            return item
+        shape = item._payload[0]
+        is_open = shape.regions and shape.num_results is None and shape not in self.ops
+        return item.results if shape.is_named or shape.num_results == 0 or is_open else item
+
+    def _giving_values(self, to: list[Any]) -> list[Any]:
+        """An op with `[]` for its result types has none, unless only it can give the root's."""
+        items = [each for each in to if not _is_empty(each)]
+        if len(items) == 1:
+            return items
+        return [each for each in items if not _is_blank(each) or each._payload in self.ops]
 
     def _use(self, item: Symbol) -> Expr:
         if _shape_of(item) is self.root:
@@ -316,8 +329,9 @@ class Compiler(Expressions):
             elif (used := self._use(item)).kind in (ExprKind.VALUE, ExprKind.RESULT):
                 sibling = used
         usual = Expr(ExprKind.TYPE_OF, (sibling,)) if sibling else Expr(ExprKind.ROOT_TYPE)
-        if shape.name == "linalg.fill":
-            usual = Expr(ExprKind.ELEMENT_TYPE, (usual,))
+        if shape.is_structured:
+            kind = ExprKind.ELEMENT_TYPE if shape.name == "linalg.fill" else ExprKind.SPLAT_TYPE
+            usual = Expr(kind, (usual,))
         for constant in constants:
             if constant not in self.ops:
                 self._make_op(constant, usual)

@@ -25,6 +25,11 @@ def is_named(cls: Any) -> bool:
     return is_structured(cls) and cls.OPERATION_NAME not in _WITH_OWN_BODY
 
 
+def needs_real_types(cls: Any) -> bool:
+    """Whether it is one that the module's functions call, and only works out what is implied."""
+    return is_named(cls) and cls.__module__ == "mlir.dialects.linalg"
+
+
 def adjust(shape: OpShape, cls: Any) -> None:
     """Finishes what the generated builder of a structured op has given."""
     shape.is_structured = True

@@ -15,7 +15,7 @@ from ..definition.operation import _CONSTRUCTOR, Operation, _init_of
 from ..definition.signature import signature_of
 from ..traits.constant import ConstantLike
 from . import linalg
-from .symbols import EntitySymbol, Group, RegionSymbol
+from .symbols import AttributeLike, EntitySymbol, Group, RegionSymbol
 from .terms import (
     AttributeField,
     Default,
@@ -64,14 +64,24 @@ class Tracer:
         return Term(self._run_constructor(subject, args, kwargs))
 
     def _run_constructor(self, cls: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> OpShape:
+        if linalg.needs_real_types(cls):
+            cls = generated(cls)
         regions = _take_regions(cls, kwargs)
         op = cls.__new__(cls)
         self._regions[id(op)] = regions
-        with self._scratch_context(cls), contextlib.suppress(_Built):
-            _run_init(op, *args, **kwargs)
+        try:
+            with self._scratch_context(cls), contextlib.suppress(_Built):
+                _run_init(op, *args, **kwargs)
+        except Exception as error:
+            has_called_base = id(op) not in self._regions
+            if has_called_base or not _is_hand_written(cls):
+                raise
+            raise _in_the_way(cls, str(error).partition("\n")[0]) from error
         shape = self._shapes.pop(id(op), None)
         if shape is None:
             raise TypeError(f"{cls.__name__}.__init__ must call super().__init__() to build the op")
+        if _is_hand_written(cls):
+            _check_passed_on(cls, shape, [*args, *kwargs.values()])
         # A result type that the constructor chose must not narrow the match.
         written = {id(item) for each in (*args, *kwargs.values()) for item in items_of(each)}
         shape.results = [
@@ -93,22 +103,47 @@ class Tracer:
             yield
 
 
-def _generated_base(cls: type) -> Any:
-    return next(base for base in cls.__mro__ if "_ODS_REGIONS" in vars(base))
+def generated(cls: type[ir.OpView]) -> Any:
+    """The generated base of a stock op's class, whose constructor takes each field as it is."""
+    if isinstance(cls, type) and not issubclass(cls, Operation):
+        for base in cls.__mro__:
+            if "_ODS_REGIONS" in vars(base):
+                return base
+    raise TypeError(f"generated() needs the class of a stock op, but got {cls!r}")
+
+
+def _is_hand_written(cls: Any) -> bool:
+    is_stock = hasattr(cls, "OPERATION_NAME") and not issubclass(cls, Operation)
+    return is_stock and cls.__init__ is not generated(cls).__init__
+
+
+def _in_the_way(cls: Any, why: str) -> TypeError:
+    _, *parameters = inspect.signature(generated(cls).__init__).parameters.values()
+    names = [
+        each.name if each.default is each.empty else f"{each.name}="
+        for each in parameters
+        if each.name not in ("loc", "ip")
+    ]
+    return TypeError(
+        f"the hand-written constructor of '{cls.OPERATION_NAME}' cannot take these arguments in a "
+        f"rule ({why}); call generated({cls.__name__})({', '.join(names)})"
+    )
+
+
+def _check_passed_on(cls: Any, shape: OpShape, arguments: list[Any]) -> None:
+    """A constructor that calls `str` on a variable would silently take its name for its value."""
+    kept = {id(each.value) for each in shape.attributes}
+    kept |= {id(each) for field in shape.results for each in field.types or ()}
+    for each in arguments:
+        if isinstance(each, AttributeLike) and id(each) not in kept:
+            raise _in_the_way(cls, f"it does not pass on {each!r}")
 
 
 def _run_init(op: Any, /, *args: Any, **kwargs: Any) -> None:
-    """Runs a constructor, or its base's if it is one that looks inside types."""
-    cls = type(op)
-    name = getattr(cls, "OPERATION_NAME", None)
-    if name == "tensor.empty" and args and isinstance(args[0], EntitySymbol):
-        cls, args = _generated_base(cls), args if len(args) > 1 else (*args, [])
-    elif name == "linalg.elementwise":
-        cls = _generated_base(cls)
     if not isinstance(op, Operation):
         args = tuple(map(_for_builder, args))
         kwargs = {key: _for_builder(item) for key, item in kwargs.items()}
-    cls.__init__(op, *args, **kwargs)
+    type(op).__init__(op, *args, **kwargs)
 
 
 def _for_builder(item: Any) -> Any:
@@ -230,7 +265,7 @@ def _read_stock(
 
 def _accessors(cls: type) -> Iterator[tuple[str, object]]:
     """The properties of a generated class, and what each returns."""
-    for name, member in vars(_generated_base(cls)).items():
+    for name, member in vars(generated(cls)).items():
         if isinstance(member, property) and inspect.isfunction(member.fget):
             yield name, member.fget.__annotations__.get("return")
 
