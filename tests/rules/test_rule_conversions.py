@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pytest
 from mlir import ir
-from mlir.dialects import arith, complex, scf
+from mlir.dialects import affine, arith, complex, scf
 from mlir.ir import Type, Value
-from region_dialect import G, Loop, Once, Yield, parse
+from region_dialect import G, Isolated, Loop, Once, Yield, parse
 from rule_dialect import Add, Cast, Neg, Pass, R, Split, Sub, Use, pattern_set, show, used
 from support import body_names, declare, run_passes
 from tensor_support import execute
@@ -264,19 +264,87 @@ def test_a_terminator_is_checked_when_it_uses_an_argument_of_a_converted_functio
     assert "expects parent op" in failure(module, adopt, illegal=[scf.ExecuteRegionOp])
 
 
+@rule
+def lower_once(body: Region):
+    ended = body.with_terminator(scf.YieldOp)
+    return Rule(Once([], body=body), to=scf.ExecuteRegionOp([], regions=[ended]))
+
+
+@rule
+def retype_affine(xs: Sequence[Value], body: Region):
+    old, new = (affine.AffineForOp(0, 4, iter_args=xs, regions=[body]) for _ in range(2))
+    return Rule(old, to=new)
+
+
+@rule
+def retype_affine_yield(xs: Sequence[Value]):
+    return Rule(affine.AffineYieldOp(xs), to=affine.AffineYieldOp(xs))
+
+
+SIGNATURE = f"%p: {PAIR}, %n: index, %m: memref<?xf32>"
+NEXT = "%j = affine.apply affine_map<(d) -> (d + 1)>(%i)"
+
+
+def load(index):
+    return f"%l = affine.load %m[{index}] : memref<?xf32>"
+
+
+def once(inside):
+    return f'"g.once"() ({{ {inside}\n "g.yield"() : () -> () }}) : () -> ()'
+
+
+def affine_loop(inside):
+    return f"""%r = affine.for %i = 0 to 4 iter_args(%q = %p) -> {PAIR} {{ {inside}
+        affine.yield %q : {PAIR} }}"""
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        once(f"%j = arith.addi %n, %n : index {load('symbol(%j)')}"),
+        once("""%z = arith.constant 0 : index  %d = memref.dim %m, %z : memref<?xf32>
+            affine.for %i = 0 to %d {}"""),
+        affine_loop(once(f"{NEXT} {load('%j')}")),
+        affine_loop(f"{NEXT} {once(load('%j'))}"),
+    ],
+)
+def test_affine_ops_that_use_arguments_of_converted_blocks_can_move(body):
+    rules = lower_once, retype_affine, retype_affine_yield
+    module = convert(parse(body, SIGNATURE), *rules, illegal=[Once])
+    assert "scf.execute_region" in body_names(module) and "cast" not in str(module)
+
+
+def test_an_argument_of_a_converted_block_hides_no_invalid_move():
+    @rule
+    def lower(body: Region):
+        bounds = [arith.constant(Index, each) for each in (0, 4, 1)]
+        new = scf.ForOp(*bounds, regions=[body.with_terminator(scf.YieldOp)])
+        return Rule(affine.AffineForOp(0, 4, regions=[body]), to=new)
+
+    @rule
+    def isolate(body: Region):
+        return Rule(Once([], body=body), to=Isolated([], body=body))
+
+    module = parse(f"affine.for %i = 0 to 4 {{ {load('%i')} }}", SIGNATURE)
+    assert "cannot be used as a dimension" in failure(module, lower, illegal=[affine.AffineForOp])
+    for value, t in [("%n", "index"), ("%p", PAIR)]:
+        module = parse(once(f'"r.use"({value}) : ({t}) -> ()'), SIGNATURE)
+        assert "defined outside the region" in failure(module, isolate, illegal=[Once])
+
+
 def test_a_region_moves_in_convert_to_llvm():
     def populate(patterns, converter):
         patterns.add_conversion(inline, converter)
 
     members = {"populate_llvm_conversion": staticmethod(populate)}
     dialect = type("T", (Dialect,), members, name="t")
-    once = declare(dialect, "once", {"result": Result, "body": Region})
+    ours = declare(dialect, "once", {"result": Result, "body": Region})
     dialect.load()
 
     @rule
     def inline(t: Type, body: Region):
         ended = body.with_terminator(scf.YieldOp)
-        return Rule(once(t, body=body), to=scf.ExecuteRegionOp([], regions=[ended]))
+        return Rule(ours(t, body=body), to=scf.ExecuteRegionOp([], regions=[ended]))
 
     module = parse("""%r = "t.once"() ({ %s = arith.addi %x, %x : i32
         "g.yield"(%s) : (i32) -> () }) : () -> i32""")

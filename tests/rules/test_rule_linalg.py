@@ -20,7 +20,7 @@ from ext_dialects.rewrite import (
     apply_full_conversion,
     walk_and_apply_patterns,
 )
-from ext_dialects.rules import Constant, Rule, has_one_use, rule
+from ext_dialects.rules import Constant, Rule, generated, has_one_use, rule
 
 pytestmark = [pytest.mark.isolated, pytest.mark.usefixtures("context")]
 
@@ -294,16 +294,57 @@ def test_another_body_does_not_match(body):
     assert "another body" in reasons(parse(f"%a: {M}, %f: f32", text, M), erase)
 
 
-def test_discardable_attributes_count_as_on_any_other_op():
+def test_discardable_attributes_do_not_prevent_a_match():
     scalar = parse("%a: f32", "%r = arith.negf %a {tag} : f32", "f32")
     assert body_names(rewrite(scalar, rule(lambda x: Rule(arith.negf(x), to=x)))) == ["r.use"]
     assert body_names(rewrite(matmul_with("{tag}"), plain_matmul)) == ["r.use"]
 
 
+def test_a_rebuilt_op_inherits_discardable_attributes():
+    body = f"""%c = arith.constant 0.0 : f32
+        %z = linalg.fill {{other}} ins(%c : f32) outs(%a : {M}) -> {M}
+        %p = linalg.matmul {{lowering_config = "tile"}} ins(%a, %a : {M}, {M}) outs(%z : {M}) -> {M}
+        %r = linalg.add ins(%p, %a : {M}, {M}) outs(%a : {M}) -> {M}"""
+    module = rewrite(parse(f"%a: {M}", body, M), accumulate)
+    assert "linalg.add" not in str(module) and "other" not in str(module)
+    assert 'linalg.matmul {lowering_config = "tile"}' in str(module)
+
+
+def test_cached_indexing_maps_are_not_inherited():
+    @rule
+    def dilate(a, k, o):
+        old = linalg.conv_1d_nwc_wcf(a, k, outs=[o], strides=[2])
+        return Rule(old, to=linalg.conv_1d_nwc_wcf(a, k, outs=[o], dilations=[2]))
+
+    types = [f"tensor<{each}xf32>" for each in ("1x4x1", "2x1x1", "1x2x1")]
+    module = built(lambda a, k, o: linalg.conv_1d_nwc_wcf(a, k, outs=[o], strides=[2]), *types)
+    assert module.operation.verify()
+    generic = str(run_passes(rewrite(module, dilate), "linalg-generalize-named-ops"))
+    assert "d1 + d3 * 2" in generic
+
+
+@pytest.mark.parametrize(
+    "t, constant", [(M, f"dense<2.000000e+00> : {M}"), ("tensor<?xf32>", "2.000000e+00 : f32")]
+)
+def test_a_constant_input_takes_the_element_type(t, constant):
+    double = rule(lambda a: Rule(Neg(a), to=linalg.mul(a, Constant(2), outs=[a])))
+    assert f"value = {constant}" in str(rewrite(built(Neg, t), double))
+
+
+def test_the_window_of_a_pooling_op_has_any_element_type():
+    @rule
+    def again(a, w, o):
+        return Rule(linalg.pooling_nwc_max(a, w, outs=[o]), to=Neg(o))
+
+    a, w, o = "tensor<1x4x1xf32>", "tensor<2xindex>", "tensor<1x3x1xf32>"
+    body = f"%r = linalg.pooling_nwc_max ins(%a, %w : {a}, {w}) outs(%o : {o}) -> {o}"
+    assert body_names(rewrite(parse(f"%a: {a}, %w: {w}, %o: {o}", body, o), again))[0] == "r.neg"
+
+
 def test_an_op_of_ours_lowers_in_a_conversion():
     @rule
     def lower(x):
-        zeros = linalg.fill(arith.constant(None, 0), outs=[tensor.EmptyOp(x.type)])
+        zeros = linalg.fill(arith.constant(None, 0), outs=[generated(tensor.EmptyOp)(x.type, [])])
         return Rule(Neg(x), to=linalg.sub(zeros, x, outs=[x]))
 
     module = built(Neg, M)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import pytest
 from mlir import ir
-from mlir.dialects import affine, arith, cf, linalg, scf, tensor
+from mlir.dialects import affine, arith, builtin, cf, func, gpu, linalg, memref, scf, tensor, vector
 from mlir.ir import Attribute, Type, Value
 from region_dialect import Isolated, Loop, Once, Plain, Yield, parse
 from rule_dialect import Neg, Sub, Use, pattern_set, reasons, rewrite
@@ -22,7 +22,7 @@ from ext_dialects.rewrite import (
     apply_patterns_and_fold_greedily,
     walk_and_apply_patterns,
 )
-from ext_dialects.rules import Constant, Rule, rule
+from ext_dialects.rules import Constant, Rule, generated, rule
 
 pytestmark = [pytest.mark.isolated, pytest.mark.usefixtures("context")]
 
@@ -297,6 +297,219 @@ def test_an_op_that_declares_nothing_has_the_effects_of_its_region():
     assert "'g.plain' may run it later" in reasons(sunk(USE), defer)
 
 
+def walked(module, each):
+    """Why the rule does not match, under a driver that neither folds nor erases dead ops."""
+    before = str(module)
+    with PatternProfile(trace=True) as profile:
+        walk_and_apply_patterns(module, pattern_set(each))
+    assert module.operation.verify()
+    assert any(attempt.matched for attempt in profile.trace) == (str(module) != before)
+    return profile.trace[-1].reason
+
+
+def scratch(t):
+    cell = memref.AllocaOp(ir.Type.parse("memref<i32>"), [], [])
+    return [memref.StoreOp(Constant(0, t), cell, []), memref.LoadOp(cell, [])]
+
+
+def run(t, region):
+    return scf.ExecuteRegionOp([t], regions=[region]).result
+
+
+@pytest.mark.parametrize(
+    "make, then, otherwise, matches",
+    [
+        (lambda t, a: scratch(t), STORE, "", False),
+        (lambda t, a: run(t, a), STORE, USE, False),
+        (lambda t, a: run(t, a), LOAD, STORE, False),
+        (lambda t, a: Sub(run(t, a), run(t, a)), STORE, "", False),
+        (lambda t, a: Sub(run(t, a), run(t, a)), LOAD, "", True),
+        (lambda t, a: run(t, a), STORE, "", True),
+    ],
+)
+def test_an_op_is_taken_over_only_if_its_effects_happen_once(make, then, otherwise, matches):
+    @rule
+    def change(c, t: Type, a: Region, b: Region):
+        return Rule(Neg(scf.IfOp(c, [t], regions=[a, b])), to=make(t, a))
+
+    end = "\n scf.yield %x : i32"
+    module = parse(f"""%o = scf.if %c -> i32 {{ {then} {end} }} else {{ {otherwise} {end} }}
+        %a = "r.neg"(%o) : (i32) -> i32""")
+    reason = walked(module, change)
+    assert not reason if matches else "neither keep nor move" in reason
+    assert str(module).count("memref.store") == (STORE in (then, otherwise))
+
+
+def test_a_moved_region_does_not_stand_for_the_write_of_another_op():
+    @rule
+    def no_init(n, t: Type, a: Region, b: Region):
+        def loop(init):
+            return Loop(n, [init], [t], body=b)
+
+        return Rule(Neg(loop(Once([t], body=a))), to=loop(Constant(0, t)))
+
+    end = '"g.yield"(%x) : (i32) -> ()'
+    module = parse(f"""%o = "g.once"() ({{ {USE} {end} }}) : () -> i32
+        %l = "g.loop"(%n, %o) ({{ ^bb(%i: index, %v: i32): {STORE} {end} }}) : (index, i32) -> i32
+        %a = "r.neg"(%l) : (i32) -> i32""")
+    assert not walked(module, no_init)
+    assert [each for each in body_names(module) if each in ("r.use", "memref.store")] == [
+        "r.use",
+        "memref.store",
+    ]
+
+
+def test_the_region_of_an_op_that_declares_itself_pure_counts():
+    @rule
+    def again(x, t: Type, low: Attribute, high: Attribute, body: Region, i):
+        def extract():
+            return tensor.ExtractOp(tensor.PadOp(t, x, [], [], low, high, regions=[body]), [i])
+
+        return Rule(extract(), to=extract())
+
+    def module(between):
+        return parse(f"""%t = tensor.empty() : tensor<2xi32>
+            %p = tensor.pad %t low[1] high[1] {{ ^bb(%i: index): {LOAD}
+              tensor.yield %l : i32 }} : tensor<2xi32> to tensor<4xi32>
+            {between}
+            %e = tensor.extract %p[%n] : tensor<4xi32>""")
+
+    assert "cannot be moved past 'memref.store'" in walked(module(STORE), again)
+    assert not walked(module(""), again)
+
+
+def test_a_list_holds_ops_with_regions_and_no_results():
+    @rule
+    def two_ifs(c, a: Region, b: Region):
+        halves = [(c, a), (arith.xori(c, Constant(True)), b)]
+        ifs = [scf.IfOp(test, regions=[region, None]) for test, region in halves]
+        return Rule(scf.IfOp(c, regions=[a, b]), to=ifs)
+
+    @rule
+    def around(t: Type, a: Region):
+        ended = a.with_terminator(scf.YieldOp)
+        return Rule(Once([t], body=a), to=[Use([]), scf.ExecuteRegionOp([], regions=[ended])])
+
+    @rule
+    def before_a_value(n, x, t: Type, a: Region):
+        loop = scf.ForOp(n, n, n, regions=[a.with_terminator(scf.YieldOp)])
+        return Rule(Loop(n, [x], [t], body=a), to=[loop, Constant(3)])
+
+    module = parse(BRANCH)
+    assert not walked(module, two_ifs)
+    names = [each for each in body_names(module) if each in ("scf.if", "memref.store", "r.use")]
+    assert names == ["scf.if", "memref.store", "scf.if", "r.use"]
+    module = sunk(STORE)
+    assert not walked(module, around) and "scf.execute_region -> i32" in str(module)
+    body = '^bb(%i: index): "g.yield"() : () -> ()'
+    module = parse(f'%r = "g.loop"(%n, %x) ({{ {body} }}) : (index, i32) -> i8')
+    assert not walked(module, before_a_value) and "arith.constant 3 : i8" in str(module)
+
+
+def test_discardable_attributes_go_with_a_region():
+    hint = "llvm.loop_annotation = #llvm.loop_annotation<mustProgress = true>"
+    body = '^bb(%i: index): "g.yield"() : () -> ()'
+    module = parse(f'"g.loop"(%n) ({{ {body} }}) {{{hint}, tag}} : (index) -> ()')
+    assert not walked(module, lower_loop)
+    loop = module.body.operations[0].entry_block.operations[2]
+    assert isinstance(loop, scf.ForOp) and "tag" in loop.attributes
+    assert "mustProgress = true" in str(loop.attributes["llvm.loop_annotation"])
+    module = parse(f'"g.loop"(%n) ({{ {body} }}) {{unsignedCmp}} : (index) -> ()')
+    assert "has another 'unsignedCmp'" in walked(module, lower_loop)
+
+    @rule
+    def adopt(body: Region):
+        return Rule(generated(builtin.ModuleOp)(regions=[body]), to=Once([], body=body))
+
+    module = parse('builtin.module attributes {gpu.container_module} { "g.yield"() : () -> () }')
+    with PatternProfile(trace=True) as profile:
+        walk_and_apply_patterns(module.body.operations[0], pattern_set(adopt))
+    assert "to be attached to 'builtin.module'" in profile.trace[0].reason
+
+
+def test_discardable_attributes_of_two_ops_must_agree():
+    @rule
+    def join(c, t: Type, a: Region, b: Region):
+        ended = [each.with_terminator(scf.YieldOp) for each in (a, b)]
+        chosen = arith.select(c, Once([t], body=a), Once([t], body=b))
+        return Rule(chosen, to=scf.IfOp(c, regions=ended))
+
+    def module(second):
+        once = '"g.once"() ({ "g.yield"(%x) : (i32) -> () })'
+        return parse(f"""%a = {once} {{tag = 1}} : () -> i32
+            %b = {once} {{tag = {second}}} : () -> i32
+            %s = arith.select %c, %a, %b : i32""")
+
+    assert "has another 'tag'" in walked(module(2), join)
+    assert not walked(agreed := module(1), join) and str(agreed).count("tag = 1") == 3
+
+
+def test_the_generated_constructor_takes_variables():
+    @rule
+    def hide(name: Attribute, t: Type, body: Region):
+        new = generated(func.FuncOp)(name, t, sym_visibility="private", regions=[body])
+        return Rule(generated(func.FuncOp)(name, t, regions=[body]), to=new)
+
+    @rule
+    def stride(n, low: Attribute, high: Attribute, body: Region):
+        def loop(step):
+            return generated(affine.AffineForOp)([], [], [n], [], low, high, step, regions=[body])
+
+        return Rule(loop(1), to=loop(2))
+
+    @rule
+    def flip(condition: Attribute, xs: Sequence[Value], a: Region, b: Region):
+        branch = generated(affine.AffineIfOp)
+        old, new = (branch([], xs, condition, regions=each) for each in ([a, b], [b, a]))
+        return Rule(old, to=new)
+
+    module = ir.Module.parse("func.func @f() attributes {llvm.emit_c_interface} { return }")
+    assert not walked(module, hide)
+    assert "private @f() attributes {llvm.emit_c_interface}" in str(module)
+    module = parse("affine.for %i = 0 to %n {}")
+    assert not walked(module, stride) and "to %arg2 step 2" in str(module)
+    module = parse(f"affine.if affine_set<(i) : (i >= 0)>(%n) {{ {STORE} }} else {{ {USE} }}")
+    assert not walked(module, flip) and body_names(module)[1] == "r.use"
+
+
+@pytest.mark.parametrize(
+    "make, parameters",
+    [
+        (lambda a, r: func.FuncOp(a, a, regions=[r]), "sym_name, function_type, sym_visibility="),
+        (lambda a, r: func.FuncOp(a, ([], []), regions=[r]), "sym_name"),
+        (lambda a, r: affine.AffineForOp(a, a, regions=[r]), "results_, lowerBoundOperands"),
+        (lambda a, r: affine.AffineIfOp(a, regions=[r, None]), "results_"),
+        (lambda a, r: tensor.EmptyOp(a), "result, dynamicSizes"),
+    ],
+)
+def test_a_constructor_that_needs_real_values_points_to_the_generated_one(make, parameters):
+    def function(a: Attribute, r: Region):
+        return Rule(make(a, r), to=[])
+
+    with pytest.raises(TypeError, match=rf"call generated\(\w+\)\({parameters}"):
+        rule(function)
+
+
+@pytest.mark.parametrize(
+    "terminator, reason",
+    [
+        (Yield, "terminator of its own dialect"),
+        (vector.YieldOp, "terminator of its own dialect"),
+        (gpu.TerminatorOp, "expects parent op"),
+        (gpu.BarrierOp, "needs a terminator"),
+        (gpu.YieldOp, ""),
+    ],
+)
+def test_a_terminator_is_checked_before_a_verifier_that_casts_it(terminator, reason):
+    @rule
+    def warp(n, body: Region):
+        new = gpu.WarpExecuteOnLane0Op([], n, 32, [], regions=[body.with_terminator(terminator)])
+        return Rule(Loop(n, [], [], body=body), to=new)
+
+    found = walked(parse('"g.loop"(%n) ({ "g.yield"() : () -> () }) : (index) -> ()'), warp)
+    assert reason in found and bool(found) == bool(reason)
+
+
 def test_a_region_that_the_rule_leaves_out_must_be_empty():
     @rule
     def only_then(a: Region):
@@ -503,6 +716,7 @@ def _many(rs: Sequence[Region]):
         (lambda x, r: Rule(Once([], body=r.with_terminator(Yield)), to=[]), "only for a region"),
         (lambda x, r: Rule(Once([], body=r), to=r.with_terminator("y")), "the class of an op"),
         (lambda x, r: Rule(cf.BranchOp([x], None), to=[]), "has successors"),
+        (lambda x, r: generated(Once), "the class of a stock op"),
         (lambda x, r: rule(_many), "captures one region"),
     ],
 )
