@@ -166,7 +166,9 @@ class _Importer:
         self._defined.add((dialect, base, name))
         reader, lists = self._read_body(op)
         label = f"{_SIGILS[base]}{dialect.name}.{name}"
-        self.losses += [Loss(label, None, f"constraint: does not check {x}") for x in reader.unchecked]
+        self.losses += [
+            Loss(label, None, f"constraint: does not check {x}") for x in reader.unchecked
+        ]
         members = _Members(base)
         if base is Operation:
             _add_op_fields(members, reader, lists)

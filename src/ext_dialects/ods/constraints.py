@@ -66,7 +66,9 @@ _BASES = {
     "ir.FlatSymbolRefAttr": "ir.SymbolRefAttr",
     **dict.fromkeys(("ir.DenseIntElementsAttr", "ir.DenseFPElementsAttr"), "ir.DenseElementsAttr"),
     **dict.fromkeys(("ir.IntegerAttr", "ir.FloatAttr", "ir.DenseElementsAttr"), "ext.TypedAttrOf"),
-    **dict.fromkeys(("quant.UniformQuantizedType", "quant.UniformQuantizedPerAxisType"), "quant.QuantizedType"),
+    **dict.fromkeys(
+        ("quant.UniformQuantizedType", "quant.UniformQuantizedPerAxisType"), "quant.QuantizedType"
+    ),
 }
 _WITH_PART = {
     "ext.AnyTensor": "ext.TensorOf",
@@ -127,11 +129,15 @@ def _merge_values(choices: list[Choice]) -> list[Choice]:
     """`Rank(1)` or `Rank(2)` is `Rank(1, 2)`."""
     merged: dict[object, Choice] = {}
     for choice in choices:
-        listed = re.fullmatch(r"(ext\.(?:Rank|Width|NumElements)\()([-\d, ]+)\)", "".join(choice.conditions[-1:]))
+        listed = re.fullmatch(
+            r"(ext\.(?:Rank|Width|NumElements)\()([-\d, ]+)\)", "".join(choice.conditions[-1:])
+        )
         key = (choice._replace(conditions=choice.conditions[:-1]), listed[1]) if listed else choice
         if listed and key in merged:
             earlier = merged[key].conditions
-            choice = choice._replace(conditions=(*earlier[:-1], f"{earlier[-1][:-1]}, {listed[2]})"))
+            choice = choice._replace(
+                conditions=(*earlier[:-1], f"{earlier[-1][:-1]}, {listed[2]})")
+            )
         merged[key] = choice
     return list(merged.values())
 
@@ -158,6 +164,8 @@ class Constraints:
 
     def write(self, test: Test, is_type: bool, name: str) -> Annotation:
         """`name` is for an alias, if it needs one and the `.td` files have none."""
+        if test == TRUE:
+            return Annotation("ir.Type" if is_type else "ir.Attribute")
         if (test, is_type) not in self._written:
             unknown: list[str] = []
             choices = self._choices(test, is_type, unknown)
@@ -223,7 +231,9 @@ class Constraints:
         if plain in _DERIVED:
             return _DERIVED[plain]
         stock = getattr(ir, plain, None)
-        if plain in _RENAMED or (isinstance(stock, type) and issubclass(stock, ir.Type | ir.Attribute)):
+        if plain in _RENAMED or (
+            isinstance(stock, type) and issubclass(stock, ir.Type | ir.Attribute)
+        ):
             return Test("python", (_RENAMED.get(plain, f"ir.{plain}"),))
         source = self._find_class(plain)
         return Test("python", (source,)) if source else Test("unknown", (f"isa<{plain}>",))
@@ -240,10 +250,14 @@ class Constraints:
         if cls == "ir.TypeAttr":
             # An attribute that is constrained by a type holds one.
             source = inner.source
-        elif cls == "ext.TypedAttrOf" or (cls in _WITH_PART and inner.source not in ("ir.Type", "ir.Attribute")):
+        elif cls == "ext.TypedAttrOf" or (
+            cls in _WITH_PART and inner.source not in ("ir.Type", "ir.Attribute")
+        ):
             source = f"{_WITH_PART[cls]}[{inner.source}]"
         elif inner.source not in ("ir.Type", "ir.Attribute"):
-            family = next((_WITH_PART[x] for x in _ancestors(cls) if x in _WITH_PART), "ir.ShapedType")
+            family = next(
+                (_WITH_PART[x] for x in _ancestors(cls) if x in _WITH_PART), "ir.ShapedType"
+            )
             others += (f"{family}[{inner.source}]",)
         # A constraint in `Annotated` takes the place of the class.
         parts = [*([source] if others and cls != "ir.ShapedType" else []), *others, *conditions]

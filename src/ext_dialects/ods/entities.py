@@ -60,7 +60,9 @@ class Entities:
         self._by_name: dict[str, list[tuple[str, Record]]] = defaultdict(list)
         records = importer.records
         for each in records.all("AttrOrTypeDef"):
-            self._index(each["cppNamespace"] or each["dialect"]["cppNamespace"], each["cppClassName"], each)
+            self._index(
+                each["cppNamespace"] or each["dialect"]["cppNamespace"], each["cppClassName"], each
+            )
         for each in records.all("EnumInfo"):
             self._index(each["cppNamespace"], each["className"], each)
             if each["genSpecializedAttr"]:
@@ -72,9 +74,17 @@ class Entities:
     def find(self, cpp_type: str) -> Record | None:
         """The type, attribute or enum of that C++ name, as seen from the dialect's namespace."""
         wanted = "::" + tidy(cpp_type).strip(":")
-        found = [x for x in self._by_name.get(wanted.rpartition("::")[2], ()) if x[0].endswith(wanted)]
+        found = [
+            x for x in self._by_name.get(wanted.rpartition("::")[2], ()) if x[0].endswith(wanted)
+        ]
         own = "::" + tidy(self._importer.dialect["cppNamespace"] + "::").strip(":")
-        found.sort(key=lambda each: (each[0] != own + wanted, each[0] != wanted, not each[1].is_a("AttrOrTypeDef")))
+        found.sort(
+            key=lambda each: (
+                each[0] != own + wanted,
+                each[0] != wanted,
+                not each[1].is_a("AttrOrTypeDef"),
+            )
+        )
         return found[0][1] if found else None
 
     def is_own(self, record: Record) -> bool:
@@ -137,7 +147,11 @@ class Entities:
         if others := [each for each in dict.fromkeys(names) if each not in (*_TRAITS, "TypedAttr")]:
             losses.append((None, f"traits: {', '.join(others)}"))
         if record["genMnemonicAlias"]:
-            source.members.append(f"\ndef get_alias(self) -> str:\n    return {quoted(record['mnemonic'])}".lstrip("\n" * (not source.members)))
+            source.members.append(
+                f"\ndef get_alias(self) -> str:\n    return {quoted(record['mnemonic'])}".lstrip(
+                    "\n" * (not source.members)
+                )
+            )
         for field, reason_text in losses:
             importer.lose(source, label, field, reason_text)
         module.add(source, has_run=True)
@@ -152,11 +166,16 @@ class Entities:
         source.traits += ["ext.KeptAsText", *["ext.TypedAttrInterface"] * is_typed]
         source.fields, source.members = ["text: str", *["type: ir.Type"] * is_typed], []
 
-    def _declare(self, record: Record, source: ClassSource, losses: list[tuple[str | None, str]]) -> None:
+    def _declare(
+        self, record: Record, source: ClassSource, losses: list[tuple[str | None, str]]
+    ) -> None:
         syntax = syntax_of(record)
         if syntax is None:
             raise _InCpp("its syntax is C++")
-        names = Names.of_fields(Type if is_type(record) else Attribute, [*IMPORTED, "str", "int", "bool", "list", "float"])
+        names = Names.of_fields(
+            Type if is_type(record) else Attribute,
+            [*IMPORTED, "str", "int", "bool", "list", "float"],
+        )
         renamed, defaults = {}, []
         for parameter, name in record["parameters"]:
             if _is_self_type(parameter):
@@ -182,7 +201,9 @@ class Entities:
         if isinstance(parameter, str):
             return self._cpp_type(parameter, name, owner, losses), None
         cpp_type, default = tidy(parameter["cppType"]), parameter["defaultValue"]
-        if (parameter["parser"] or parameter["printer"]) and not parameter.is_a("EnumParameter", "StringRefParameter"):
+        if (parameter["parser"] or parameter["printer"]) and not parameter.is_a(
+            "EnumParameter", "StringRefParameter"
+        ):
             raise _InCpp(f"'{name}' has its syntax in C++")
         inner = re.fullmatch(r"std::optional<(.*)>", cpp_type)
         annotation = self._cpp_type(inner[1] if inner else cpp_type, name, owner, losses)
@@ -195,7 +216,14 @@ class Entities:
             value = self._importer.enums.member(default, found)
         elif re.fullmatch(r".*(\(\)|\{\})|nullptr|std::nullopt", default.strip(), re.DOTALL):
             # What C++ makes with no arguments: zero, empty, or else null.
-            zeros = {"bool": "False", "str": '""', "float": "0.0", "int": "0", "Annotated[int": "0", "list": "[]"}
+            zeros = {
+                "bool": "False",
+                "str": '""',
+                "float": "0.0",
+                "int": "0",
+                "Annotated[int": "0",
+                "list": "[]",
+            }
             value = "None" if inner else zeros.get(re.split(r",|(?<=^list)", annotation)[0], "None")
         else:
             value = plain_value(default)
@@ -203,7 +231,9 @@ class Entities:
             raise _InCpp(f"the default of '{name}' is C++")
         return annotation + " | None" * (value == "None"), value
 
-    def _cpp_type(self, cpp_type: str, name: str, owner: str, losses: list[tuple[str | None, str]]) -> str:
+    def _cpp_type(
+        self, cpp_type: str, name: str, owner: str, losses: list[tuple[str | None, str]]
+    ) -> str:
         cpp_type = tidy(cpp_type)
         if items := re.fullmatch(r"(?:::)?(?:ArrayRef|SmallVector)<(.*)>", cpp_type):
             return f"list[{self._cpp_type(items[1], name, owner, losses)}]"
@@ -218,7 +248,9 @@ class Entities:
         if found and found.is_a("AttrOrTypeDef") and not self.strips_alike(found):
             raise _InCpp(f"'{name}' is written without the name of its class")
         holds_type = is_type(found) if found else bool(re.search("Type(Interface)?$", cpp_type))
-        written = self._importer.constraints.write(Test("isa", (cpp_type,)), holds_type, f"{owner}Parameter")
+        written = self._importer.constraints.write(
+            Test("isa", (cpp_type,)), holds_type, f"{owner}Parameter"
+        )
         if written.unknown:
             if found:
                 raise _InCpp(f"'{name}' is a {cpp_type}")

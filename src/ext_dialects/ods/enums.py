@@ -50,7 +50,9 @@ class Enums:
     def _write(self, info: Record) -> tuple[str, dict[str, str]] | None:
         is_flag, cases = info.is_a("BitEnumBase", "BitEnumAttr"), info["enumerants"]
         width = info["bitwidth"] or 32
-        values = {case: case["value"] % (1 << width) if is_flag else case["value"] for case in cases}
+        values = {
+            case: case["value"] % (1 << width) if is_flag else case["value"] for case in cases
+        }
         groups = [case for case in cases if is_flag and values[case].bit_count() > 1]
         prints_groups = info["printBitEnumPrimaryGroups"]
         if prints_groups:

@@ -123,7 +123,9 @@ class Fields:
         if record.is_a("VariadicRegion", "VariadicSuccessor"):
             result.arity = Arity.VARIADIC
         _, parts = self._importer.constraints.test_of(record)
-        if sized := re.fullmatch(r"hasNItems\(\$_self,(\d{1,9})\)", str(parts[0]) if len(parts) == 1 else ""):
+        if sized := re.fullmatch(
+            r"hasNItems\(\$_self,(\d{1,9})\)", str(parts[0]) if len(parts) == 1 else ""
+        ):
             result.options["blocks"] = sized[1]
         elif parts:
             result.losses.append(f"constraint: does not check for {record['summary']}")
@@ -136,7 +138,9 @@ class Fields:
         if record.name in _PROPERTIES:
             result.arity, result.options = Arity.SINGLE, {}
         else:
-            result.losses.append("constraint: the property is kept as whatever attribute stands for it")
+            result.losses.append(
+                "constraint: the property is kept as whatever attribute stands for it"
+            )
             result.obstacle = "the syntax of the property is C++"
 
     def _read_value(self, record: Record, result: FieldSource, alias: str) -> None:
@@ -148,7 +152,12 @@ class Fields:
             result.obstacle, result.is_nested = "it is a list of lists", True
         self._constrain(record, result, f"{alias}Type")
         found = self._importer.entities.find(record["cppType"] or "")
-        is_stripped = result.arity is Arity.SINGLE and found and found.is_a("TypeDef") and syntax_of(found) != ""
+        is_stripped = (
+            result.arity is Arity.SINGLE
+            and found
+            and found.is_a("TypeDef")
+            and syntax_of(found) != ""
+        )
         self._compare_stripping(result, found if is_stripped else None)
 
     def _compare_stripping(self, result: FieldSource, stripped: Record | None) -> None:
@@ -159,7 +168,9 @@ class Fields:
         if stripped and not (can_strip and self._importer.entities.strips_alike(stripped)):
             result.obstacle = "it is written without the name of its class"
 
-    def _read_attribute(self, record: Record, result: FieldSource, alias: str, is_in_format: bool) -> None:
+    def _read_attribute(
+        self, record: Record, result: FieldSource, alias: str, is_in_format: bool
+    ) -> None:
         importer, bases = self._importer, _bases_of(record)
         result.kind = Kind.ATTRIBUTE
         info = next((each for each in bases if each.is_a("EnumInfo")), None)
@@ -176,10 +187,16 @@ class Fields:
             self._compare_stripping(result, found if is_stripped else None)
             info = found if found and not is_type(found) else None
         core = importer.module.constraint(result.constraint).core
-        if is_in_format and isinstance(core, c.Each) and not result.constraint.endswith(("[ext.I64]]", "StringAttr]")):
+        if (
+            is_in_format
+            and isinstance(core, c.Each)
+            and not result.constraint.endswith(("[ext.I64]]", "StringAttr]"))
+        ):
             # ODS writes each item in full, as MLIR does those of any array.
             result.constraint = f"Annotated[ir.ArrayAttr, ir.ArrayAttr, {result.constraint}]"
-        if any(each.name == "SymbolNameAttr" for each in bases) != (result.ods_name == "sym_name" and result.constraint == "ir.StringAttr"):
+        if any(each.name == "SymbolNameAttr" for each in bases) != (
+            result.ods_name == "sym_name" and result.constraint == "ir.StringAttr"
+        ):
             result.obstacle = "only a string named sym_name is written as a symbol"
         result.constraint = _PLAIN.get(result.constraint, result.constraint)
         result.takes_member = isinstance(core, c.Parametric) and core.cls._description.holds_enum
@@ -200,7 +217,11 @@ class Fields:
         info = cls and (cls["enum"] if cls.is_a("EnumAttr") else cls)
         if cls and info and info.is_a("EnumInfo"):
             if cls is info or importer.entities.is_own(cls):
-                return importer.enums.member(code, info) if cls is info or result.takes_member else None
+                return (
+                    importer.enums.member(code, info)
+                    if cls is info or result.takes_member
+                    else None
+                )
             keywords = (info["separator"] or "").join(map(keyword_of, cases_in(code, info) or ()))
             body = f" {keywords}" if syntax_of(cls) == "$value" else f"<{keywords}>"
             text = f"#{cls['dialect']['name']}<{cls['mnemonic']}{body}>"

@@ -8,7 +8,9 @@ from collections.abc import Collection, Iterator, Mapping
 
 from .source import WIDTH, long_string, quoted
 
-_PIECES = re.compile(r"`[^`]*`|(?<![\w-])type\s*\(\s*\$(\w+)\s*\)|\$(\w+)|[\w-]+(?:<\w+>)?\s*\(|[()]|\s+")
+_PIECES = re.compile(
+    r"`[^`]*`|(?<![\w-])type\s*\(\s*\$(\w+)\s*\)|\$(\w+)|[\w-]+(?:<\w+>)?\s*\(|[()]|\s+"
+)
 
 
 def _unwrapped(text: str) -> Iterator[re.Match[str]]:

@@ -21,7 +21,7 @@ from .enums import Enums
 from .fields import Fields
 from .operations import OpWriter
 from .predicates import tidy
-from .source import ClassSource, ModuleSource, docstring, quoted
+from .source import ClassSource, ModuleSource, docstring, quoted, run
 from .tablegen import Record, Records, read_records
 from .traits import Traits
 
@@ -39,7 +39,7 @@ class Imported(NamedTuple):
 
     def run(self) -> type[Dialect]:
         scope: dict[str, Any] = {"__name__": f"{self.class_name.lower()}_ods"}
-        exec(compile(self.source, f"<{scope['__name__']}>", "exec"), scope)
+        run(self.source, scope)
         dialect: type[Dialect] = scope[self.class_name]
         for name, cls in scope.items():
             is_own = isinstance(cls, type) and cls.__module__ == scope["__name__"]
@@ -107,7 +107,9 @@ class Importer:
                 OpWriter(self, record).write()
         if self.has_unknown or self._parses_by_hand():
             source.keywords.append("keeps_unknown=True")
-            self.lose(source, self.name, None, "syntax: a type or attribute with no class is kept as text")
+            self.lose(
+                source, self.name, None, "syntax: a type or attribute with no class is kept as text"
+            )
         for flag, reason in _DIALECT_HOOKS.items():
             if dialect[flag]:
                 self.lose(source, self.name, None, reason)
@@ -118,9 +120,10 @@ class Importer:
         """Whether C++ may read types or attributes that the records do not list."""
         dialect = self.dialect
         for cls, sort in (("Type", "Type"), ("Attr", "Attribute")):
-            own = [x for x in self.records.all(f"Dialect{cls}") if x["dialect"] is dialect or not x["dialect"]]
-            is_default = dialect[f"useDefault{sort}PrinterParser"]
-            if bool(is_default) != any(each["dialect"] is dialect for each in own):
+            own = [x for x in self.records.all(f"Dialect{cls}") if x["dialect"] is dialect]
+            if bool(dialect[f"useDefault{sort}PrinterParser"]) != bool(own):
+                return True
+            if cls == "Type" and not all(each.is_a("TypeDef") for each in own):
                 return True
         return False
 
@@ -152,4 +155,6 @@ def import_dialect(
             f"MLIR has its own '{dialect['name']}', so '{path}' needs another name; give one with "
             "name=, or to ext-opt with --dialect-name"
         )
-    return Importer(records, dialect, dialect["name"] if name is None else name).run(Path(path).name)
+    return Importer(records, dialect, dialect["name"] if name is None else name).run(
+        Path(path).name
+    )

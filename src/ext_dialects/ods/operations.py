@@ -40,7 +40,9 @@ class OpWriter:
         self._label = f"{importer.name}.{record['opName']}"
         name = record.name.partition("_")[2] or record.name
         name = f"{camel_case(record['opName'])}Op" if record.is_anonymous else name
-        self._source = ClassSource(self._module.names.take(name), f"{importer.class_name}.Operation")
+        self._source = ClassSource(
+            self._module.names.take(name), f"{importer.class_name}.Operation"
+        )
         self._fields: list[FieldSource] = []
 
     def write(self) -> None:
@@ -56,7 +58,9 @@ class OpWriter:
                 return
             traits = self._traits_that_hold(traits, unknown)
             if error := self._attempt(traits, syntax):
-                self._lose(None, f"syntax: it is generic, since {error.removeprefix('assembly_format: ')}")
+                self._lose(
+                    None, f"syntax: it is generic, since {error.removeprefix('assembly_format: ')}"
+                )
                 self._attempt(traits, None)
                 source.members.insert(0, formats.assignment(PENDING_FORMAT, syntax or ""))
         self._report(unknown)
@@ -112,7 +116,11 @@ class OpWriter:
         ]
         source.members = [] if syntax is None else [formats.assignment("assembly_format", syntax)]
         if len(results) > 1 and any(each.ods_name for each in results):
-            names = "" if all(x.name == x.ods_name for x in results) else ", ".join(quoted(x.ods_name) for x in results)
+            names = (
+                ""
+                if all(x.name == x.ods_name for x in results)
+                else ", ".join(quoted(x.ods_name) for x in results)
+            )
             source.members.append(f"get_asm_result_names = result_names({names})")
         return self._module.attempt(source)
 
@@ -120,9 +128,17 @@ class OpWriter:
         operands = {quoted(each.name) for each in self._fields if each.kind is Kind.OPERAND}
         for trait in traits:
             names = re.findall(r'"\w+"', trait)
-            if trait.startswith("ext.AllTypesMatch") and quoted(result.name) in names and operands & {*names}:
+            if (
+                trait.startswith("ext.AllTypesMatch")
+                and quoted(result.name) in names
+                and operands & {*names}
+            ):
                 return True
-            if trait.startswith("ext.TypesMatchWith") and names[0] in operands and names[1] == quoted(result.name):
+            if (
+                trait.startswith("ext.TypesMatchWith")
+                and names[0] in operands
+                and names[1] == quoted(result.name)
+            ):
                 return True
         constraint = self._module.constraint(result.constraint)
         return result.arity is Arity.SINGLE and constraint.is_determined(constraint.variables())

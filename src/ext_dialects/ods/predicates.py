@@ -181,7 +181,10 @@ _METHODS = {
     "isBF16": _python("ext.BF16"),
     "isTF32": _python("ir.FloatTF32Type"),
     **{f"isF{width}": _python(f"ext.F{width}") for width in (16, 32, 64)},
-    **{f"isF{n}": _joined("and", [_python("ext.AnyFloat"), _condition("Width", str(n))]) for n in (80, 128)},
+    **{
+        f"isF{n}": _joined("and", [_python("ext.AnyFloat"), _condition("Width", str(n))])
+        for n in (80, 128)
+    },
     "isSignlessIntOrIndex": _python("ext.AnySignlessInteger", "ext.Index"),
     "isIntOrIndex": _python("ext.AnyInteger", "ext.Index"),
     "isIntOrFloat": _python("ext.AnyInteger", "ext.AnyFloat"),
@@ -202,7 +205,10 @@ _READERS: dict[str, Callable[[re.Match[str]], Test]] = {
         match["method"]
     ],
     rf"!{_OF}\.getValue\(\)\.isNegative\(\)": lambda _: _condition("Number", "min=0"),
-    **{_OF + call + _COMPARED: functools.partial(_compared, name) for call, name in _MEASURES.items()},
+    **{
+        _OF + call + _COMPARED: functools.partial(_compared, name)
+        for call, name in _MEASURES.items()
+    },
     rf"is_contained\({_LIST},{_OF}\.getInt\(\)\)": lambda match: _condition(
         "Number", *_numbers(match["list"])
     ),

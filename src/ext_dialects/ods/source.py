@@ -17,7 +17,18 @@ from ..definition.constraints import Constraint
 from ..exchange.names import Names
 
 WIDTH = 100
-IMPORTED = ("Annotated", "Any", "Sequence", "T", "TypeAlias", "TypeVar", "enum", "ext", "ir", "quant")
+IMPORTED = (
+    "Annotated",
+    "Any",
+    "Sequence",
+    "T",
+    "TypeAlias",
+    "TypeVar",
+    "enum",
+    "ext",
+    "ir",
+    "quant",
+)
 _ALIAS = re.compile(r"\w+: TypeAlias = ")
 _PRELUDE = """
 import enum
@@ -31,6 +42,11 @@ T = TypeVar("T")
 """
 
 
+def run(source: str, scope: dict[str, Any]) -> None:
+    # Without this module's lazy annotations.
+    exec(compile(source, f"<{scope['__name__']}>", "exec", dont_inherit=True), scope)
+
+
 def quoted(text: str) -> str:
     """A literal, in double quotes where it can be."""
     literal = repr(text)
@@ -39,7 +55,9 @@ def quoted(text: str) -> str:
 
 def long_string(text: str) -> str:
     """A literal in triple quotes, for a line of a class body."""
-    escaped = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text.replace("\\", "\\\\"))
+    escaped = "".join(
+        c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text.replace("\\", "\\\\")
+    )
     lines = re.sub(r'"(?=""|"?$)', r'\\"', escaped).split("\n")
     return "\n".join([f'"""{lines[0]}', *lines[1:], '"""']) if lines[1:] else f'"""{lines[0]}"""'
 
@@ -78,8 +96,13 @@ class ClassSource:
         traits = [call("traits=[", self.traits, indent=5)] if self.traits else []
         head = call(f"class {self.name}(", [self.base, *self.keywords, *traits], ":")
         notes = (
-            textwrap.fill(" ".join(filter(str.isprintable, each.split())), WIDTH - 4,
-                          initial_indent="# - ", subsequent_indent="#   ", break_on_hyphens=False)
+            textwrap.fill(
+                " ".join(filter(str.isprintable, each.split())),
+                WIDTH - 4,
+                initial_indent="# - ",
+                subsequent_indent="#   ",
+                break_on_hyphens=False,
+            )
             for each in self.notes
         )
         missing = ["# Only in C++:", *notes] if self.notes else []
@@ -94,7 +117,7 @@ class ModuleSource:
         self.names = Names([*IMPORTED, "result_names", *dir(builtins)], prefix="The")
         self._statements: list[object] = []
         self._scope: dict[str, Any] = {"__name__": "trial"}
-        exec(_PRELUDE, self._scope)
+        run(_PRELUDE, self._scope)
         self.constraint = functools.cache(self._read_constraint)
 
     def evaluate(self, source: str) -> Any:
@@ -113,7 +136,7 @@ class ModuleSource:
     def attempt(self, statement: object) -> str | None:
         """Runs it without keeping it, and returns why it fails, if it does."""
         try:
-            exec(str(statement), self._scope)
+            run(str(statement), self._scope)
         except (TypeError, ValueError) as error:
             # Without the name of the class, and the excerpt of a format.
             return re.sub(r"^\w+( \('.*?'\))?: ", "", str(error).partition("\n")[0])
@@ -121,13 +144,15 @@ class ModuleSource:
 
     def add(self, statement: object, has_run: bool = False) -> None:
         if not has_run:
-            exec(str(statement), self._scope)
+            run(str(statement), self._scope)
         self._statements.append(statement)
 
     def text(self, title: str) -> str:
         runs = itertools.groupby(map(str, self._statements), lambda x: bool(_ALIAS.match(x)))
-        body = "\n\n\n".join(("\n" if are_aliases else "\n\n\n").join(run) for are_aliases, run in runs)
-        used = set(_global_names(compile(body, title, "exec")))
+        body = "\n\n\n".join(
+            ("\n" if are_aliases else "\n\n\n").join(run) for are_aliases, run in runs
+        )
+        used = set(_global_names(compile(body, "<ods>", "exec", dont_inherit=True)))
         typing = [each for each in ("Annotated", "Any", "TypeAlias") if each in used]
         typing += ["TypeVar"] * ("T" in used)
         groups = [

@@ -86,7 +86,9 @@ def read_records(path: Path, include_dirs: Iterable[Path]) -> Records:
     directories = filter(None, (path.parent, *include_dirs, mlir_includes()))
     command = [str(tool), "--dump-json", *(f"-I={os.fspath(each)}" for each in directories)]
     try:
-        done = subprocess.run(command, input=text.encode(), capture_output=True, timeout=_TIME_LIMIT)
+        done = subprocess.run(
+            command, input=text.encode(), capture_output=True, timeout=_TIME_LIMIT
+        )
     except subprocess.TimeoutExpired:
         raise TableGenError(f"TableGen took over {_TIME_LIMIT} s on '{path}'") from None
     if done.returncode:

@@ -128,7 +128,9 @@ class Traits:
         ]
         return written or ["ext.NoMemoryEffect"] * bool(traits)
 
-    def _with_arguments(self, trait: Record, op: Record, fields: list[FieldSource]) -> list[str] | None:
+    def _with_arguments(
+        self, trait: Record, op: Record, fields: list[FieldSource]
+    ) -> list[str] | None:
         by_name = {each.ods_name: each for each in fields}
         if trait.is_a("AllTypesMatch"):
             return _same_types([by_name.get(name) for name in trait["values"]])
@@ -140,7 +142,9 @@ class Traits:
                 return None if transform is None else _same_types([source, target])
             if source and target and source.kind is not Kind.ATTRIBUTE:
                 return [f"ext.TypesMatchWith({_names([source, target])}, {quoted(transform)})"]
-        if named := re.fullmatch(r"(HasParent|SingleBlockImplicitTerminator)<(.*)>", cpp_name(trait)):
+        if named := re.fullmatch(
+            r"(HasParent|SingleBlockImplicitTerminator)<(.*)>", cpp_name(trait)
+        ):
             others = [self._find_op(each, op) for each in named[2].split(",")]
             if None not in others:
                 return [f"ext.{named[1]}({', '.join(quoted(x) for x in others if x)})"]
@@ -153,7 +157,9 @@ class Traits:
         for depth in range(0 if cpp_class.strip().startswith("::mlir") else len(scopes), -1, -1):
             if op := self._ops.get("::".join([*scopes[:depth], name])):
                 is_own = op["opDialect"] is self._importer.dialect
-                return f"{self._importer.name if is_own else op['opDialect']['name']}.{op['opName']}"
+                return (
+                    f"{self._importer.name if is_own else op['opDialect']['name']}.{op['opName']}"
+                )
         return _STOCK_OPS.get(name)
 
     def _marker(self, trait: Record) -> list[str]:
@@ -174,7 +180,11 @@ class Traits:
         results = [each for each in fields if each.kind is Kind.RESULT]
         first = next((x for x in fields if (x.kind, x.arity) == (Kind.OPERAND, Arity.SINGLE)), None)
         is_inferred = "InferTypeOpInterface" in self._importer.records and first and results
-        if not is_inferred or "SameOperandsAndResultType" not in names or "InferTypeOpInterface" in names:
+        if (
+            not is_inferred
+            or "SameOperandsAndResultType" not in names
+            or "InferTypeOpInterface" in names
+        ):
             return []
         return _same_types([first, *results]) or []
 
