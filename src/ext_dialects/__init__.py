@@ -1,7 +1,7 @@
 """Define MLIR dialects in Python, and run MLIR's passes on them."""
 
-from . import ods as ods
 from . import assembly, display  # noqa: F401 (they give classes their syntax and their looks)
+from . import ods as ods
 from ._native import VerifyError
 from .assembly.text import KeptAsText
 from .definition.aliases import (

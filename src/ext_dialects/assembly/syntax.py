@@ -37,6 +37,8 @@ class Syntax(Trait):
 
         check_names(op)
         self._format = _checked(op, check_op_format)
+        if self._format is not None and "-" in op.full_name:
+            raise op.error("assembly_format: MLIR reads a name with a hyphen only in generic form")
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         if self._format is not None:

@@ -14,7 +14,7 @@ from mlir import ir
 from .. import _native
 from .._native._module import opt as native
 from .errors import AlreadyReported, ToolError, report, report_exception
-from .extensions import Extensions, find_named, with_installed
+from .extensions import Extensions, find_named, import_ods, with_installed
 from .inputs import read_input
 from .options import parse_options, write_help
 from .pipeline import process
@@ -72,12 +72,16 @@ class _Output:
 
 
 def _run(options: Namespace) -> bool:
-    named = find_named(options.dialect)
     output = _Output(options.output)
+    if options.emit_python:
+        output.write(_write_python(options).encode())
+        output.commit()
+        return True
+    named = find_named(options)
     if options.help:
         print(write_help(with_installed(named).passes))
         return True
-    if options.emit_irdl or options.emit_markdown:
+    if options.describes:
         output.write(_describe(named, options).encode())
     elif not _optimize(with_installed(named), options, output):
         return False
@@ -85,9 +89,16 @@ def _run(options: Namespace) -> bool:
     return True
 
 
+def _write_python(options: Namespace) -> str:
+    if len(options.dialect) != 1 or not options.dialect[0].endswith(".td"):
+        raise ToolError("--emit-python needs exactly one --dialect, which is a .td file")
+    imported = import_ods(options.dialect[0], options)
+    for loss in imported.losses:
+        report(loss, "warning")
+    return imported.source
+
+
 def _describe(named: Extensions, options: Namespace) -> str:
-    if options.emit_irdl and options.emit_markdown:
-        raise ToolError("--emit-irdl cannot be used with --emit-markdown")
     if not named.dialects:
         raise ToolError("name the dialect to describe with --dialect")
     if options.emit_markdown:
@@ -95,15 +106,24 @@ def _describe(named: Extensions, options: Namespace) -> str:
 
         return write_reference(named.dialects, named.passes)
 
-    from ..irdl.exporting import export
-
+    if options.emit_ods and len(named.dialects) > 1:
+        names = ", ".join(repr(each.name) for each in named.dialects)
+        raise ToolError(f"--emit-ods writes one dialect, but got {names}")
+    result: object
     try:
-        module, losses = export(named.dialects)
+        if options.emit_ods:
+            from ..ods.exporting import export as export_ods
+
+            result, losses = export_ods(named.dialects[0])
+        else:
+            from ..irdl.exporting import export
+
+            result, losses = export(named.dialects)
     except ValueError as error:
         raise ToolError(str(error)) from None
     for loss in losses:
         report(loss, "warning")
-    return str(module)
+    return str(result)
 
 
 def _optimize(extensions: Extensions, options: Namespace, output: _Output) -> bool:

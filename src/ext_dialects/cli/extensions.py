@@ -6,10 +6,11 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Iterable
+from argparse import Namespace
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from mlir import ir
 
@@ -18,6 +19,9 @@ from ..dialect.loading import with_dependencies
 from ..passes import Pass
 from .errors import AlreadyReported, MLIRError, ToolError, report, report_exception
 from .inputs import read_input
+
+if TYPE_CHECKING:
+    from ..ods.importing import Imported
 
 ENTRY_POINT_GROUP = "ext_dialects.dialects"
 
@@ -43,10 +47,10 @@ class Extensions:
         return {each.name for dialect in self.dialects for each in with_dependencies(dialect)}
 
 
-def find_named(sources: Iterable[str]) -> Extensions:
+def find_named(options: Namespace) -> Extensions:
     found = Extensions()
-    for source in sources:
-        if not found.add(_read(source)):
+    for source in options.dialect:
+        if not found.add(_read_ods(source, options) if source.endswith(".td") else _read(source)):
             raise ToolError(f"'{source}' defines no dialect and no pass")
     return found
 
@@ -129,6 +133,23 @@ def _import_path(path: Path) -> ModuleType:
 def _is_found_as(name: str, file: Path) -> bool:
     spec = importlib.util.find_spec(name) if name.isidentifier() and name != "__main__" else None
     return bool(spec and spec.origin and Path(spec.origin).resolve() == file.resolve())
+
+
+def import_ods(path: str, options: Namespace) -> Imported:
+    from ..ods.importing import import_dialect
+
+    try:
+        return import_dialect(path, options.include_dirs, options.dialect_name)
+    except ValueError as error:
+        raise ToolError(str(error)) from None
+
+
+def _read_ods(path: str, options: Namespace) -> type[Dialect]:
+    imported = import_ods(path, options)
+    if count := len(imported.losses):
+        message = f"'{path}' has C++ that is not run, in {count} places; --emit-python lists them"
+        report(message, "warning")
+    return imported.run()
 
 
 def _read_irdl(path: str) -> list[type[Dialect]]:

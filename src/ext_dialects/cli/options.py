@@ -16,6 +16,8 @@ _SWITCHES = {
     "emit-bytecode": "write bytecode instead of text",
     "emit-irdl": "write the IRDL of each --dialect, and read no input",
     "emit-markdown": "write the reference of each --dialect, and read no input",
+    "emit-ods": "write the TableGen of the one --dialect, and read no input",
+    "emit-python": "write the one --dialect, a .td file, as a Python module, and read no input",
     "list-passes": "list the passes, and exit",
     "mlir-disable-threading": "run on one thread",
     "mlir-pass-statistics": "print the passes' statistics",
@@ -82,8 +84,17 @@ def _make_parser() -> _Parser:
         action="append",
         default=[],
         metavar="SOURCE",
-        help="a Python file or package, a module's name, or an IRDL file; may be repeated",
+        help="a Python file or package, a module's name, or an IRDL or .td file; may be repeated",
     )
+    add(
+        "-I",
+        dest="include_dirs",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="where the includes of a .td file are; may be repeated",
+    )
+    add("--dialect-name", metavar="NAME", help="loads the one .td file under this namespace")
     add("--pass-pipeline", "-p", metavar="TEXT", help="such as 'builtin.module(func.func(cse))'")
     add(
         "--split-input-file",
@@ -140,6 +151,8 @@ def parse_options(arguments: Sequence[str]) -> argparse.Namespace:
             inputs += remaining
         elif argument == "-" or not argument.startswith("-"):
             inputs.append(argument)
+        elif argument.startswith("-I") and name != "I":
+            flags.append(f"-I={argument[2:]}")
         elif name not in parser.flags:
             passes.append((name, value))
         else:
@@ -156,6 +169,13 @@ def parse_options(arguments: Sequence[str]) -> argparse.Namespace:
         raise ToolError(
             f"--pass-pipeline cannot be used with a pass flag, such as --{passes[0][0]}"
         )
+    kinds = ("irdl", "markdown", "ods", "python")
+    emitted = [f"--emit-{kind}" for kind in kinds if getattr(options, f"emit_{kind}")]
+    if len(emitted) > 1:
+        raise ToolError(f"{emitted[0]} cannot be used with {emitted[1]}")
+    options.describes = bool(emitted)
+    if options.dialect_name is not None and sum(x.endswith(".td") for x in options.dialect) != 1:
+        raise ToolError("--dialect-name needs exactly one --dialect that is a .td file")
     if options.mlir_print_ir_after_change and options.mlir_print_ir_after_failure:
         raise ToolError("the IR can be printed only after a change or only after a failure")
     return options

@@ -33,6 +33,13 @@ def _inherited_descriptions(cls: type) -> list[Any]:
     ]
 
 
+def own_members(body: type) -> dict[str, Any]:
+    """What its class statement defines, without what Python gives every class."""
+    given = ("__module__", "__dict__", "__weakref__", "__doc__", "__firstlineno__")
+    given_too = ("__annotat", "__static_attributes__", "__classdictcell__")
+    return {k: v for k, v in vars(body).items() if k not in given and not k.startswith(given_too)}
+
+
 class Description:
     """A class with no `name` is a template, which only passes on its fields."""
 
@@ -61,13 +68,9 @@ class Description:
         self.own_fields: dict[str, Field] = {}
         self._fields: tuple[Field, ...] | None = None
         self._scope: Scope | None = None
+        self._body: type = cls
         self._values = vars(cls).copy()
-        if traits is not None and not isinstance(traits, Iterable):
-            raise self.error(f"traits= must be a list, but got {traits!r}")
-        try:
-            self.own_traits = [to_trait(trait) for trait in traits or ()]
-        except TypeError as error:
-            raise self.error(str(error)) from None
+        self.own_traits = self._read_traits(traits)
         self.traits: list[Trait] = []
         """With the inherited and implied ones. Empty for a template."""
 
@@ -84,6 +87,38 @@ class Description:
         if self.name is not None:
             assert self.dialect
             self.dialect._register(self)
+
+    def amend(self, body: type, traits: Iterable[object] | None = None) -> None:
+        """Adds the members and fields of `body` as if the class statement had them, or raises and
+        changes nothing. No context may have loaded the class."""
+        cls = self.cls
+        self.fields  # noqa: B018
+        state, members = vars(self).copy(), vars(cls).copy()
+        try:
+            self._body, self._values = body, vars(body).copy()
+            self.own_traits = [*self.own_traits, *self._read_traits(traits)]
+            for name, member in own_members(body).items():
+                setattr(cls, name, member)
+            vars(self).pop("get", None)
+            self._read_fields(is_final=True)
+        except BaseException as error:
+            self.__dict__ = state
+            for name in vars(cls).keys() - members.keys():
+                delattr(cls, name)
+            for name, member in members.items():
+                if vars(cls).get(name) is not member:
+                    setattr(cls, name, member)
+            if isinstance(error, Unresolved):
+                raise NameError(str(error)) from None
+            raise
+
+    def _read_traits(self, traits: Iterable[object] | None) -> list[Trait]:
+        if traits is not None and not isinstance(traits, Iterable):
+            raise self.error(f"traits= must be a list, but got {traits!r}")
+        try:
+            return [to_trait(trait) for trait in traits or ()]
+        except TypeError as error:
+            raise self.error(str(error)) from None
 
     @property
     def fields(self) -> tuple[Field, ...]:
@@ -199,7 +234,7 @@ class Description:
         return f"{self.dialect.DIALECT_NAMESPACE}.{name}"
 
     def _evaluate(self, text: str) -> object:
-        self._scope = self._scope or Scope(self.cls)
+        self._scope = self._scope or Scope(self._body)
         return self._scope.evaluate(text)
 
     def _read_own_fields(self, is_final: bool) -> dict[str, Field]:
@@ -207,7 +242,7 @@ class Description:
         cache = self.dialect._field_cache if self.dialect else {}
         fields = {}
         kw_only = False
-        for name, annotation in self.cls.__annotations__.items():
+        for name, annotation in self._body.__annotations__.items():
             if name in _OPTIONS or (type(annotation) is str and _CLASS_VARIABLE.match(annotation)):
                 continue
             try:
@@ -275,7 +310,7 @@ class Description:
             if base._fields is None:
                 base.fields_or_unresolved(is_final)
             fields.update(base.own_fields)
-        self.own_fields = self._read_own_fields(is_final)
+        self.own_fields = self.own_fields | self._read_own_fields(is_final)
         fields.update(self.own_fields)
         self._fields = tuple(fields.values())
         try:

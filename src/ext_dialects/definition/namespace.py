@@ -19,6 +19,7 @@ class Namespace:
     attributes: ClassVar[list[Any]]
 
     _properties: ClassVar[bool]
+    _was_loaded: ClassVar[bool] = False
     _dependencies: ClassVar[list[Any]]
     """Dialect classes, and names of stock dialects."""
     _field_cache: ClassVar[dict[object, Field]]

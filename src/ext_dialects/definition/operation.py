@@ -45,7 +45,8 @@ class OpDescription(Description):
     hooks = frozenset((*_HOOKS, "assembly_format", "get_asm_result_names"))
 
     # The name of the dialect comes before it in any text, so it may begin with a digit.
-    _name_pattern = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_$.]*")
+    # A hyphen can stand only in the generic form, which quotes the name.
+    _name_pattern = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_$.-]*")
 
     type_copies: tuple[TypeCopy, ...] = ()
 
@@ -75,6 +76,7 @@ class OpDescription(Description):
 
     def _prepare(self) -> None:
         """A result that may be left out is inferred if a trait ties it to operands."""
+        self.type_copies = ()
         for each in (*self.bases, self):
             for trait in each.own_traits:
                 self.type_copies += tuple(trait._type_copies(self))

@@ -18,7 +18,7 @@ from ..runtime.callbacks import check_class
 from . import loading
 
 _NAMESPACE = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
-_HOOKS = frozenset(
+HOOKS = frozenset(
     (
         "get_canonicalization_patterns",
         "materialize_call_conversion",
@@ -97,7 +97,7 @@ class Dialect(Namespace):
         super().__init_subclass__(**kwargs)
         _check_namespace(cls, name)
         assert name
-        check_class(cls, _HOOKS)
+        check_class(cls, HOOKS)
         cls.DIALECT_NAMESPACE = cls.name = name
         _check_version(cls, version)
         cls._version = version

@@ -104,6 +104,7 @@ def _open_dialect(dialect: Any, context: ir.Context) -> _native.DialectHandle:
             "this Context; load it in a fresh one"
         )
     handle, is_new = opened
+    dialect._was_loaded = True
     if is_new:
         for name in dialect._dependencies:
             if isinstance(name, str):

@@ -18,9 +18,9 @@ from ..definition.operation import OpDescription
 from ..definition.regions import RegionShape
 from ..dialect import Dialect
 from ..dialect.loading import descriptions_of, with_dependencies
+from ..exchange.losses import IRDLWarning, Loss
 from ..traits.user import VERIFIERS
 from .constraints import ConstraintWriter
-from ..exchange.losses import IRDLWarning, Loss
 
 _NAME = re.compile(r"(?!.*__)[a-z][a-z0-9_]*")
 _NAME_RULE = "an IRDL name has only lowercase letters, digits, and single underscores after those"

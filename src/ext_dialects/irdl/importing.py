@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import keyword
 import re
 import warnings
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from mlir import ir
 
 from ..definition import constraints as c
 from ..definition import markers
-from ..definition.operation import OpDescription, Operation
+from ..definition.operation import Operation
 from ..definition.parametric import Attribute, Type
 from ..dialect import Dialect
 from ..exchange.losses import IRDLWarning, Loss

@@ -52,14 +52,18 @@ def python_from_ods(
     return imported.source
 
 
-def extend(target: type, *, traits: Iterable[object] = ()) -> Callable[[_Class], _Class]:
+def extend(target: _Class, *, traits: Iterable[object] = ()) -> Callable[[type], _Class]:
     """Decorates a class whose methods and fields are added to a dialect, or to one of its classes.
 
-    That holds in each context that loads the dialect afterwards.
+    It must come before the dialect is first loaded. The decorator returns `target`.
     """
-    from .extending import extender
+    from .extending import add_body
 
-    return extender(target, traits)
+    def decorate(body: type) -> _Class:
+        add_body(target, body, traits)
+        return target
+
+    return decorate
 
 
 def to_ods(dialect: type[Dialect]) -> str:

@@ -92,7 +92,7 @@ class Entities:
 
     def find_class(self, cpp_type: str) -> str | None:
         record = self.find(cpp_type)
-        return record and self.annotation_of(record)
+        return self.annotation_of(record) if record else None
 
     def annotation_of(self, record: Record) -> str | None:
         if record.is_a("EnumInfo"):

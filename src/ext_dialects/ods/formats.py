@@ -35,7 +35,7 @@ def variables_in(text: str) -> set[str | None]:
 
 
 def adapt(text: str, names: Mapping[str, str], in_full: Collection[str] = ()) -> str:
-    """On one line, with Python's `names`. The variables `in_full` keep the names of their classes."""
+    """On one line, with Python's `names`. Those `in_full` keep the names of their classes."""
     qualified = {piece.start() for piece in _unwrapped(text) if _variable(piece) in in_full}
 
     def replace(piece: re.Match[str]) -> str:

@@ -9,15 +9,13 @@ from ..definition.fields import Arity, Kind
 from ..definition.operation import Operation
 from ..exchange.names import Names, camel_case
 from . import formats
+from .extending import PENDING_FORMAT
 from .fields import FieldSource
 from .source import IMPORTED, ClassSource, docstring, quoted
 from .tablegen import Record
 
 if TYPE_CHECKING:
     from .importing import Importer
-
-PENDING_FORMAT = "pending_format"
-"""The member that holds a format until what it needs is supplied."""
 
 # In the order of the arguments of a builder in C++.
 _LISTS = {
@@ -89,6 +87,9 @@ class OpWriter:
             if each.obstacle and each.variable in written:
                 self._lose(each.name, f"syntax: it is generic, since {each.obstacle}")
                 return None
+        if not any(each.kind is Kind.OPERAND for each in self._fields):
+            # ODS prints a space for them all the same.
+            text = re.sub(r"^\s*operands\b", "` `", text)
         names = {each.ods_name: each.name for each in self._fields}
         return formats.adapt(text, names, [each.variable for each in self._fields if each.in_full])
 

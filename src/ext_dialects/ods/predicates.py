@@ -170,6 +170,8 @@ def _inside(match: re.Match[str]) -> Test:
 _OF = r"(?P<of>.+)"
 _COMPARED = r"(?P<operator>[=!<>]=|[<>])(?P<number>-?\d{1,18})"
 _LIST = r"(?:ArrayRef<int64_t>\()?\{(?P<list>(?:-?\d{1,18},?)*)\}\)?"
+_EACH = rf"\[&?\]\(auto v\)\{{return v{_COMPARED};\}}\)"
+_LAMBDA = r"(?P<name>[\w$]+)\)\{return ?(?P<body>.*);\}"
 _MEASURES = {
     r"\.getRank\(\)": "Rank",
     r"\.(?:getNumElements|size)\(\)": "NumElements",
@@ -213,15 +215,11 @@ _READERS: dict[str, Callable[[re.Match[str]], Test]] = {
         "Number", *_numbers(match["list"])
     ),
     rf"{_OF}\.getShape\(\)=={_LIST}": _shape,
-    rf"all_of\({_OF}\.getShape\(\),\[&?\]\(auto v\)\{{return v{_COMPARED};\}}\)": functools.partial(
-        _compared, "Dimensions"
-    ),
-    rf"all_of\({_OF}\.asArrayRef\(\),\[&?\]\(auto v\)\{{return v{_COMPARED};\}}\)": functools.partial(
-        _compared, "Number"
-    ),
-    rf"\[\]\((?:::)?Type (?P<name>[\w$]+)\)\{{return ?(?P<body>.*);\}}\({_OF}\)": _inside,
-    r"all_of\((?P<of>[^,]+),\[&\]\((?:::)?Attribute (?P<name>[\w$]+)\)\{return ?(?P<body>.*);\}\)": (
-        lambda match: Test("each", (_inside(match),))
+    rf"all_of\({_OF}\.getShape\(\),{_EACH}": functools.partial(_compared, "Dimensions"),
+    rf"all_of\({_OF}\.asArrayRef\(\),{_EACH}": functools.partial(_compared, "Number"),
+    rf"\[\]\((?:::)?Type {_LAMBDA}\({_OF}\)": _inside,
+    rf"all_of\((?P<of>[^,]+),\[&\]\((?:::)?Attribute {_LAMBDA}\)": lambda match: Test(
+        "each", (_inside(match),)
     ),
 }
 _ATOMS = [(re.compile(pattern), read) for pattern, read in _READERS.items()]

@@ -153,7 +153,7 @@ class ModuleSource:
             ("\n" if are_aliases else "\n\n\n").join(run) for are_aliases, run in runs
         )
         used = set(_global_names(compile(body, "<ods>", "exec", dont_inherit=True)))
-        typing = [each for each in ("Annotated", "Any", "TypeAlias") if each in used]
+        typing: list[str] = [each for each in ("Annotated", "Any", "TypeAlias") if each in used]
         typing += ["TypeVar"] * ("T" in used)
         groups = [
             ["import enum"] * ("enum" in used)

@@ -46,11 +46,12 @@ _IMPLICIT = {
 }
 _EFFECTS = {"Read": "MemRead", "Write": "MemWrite", "Allocate": "MemAlloc", "Free": "MemFree"}
 _STOCK_OPS = {"ModuleOp": "builtin.module", "func::FuncOp": "func.func"}
+_SHAPED = r"cast<:*(Shaped|(Ranked)?Tensor|Vector|MemRef|Complex)Type>\(\$_self\)"
 _TRANSFORMS = {
     r"\$_self": "",
     r"[\w:]*getI1SameShape\(\$_self\)": "i1_same_shape",
-    r"cast<:*ShapedType>\(\$_self\)\.clone\(:*IntegerType::get\(\$_self\.getContext\(\),1\)\)": "i1_same_shape",
-    r"cast<:*(Shaped|(Ranked)?Tensor|Vector|MemRef|Complex)Type>\(\$_self\)\.getElementType\(\)": "element_type",
+    _SHAPED + r"\.clone\(:*IntegerType::get\(\$_self\.getContext\(\),1\)\)": "i1_same_shape",
+    _SHAPED + r"\.getElementType\(\)": "element_type",
 }
 
 

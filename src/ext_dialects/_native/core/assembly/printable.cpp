@@ -53,7 +53,9 @@ SmallVector<StringRef, 2> namesAfter(Operation *op) {
   Operation *next = op->getBlock() ? op->getNextNode() : nullptr;
   if (!next || next->getNumResults() != 0)
     return {};
-  return {next->getName().getStringRef(), next->getName().stripDialect()};
+  StringRef name = next->getName().getStringRef();
+  StringRef stripped = next->getName().stripDialect();
+  return {name, stripped.empty() ? name : stripped};
 }
 
 bool isReadBack(const Subject &subject, function_ref<bool(Sketch &)> isRead) {
