@@ -311,7 +311,6 @@ DOUBLING = "%0 = irdl.any " + " ".join(f"%{i + 1} = irdl.all_of(%{i}, %{i})" for
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (in_op('%0 = irdl.c_pred "f()"'), "'irdl.c_pred' cannot be checked at run time"),
         (in_op('%0 = irdl.base "!no.such"'), "MLIR has no type named '!no.such'"),
         (in_op("%0 = irdl.any %1 = irdl.parametric @t::@u<%0>"), "takes 0 parameters, but got 1"),
         (in_op("%0 = irdl.is 1 irdl.results(r: %0)"), "must be constrained by a type"),
@@ -345,3 +344,18 @@ def test_a_trait_is_judged_by_what_it_is_and_not_by_its_name():
     declare(dialect, "last", {}, IsTerminatorTrait)
     _, losses = export(dialect)
     assert [loss.rejects_valid_ir for loss in losses] == [False, True]
+
+
+@pytest.mark.parametrize("wrapper", ["irdl.all_of(%0, %1)", "irdl.any_of(%0, %1)"])
+def test_a_c_predicate_is_loosened_and_reported(context, wrapper):
+    body = f'%0 = irdl.c_pred "f($_self)" %1 = irdl.is i32 %2 = {wrapper} irdl.results(r: %2)'
+    text = f"irdl.dialect @t {{ irdl.operation @a {{ {body} }} }}"
+    with pytest.warns(IRDLWarning, match=re.escape("does not check f($_self)")):
+        (dialect,) = from_irdl(ir.Module.parse(text))
+    dialect.load()
+    ir.Module.parse('"t.a"() : () -> i32')
+    if "all_of" in wrapper:
+        with pytest.raises(ir.MLIRError):
+            ir.Module.parse('"t.a"() : () -> f32')
+    else:
+        ir.Module.parse('"t.a"() : () -> f32')

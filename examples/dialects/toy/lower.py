@@ -12,27 +12,28 @@ from mlir.dialects import arith, func, linalg, tensor
 
 from ext_dialects.passes import Pass
 from ext_dialects.rewrite import ConversionTarget, PatternRewriter, RewritePatternSet
-from ext_dialects.rules import Rule, call, rule
+from ext_dialects.rules import Rule, call, generated, rule
 
 from . import dialect as toy
 
 PRINT = "toy_print"
+empty = generated(tensor.EmptyOp)
 
 
 @rule
 def lower_add(x: ir.Value, y: ir.Value, type: ir.Type) -> Rule:
-    return Rule(toy.AddOp(type, x, y), to=linalg.add(x, y, outs=[tensor.EmptyOp(type)]))
+    return Rule(toy.AddOp(type, x, y), to=linalg.add(x, y, outs=[empty(type, [])]))
 
 
 @rule
 def lower_mul(x: ir.Value, y: ir.Value, type: ir.Type) -> Rule:
-    return Rule(toy.MulOp(type, x, y), to=linalg.mul(x, y, outs=[tensor.EmptyOp(type)]))
+    return Rule(toy.MulOp(type, x, y), to=linalg.mul(x, y, outs=[empty(type, [])]))
 
 
 @rule
 def lower_transpose(x: ir.Value, type: ir.Type) -> Rule:
     order = call(lambda type: ir.DenseI64ArrayAttr.get(range(type.rank)[::-1]), type)
-    new = linalg.transpose(x, outs=[tensor.EmptyOp(type)], permutation=order)
+    new = linalg.transpose(x, outs=[empty(type, [])], permutation=order)
     return Rule(toy.TransposeOp(type, x), to=new)
 
 

@@ -182,7 +182,7 @@ class Constraints:
         anything = "ir.Type" if is_type else "ir.Attribute"
         source = " | ".join(members) or f"Annotated[{anything}, ext.Not({anything})]"
         if len(source) > _LONG and source not in self._aliases:
-            alias = self._aliases[source] = self._module.names.take(name)
+            alias = self._aliases[source] = self._module.names.take(name[:1].upper() + name[1:])
             line = f"{alias}: TypeAlias = {source}"
             if len(line) > WIDTH:
                 inner = source if len(source) <= WIDTH - 4 else "\n    | ".join(members)

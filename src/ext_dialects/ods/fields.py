@@ -63,6 +63,13 @@ class FieldSource:
         return not (self.is_inferred or self.kind is Kind.REGION or "default" in self.options)
 
     def write(self, precedes_required: bool) -> str:
+        first, *rest = self._statement(precedes_required).split("\n")
+        if self.name == "result" and (self.kind, self.arity) != (Kind.RESULT, Arity.SINGLE):
+            # The stock member of that name is one value.
+            first += "  # type: ignore[assignment, unused-ignore]"
+        return "\n".join([first, *rest])
+
+    def _statement(self, precedes_required: bool) -> str:
         annotation, noun = self.constraint, self.kind.name.lower()
         if self.kind < Kind.ATTRIBUTE:
             marker = f"ext.{_PREFIXES[self.arity]}{noun.title()}"

@@ -87,9 +87,6 @@ class OpWriter:
             if each.obstacle and each.variable in written:
                 self._lose(each.name, f"syntax: it is generic, since {each.obstacle}")
                 return None
-        if not any(each.kind is Kind.OPERAND for each in self._fields):
-            # ODS prints a space for them all the same.
-            text = re.sub(r"^\s*operands\b", "` `", text)
         names = {each.ods_name: each.name for each in self._fields}
         return formats.adapt(text, names, [each.variable for each in self._fields if each.in_full])
 

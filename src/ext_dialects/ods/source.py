@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import functools
 import inspect
 import itertools
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +20,6 @@ from ..exchange.names import Names
 WIDTH = 100
 IMPORTED = (
     "Annotated",
-    "Any",
     "Sequence",
     "T",
     "TypeAlias",
@@ -33,7 +33,7 @@ _ALIAS = re.compile(r"\w+: TypeAlias = ")
 _PRELUDE = """
 import enum
 from collections.abc import Sequence
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, TypeAlias, TypeVar
 from mlir import ir
 from mlir.dialects import quant
 import ext_dialects as ext
@@ -152,8 +152,8 @@ class ModuleSource:
         body = "\n\n\n".join(
             ("\n" if are_aliases else "\n\n\n").join(run) for are_aliases, run in runs
         )
-        used = set(_global_names(compile(body, "<ods>", "exec", dont_inherit=True)))
-        typing: list[str] = [each for each in ("Annotated", "Any", "TypeAlias") if each in used]
+        used = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
+        typing: list[str] = [each for each in ("Annotated", "TypeAlias") if each in used]
         typing += ["TypeVar"] * ("T" in used)
         groups = [
             ["import enum"] * ("enum" in used)
@@ -161,19 +161,19 @@ class ModuleSource:
             + [f"from typing import {', '.join(typing)}"] * bool(typing),
             ["from mlir import ir"] * ("ir" in used)
             + ["from mlir.dialects import quant"] * ("quant" in used),
-            ["import ext_dialects as ext"]
+            # To some projects it is of the same party as `mlir`, and to others it is not.
+            ["# isort: split"] * ("ir" in used or "quant" in used)
+            + ["import ext_dialects as ext"]
             + ["from ext_dialects.assembly import result_names"] * ("result_names" in used),
             ['T = TypeVar("T")'] * ("T" in used),
         ]
-        settings = ['# mypy: disable-error-code="import-untyped"'] * bool(groups[1])
-        if not body.isascii() or any(len(line) > WIDTH for line in body.split("\n")):
-            # The documentation is as its authors wrote it.
-            settings.append("# ruff: noqa: E501, RUF001, RUF002, RUF003, RUF100")
+        # The stubs of MLIR's bindings are unmarked, and lack its quantized types.
+        codes = "import-untyped" + ", name-defined" * ("quant" in used)
+        settings = [f'# mypy: disable-error-code="{codes}"'] * bool(groups[1])
+        # Documentation and the names of parameters are as their authors wrote them.
+        rules = ["E501"] * any(len(line) > WIDTH for line in body.split("\n"))
+        rules += ["E741"] * bool(re.search(r"^    [IOl]: ", body, re.MULTILINE))
+        rules += ["RUF001", "RUF002", "RUF003"] * (not body.isascii())
+        settings += [f"# ruff: noqa: {', '.join(rules)}, RUF100"] * bool(rules)
         head = [[long_string(title)], settings, *groups]
         return "\n\n".join("\n".join(group) for group in head if group) + f"\n\n\n{body}\n"
-
-
-def _global_names(code: Any) -> Iterable[str]:
-    yield from code.co_names
-    for inner in filter(inspect.iscode, code.co_consts):
-        yield from _global_names(inner)
