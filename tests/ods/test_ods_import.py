@@ -2,17 +2,17 @@ import runpy
 import subprocess
 import sys
 import warnings
-from pathlib import Path
 
 import pytest
 from mlir import ir
 from mlir.passmanager import PassManager
+from support import ROOT
 
 import ext_dialects as ext
 from ext_dialects.ods import ODSWarning, TableGenError, extend, from_ods, python_from_ods
 from ext_dialects.rules import Rule
 
-SHOP = Path(__file__).with_name("shop.td")
+SHOP = ROOT / "examples/dialects/shop.td"
 PROGRAM = """module {
   func.func @f(%arg0: i32, %arg1: f32, %arg2: index, %arg3: !shop.shelf<3 by "a>b">) {
     %0 = shop.add %arg0, %arg0 : i32

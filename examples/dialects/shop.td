@@ -1,3 +1,5 @@
+// A dialect in ODS, with some parts that only C++ could supply. See docs/ods.md.
+
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
