@@ -93,6 +93,7 @@ def test_random_ops_are_accepted_and_printed_as_in_cpp(context, name):
     imported = import_dialect(path, [], twin)
     imported.run().load()
     loose = {(x.definition, x.reason.partition(":")[0]) for x in imported.losses}
+    assert name == "tosa" or {x for x, kind in loose if kind == "syntax"} <= {"ourarith.select"}
     rng, accepted, rejected = random.Random(name), set(), set()
     records = [x for x in read_records(path, []).all("Op") if not x["regions"]]
     for record in records * 120:

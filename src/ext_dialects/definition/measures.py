@@ -34,6 +34,9 @@ class Measured(Condition):
         parts = filter(None, [" or ".join(map(str, among)), *words])
         self.summary = f"{self._noun} {' and '.join(parts)}"
 
+    def __repr__(self) -> str:
+        return f"<{self.summary}>"
+
     def to_native(self, table: NativeConstraints, children: list[Native]) -> Native:
         low = _LOWEST if self.min is None else self.min
         high = _HIGHEST if self.max is None else self.max

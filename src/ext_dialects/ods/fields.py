@@ -158,17 +158,13 @@ class Fields:
         if record.is_a("VariadicOfVariadic"):
             result.obstacle, result.is_nested = "it is a list of lists", True
         self._constrain(record, result, f"{alias}Type")
-        found = self._importer.entities.find(record["cppType"] or "")
-        is_stripped = (
-            result.arity is Arity.SINGLE
-            and found
-            and found.is_a("TypeDef")
-            and syntax_of(found) != ""
-        )
-        self._compare_stripping(result, found if is_stripped else None)
+        is_single = result.arity is Arity.SINGLE
+        found = self._importer.entities.find(record["cppType"] or "") if is_single else None
+        self._compare_stripping(result, found)
 
-    def _compare_stripping(self, result: FieldSource, stripped: Record | None) -> None:
-        """`stripped` is the class whose name a format in C++ leaves out."""
+    def _compare_stripping(self, result: FieldSource, cls: Record | None) -> None:
+        """A format in C++ leaves out the name of the field's class, if that has more to write."""
+        stripped = cls if cls and cls["mnemonic"] and syntax_of(cls) != "" else None
         core = self._importer.module.constraint(result.constraint).core
         can_strip = isinstance(core, c.Parametric | IsA)
         result.in_full = can_strip and stripped is None
@@ -190,8 +186,7 @@ class Fields:
         else:
             self._constrain(record, result, f"{alias}Attr")
             found = importer.entities.find(record["storageType"] or "")
-            is_stripped = found and found.is_a("AttrDef") and syntax_of(found) != ""
-            self._compare_stripping(result, found if is_stripped else None)
+            self._compare_stripping(result, found)
             info = found if found and not is_type(found) else None
         core = importer.module.constraint(result.constraint).core
         if (

@@ -135,7 +135,9 @@ class Traits:
         by_name = {each.ods_name: each for each in fields}
         if trait.is_a("AllTypesMatch"):
             return _same_types([by_name.get(name) for name in trait["values"]])
-        if trait.is_a("TypesMatchWith") and text_of(trait["predicate"]).startswith("std::equal_to"):
+        if trait.is_a("TypesMatchWith") and text_of(trait["predicate"]).lstrip("(").startswith(
+            "std::equal_to"
+        ):
             source, target = by_name.get(trait["lhs"]), by_name.get(trait["rhs"])
             code = tidy(trait["transformer"])
             transform = next((v for k, v in _TRANSFORMS.items() if re.fullmatch(k, code)), None)
