@@ -146,9 +146,15 @@ class Constraints:
     """`find_class` gives the annotation of a dialect's class by its C++ name, or None."""
 
     def __init__(
-        self, module: ModuleSource, records: Records, find_class: Callable[[str], str | None]
+        self,
+        module: ModuleSource,
+        records: Records,
+        dialect: Record,
+        find_class: Callable[[str], str | None],
     ) -> None:
         self._module, self._records, self._find_class = module, records, find_class
+        # Its own types are then not the stock ones.
+        self._is_quant = dialect["name"] == "quant"
         self._aliases: dict[str, str] = {}
         self._written: dict[tuple[Test, bool], Annotation] = {}
 
@@ -226,6 +232,8 @@ class Constraints:
     def _class(self, name: str) -> Test:
         plain = name.removeprefix("::")
         is_mlirs = name.startswith("::") and "::" not in plain
+        if self._is_quant and plain.startswith("quant::"):
+            return Test("unknown", (f"isa<{plain}>",))
         if not is_mlirs and plain not in _RENAMED and (source := self._find_class(plain)):
             return Test("python", (source,))
         if plain in _DERIVED:

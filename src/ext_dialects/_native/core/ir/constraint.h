@@ -3,6 +3,8 @@
 
 #include "core/support.h"
 
+#include <atomic>
+
 namespace ext {
 
 /// A type or an attribute. A TypeAttr always stands as the type it holds.
@@ -75,11 +77,26 @@ struct Constraint {
   uintptr_t variable = 0;
   std::function<bool(Entity)> predicate;
   bool hasVariables = false, callsPython = false;
+  /// The last entity to satisfy it, where nothing else decides that. Ops that
+  /// are near each other mostly have the same types.
+  std::unique_ptr<std::atomic<void *>> lastAccepted =
+      std::make_unique<std::atomic<void *>>(nullptr);
 
   /// Keeps the solutions in which `entity` satisfies this, binding variables
   /// as needed. Returns false if there is none; `solutions` is never emptied.
   bool check(Entity entity, Solutions &solutions) const {
-    return kind == Kind::Is ? entity == value : checkSlow(entity, solutions);
+    if (kind == Kind::Is)
+      return entity == value;
+    if (children.empty() || hasVariables || callsPython)
+      return checkSlow(entity, solutions);
+    std::atomic<void *> &last = *lastAccepted;
+    if (entity &&
+        last.load(std::memory_order_relaxed) == entity.getOpaqueValue())
+      return true;
+    if (!checkSlow(entity, solutions))
+      return false;
+    last.store(entity.getOpaqueValue(), std::memory_order_relaxed);
+    return true;
   }
 
   /// The only entity that satisfies this under `bindings`, or null.
