@@ -133,6 +133,8 @@ from .traits.memory_slots import (
 )
 from .traits.ranges import InferIntRangeInterface, IntRange
 from .traits.structure import (
+    AttrSizedOperandSegments,
+    AttrSizedResultSegments,
     GraphRegionNoTerminator,
     HasOnlyGraphRegion,
     HasParent,
@@ -186,6 +188,8 @@ __all__ = [
     "ArrayAttrOf",
     "Attr",
     "AttrInterface",
+    "AttrSizedOperandSegments",
+    "AttrSizedResultSegments",
     "Attribute",
     "AutomaticAllocationScope",
     "BranchOpInterface",

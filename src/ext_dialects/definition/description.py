@@ -40,6 +40,16 @@ def own_members(body: type) -> dict[str, Any]:
     return {k: v for k, v in vars(body).items() if k not in given and not k.startswith(given_too)}
 
 
+def _amended(old: dict[str, Field], new: dict[str, Field]) -> dict[str, Field]:
+    """A field that is replaced keeps its name in the IR, unless it is given another."""
+    if not old:
+        return new
+    kept = {
+        k: v._replace(ir_name=old[k].ir_name) for k, v in new.items() if k in old and v.ir_name == k
+    }
+    return old | new | kept
+
+
 class Description:
     """A class with no `name` is a template, which only passes on its fields."""
 
@@ -310,7 +320,7 @@ class Description:
             if base._fields is None:
                 base.fields_or_unresolved(is_final)
             fields.update(base.own_fields)
-        self.own_fields = self.own_fields | self._read_own_fields(is_final)
+        self.own_fields = _amended(self.own_fields, self._read_own_fields(is_final))
         fields.update(self.own_fields)
         self._fields = tuple(fields.values())
         try:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from mlir import ir
 
 from .predicates import TRUE, Test, parse, text_of, tidy
-from .source import WIDTH, ModuleSource
-from .tablegen import Record, Records
+from .source import WIDTH
+from .tablegen import Record
+
+if TYPE_CHECKING:
+    from .importing import Importer
 
 _LONG = 44
 """A longer annotation gets a name."""
@@ -38,13 +41,6 @@ _DERIVED = {
     "ScalableVectorType": Test("and", (_VECTOR, _SCALABLE)),
     "FixedVectorType": Test("and", (_VECTOR, Test("not", (_SCALABLE,)))),
     "BaseMemRefType": parse("isa<::MemRefType,::UnrankedMemRefType>($_self)"),
-    "DenseArrayAttr": Test(
-        "or",
-        tuple(
-            Test("python", (f"ir.Dense{each}ArrayAttr",))
-            for each in ("Bool", "I8", "I16", "I32", "I64", "F32", "F64")
-        ),
-    ),
     "ElementsAttr": Test(
         "and",
         (
@@ -143,18 +139,11 @@ def _merge_values(choices: list[Choice]) -> list[Choice]:
 
 
 class Constraints:
-    """`find_class` gives the annotation of a dialect's class by its C++ name, or None."""
-
-    def __init__(
-        self,
-        module: ModuleSource,
-        records: Records,
-        dialect: Record,
-        find_class: Callable[[str], str | None],
-    ) -> None:
-        self._module, self._records, self._find_class = module, records, find_class
+    def __init__(self, importer: Importer) -> None:
+        self._module, self._records = importer.module, importer.records
+        self._entities = importer.entities
         # Its own types are then not the stock ones.
-        self._is_quant = dialect["name"] == "quant"
+        self._is_quant = importer.dialect["name"] == "quant"
         self._aliases: dict[str, str] = {}
         self._written: dict[tuple[Test, bool], Annotation] = {}
 
@@ -166,7 +155,11 @@ class Constraints:
 
     @staticmethod
     def test_of(constraint: Record) -> Test:
-        return parse(tidy(text_of(constraint["predicate"]))) if constraint["predicate"] else TRUE
+        predicate = constraint["predicate"]
+        try:
+            return parse(tidy(text_of(predicate))) if predicate else TRUE
+        except RecursionError:
+            return Test("unknown", ("a predicate that is nested too deeply",))
 
     def write(self, test: Test, is_type: bool, name: str) -> Annotation:
         """`name` is for an alias, if it needs one and the `.td` files have none."""
@@ -175,6 +168,8 @@ class Constraints:
         if (test, is_type) not in self._written:
             unknown: list[str] = []
             choices = self._choices(test, is_type, unknown)
+            if Choice() not in choices:
+                choices += self._outsiders(test, is_type, unknown)
             if len(" | ".join(choice.cls for choice in choices)) > _LONG or any(
                 choice[1:] != Choice()[1:] for choice in choices
             ):
@@ -183,6 +178,18 @@ class Constraints:
             source = self._union(list(dict.fromkeys(members)), name, is_type)
             self._written[test, is_type] = Annotation(source, tuple(dict.fromkeys(unknown)))
         return self._written[test, is_type]
+
+    def _outsiders(self, test: Test, is_type: bool, unknown: list[str]) -> Iterator[Choice]:
+        """The dialect's classes that may pass the test through an interface that they lack here."""
+        if test.kind in ("and", "or"):
+            for part in test.parts:
+                yield from self._outsiders(part, is_type, unknown)
+        elif test.kind == "isa":
+            name = test.parts[0].rpartition("::")[2]
+            for record in self._entities.outsiders.get(name, ()):
+                unknown.append(f"what {record['cppClassName']} says as a {name}")
+                anything = "ir.Type" if is_type else "ir.Attribute"
+                yield Choice(self._entities.annotation_of(record) or anything)
 
     def _union(self, members: list[str], name: str, is_type: bool) -> str:
         anything = "ir.Type" if is_type else "ir.Attribute"
@@ -234,7 +241,7 @@ class Constraints:
         is_mlirs = name.startswith("::") and "::" not in plain
         if self._is_quant and plain.startswith("quant::"):
             return Test("unknown", (f"isa<{plain}>",))
-        if not is_mlirs and plain not in _RENAMED and (source := self._find_class(plain)):
+        if not is_mlirs and plain not in _RENAMED and (source := self._entities.find_class(plain)):
             return Test("python", (source,))
         if plain in _DERIVED:
             return _DERIVED[plain]
@@ -243,7 +250,7 @@ class Constraints:
             isinstance(stock, type) and issubclass(stock, ir.Type | ir.Attribute)
         ):
             return Test("python", (_RENAMED.get(plain, f"ir.{plain}"),))
-        source = self._find_class(plain)
+        source = self._entities.find_class(plain)
         return Test("python", (source,)) if source else Test("unknown", (f"isa<{plain}>",))
 
     def _choice(self, choice: Choice, is_type: bool, name: str, unknown: list[str]) -> str:

@@ -12,9 +12,24 @@ _INTEGER = re.compile(r"(-?(?:0x[0-9a-f]+|[1-9]\d*|0))u?l{0,2}", re.IGNORECASE)
 _FLOAT = re.compile(r"(-?\d+(?:\.\d*)?(?:e[-+]?\d{1,2})?)f?", re.IGNORECASE)
 
 
+def is_empty(code: str, cpp_type: str) -> bool:
+    """Whether it is what that type is when made with no arguments: zero, empty or null."""
+    made = re.fullmatch(r"(?:[\w:]*::)?(\w*)(?:<.*>)?\s*(?:\(\)|\{\})", code.strip())
+    own = re.sub(r"<.*", "", cpp_type).rpartition("::")[2]
+    is_class = made and re.fullmatch(rf"|{re.escape(own)}|[A-Z]\w*(Type|Attr|Ref|Vector)", made[1])
+    return bool(is_class) or code.strip() in ("nullptr", "std::nullopt")
+
+
 def plain_value(code: str) -> str | None:
     """The Python for a C++ literal or a list of them; None for anything else."""
     code = code.strip()
+    if (
+        "-" in code
+        and re.search(r"\du|unsigned|uint|size_t", code, re.IGNORECASE)
+        and '"' not in code
+    ):
+        # It wraps round.
+        return None
     if code in ("true", "false"):
         return code.title()
     if integer := _INTEGER.fullmatch(code):

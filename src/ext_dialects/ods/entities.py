@@ -11,7 +11,7 @@ from mlir import ir
 from ..definition.parametric import Attribute, Type
 from ..exchange.names import Names
 from . import formats
-from .defaults import plain_value
+from .defaults import is_empty, plain_value
 from .predicates import Test, tidy
 from .source import IMPORTED, ClassSource, docstring, quoted
 from .tablegen import Record
@@ -67,6 +67,17 @@ class Entities:
             self._index(each["cppNamespace"], each["className"], each)
             if each["genSpecializedAttr"]:
                 self._index(each["cppNamespace"], each["specializedAttrClassName"], each)
+
+        self.outsiders: dict[str, list[Record]] = defaultdict(list)
+        """By interface, the dialect's classes that have it only in C++."""
+        for each in filter(self.is_own, records.all("AttrOrTypeDef")):
+            for name in set(map(cpp_name, flatten(each["traits"] or []))):
+                if name not in _TRAITS and not (name == "TypedAttr" and _has_self_type(each)):
+                    self.outsiders[name].append(each)
+
+    def is_named(self, name: str) -> bool:
+        """Whether a class or an enum has that name."""
+        return name in self._by_name
 
     def _index(self, namespace: str | None, name: str, record: Record) -> None:
         self._by_name[name].append(("::" + tidy(f"{namespace or ''}::{name}").strip(":"), record))
@@ -137,6 +148,8 @@ class Entities:
                 raise _InCpp(error)
         except _InCpp as reason:
             losses = [(None, f"syntax: it is kept as text, since {reason}")]
+            if any("SymbolRef" in _cpp_type_of(each) for each, _ in record["parameters"]):
+                losses.append((None, "syntax: passes do not see the symbols in its text as used"))
             self._keep_as_text(record, source)
             if error := module.attempt(source):
                 importer.lose(None, label, None, f"syntax: it is read as opaque, since {error}")
@@ -144,7 +157,8 @@ class Entities:
                 return None
         if record["genVerifyDecl"]:
             losses.append((None, "verifier: it is C++"))
-        if others := [each for each in dict.fromkeys(names) if each not in (*_TRAITS, "TypedAttr")]:
+        kept = (*_TRAITS, *["TypedAttr"] * _has_self_type(record))
+        if others := [each for each in dict.fromkeys(names) if each not in kept]:
             losses.append((None, f"traits: {', '.join(others)}"))
         if record["genMnemonicAlias"]:
             source.members.append(
@@ -159,9 +173,7 @@ class Entities:
         return source.name
 
     def _keep_as_text(self, record: Record, source: ClassSource) -> None:
-        is_typed = any(_is_self_type(each) for each, _ in record["parameters"]) or (
-            "TypedAttr" in map(cpp_name, flatten(record["traits"] or []))
-        )
+        is_typed = _has_self_type(record)
         source.traits = [each for each in source.traits if "TypedAttr" not in each]
         source.traits += ["ext.KeptAsText", *["ext.TypedAttrInterface"] * is_typed]
         source.fields, source.members = ["text: str", *["type: ir.Type"] * is_typed], []
@@ -191,7 +203,7 @@ class Entities:
                 keyword = ", kw_only=True" * (None in defaults[index:])
                 source.fields[index] += f" = ext.attribute(default={default}{keyword})"
         is_usual = record.is_a("EnumAttr") and syntax == "$value"
-        if source.fields and not is_usual:
+        if (source.fields or syntax) and not is_usual:
             source.members = [formats.assignment("assembly_format", formats.adapt(syntax, renamed))]
 
     def _parameter(
@@ -214,8 +226,7 @@ class Entities:
         found = self.find(cpp_type)
         if found and found.is_a("EnumInfo"):
             value = self._importer.enums.member(default, found)
-        elif re.fullmatch(r".*(\(\)|\{\})|nullptr|std::nullopt", default.strip(), re.DOTALL):
-            # What C++ makes with no arguments: zero, empty, or else null.
+        elif is_empty(default, cpp_type):
             zeros = {
                 "bool": "False",
                 "str": '""',
@@ -266,3 +277,11 @@ class Entities:
 
 def _is_self_type(parameter: Record | str) -> bool:
     return isinstance(parameter, Record) and parameter.is_a("AttributeSelfTypeParameter")
+
+
+def _has_self_type(record: Record) -> bool:
+    return any(_is_self_type(each) for each, _ in record["parameters"])
+
+
+def _cpp_type_of(parameter: Record | str) -> str:
+    return parameter if isinstance(parameter, str) else str(parameter["cppType"])

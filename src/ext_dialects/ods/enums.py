@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from ..exchange.names import Names
+from .defaults import is_empty
 from .source import ClassSource, ModuleSource, call, docstring, quoted
 from .tablegen import Record
 
@@ -19,7 +18,7 @@ def keyword_of(case: Record) -> str:
 def cases_in(code: str, info: Record) -> list[Record] | None:
     """Those that C++ such as `Flags::a | Flags::b` names; None if it is anything else."""
     by_symbol = {case["symbol"]: case for case in info["enumerants"]}
-    if re.fullmatch(r"[\w:]*(\(\)|\{\})", code.strip()):
+    if is_empty(code, info["className"]):
         return [case for case in info["enumerants"] if case["value"] == 0][:1] or None
     cases = [by_symbol.get(each.strip().rpartition("::")[2]) for each in code.split("|")]
     return None if None in cases else [case for case in cases if case]

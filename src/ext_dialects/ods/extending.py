@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..assembly.directives.custom import snake_case
 from ..assembly.text import KeptAsText
 from ..definition.description import Description, own_members
 from ..dialect.base import HOOKS, Dialect
@@ -31,42 +29,51 @@ def add_body(target: Any, body: type, traits: Iterable[object]) -> None:
     elif body.__annotations__ and any(isinstance(x, KeptAsText) for x in description.own_traits):
         _replace_text(description, body, traits)
     else:
-        if _completes_format(target, body):
-            body.assembly_format = getattr(target, PENDING_FORMAT)  # type: ignore[attr-defined]
-        description.amend(body, traits)
+        _amend(description, body, traits)
 
 
 def _add_to_dialect(dialect: Any, body: type, traits: Iterable[object]) -> None:
     if list(traits):
         raise TypeError("a dialect has no traits; give them to one of its classes")
     check_class(body, HOOKS)
-    for name, member in own_members(body).items():
+    members, before = own_members(body), vars(dialect).copy()
+    waiting = [op._description for op in dialect.operations if _is_waiting(op)]
+    for name, member in members.items():
         setattr(dialect, name, member)
-    for op in dialect.operations:
-        if not _completes_format(op, body):
-            continue
-        try:
-            op._description.amend(_body(assembly_format=getattr(op, PENDING_FORMAT)))
-        except TypeError as error:
-            # If the op needs more than directives, it goes on waiting for that.
-            if "needs a static method" in str(error):
-                raise
+    try:
+        for description in waiting:
+            _amend(description, _body(), ())
+    except BaseException:
+        for name in members:
+            setattr(dialect, name, before[name]) if name in before else delattr(dialect, name)
+        for description in waiting:
+            if "assembly_format" in vars(description.cls):
+                del description.cls.assembly_format
+                description.amend(_body())
+        raise
 
 
 def _body(**members: object) -> type:
     return type("Body", (), members)
 
 
-def _completes_format(cls: Any, body: type) -> bool:
-    """Whether `body` has something that the pending format needs, and no directive is missing."""
-    if not hasattr(cls, PENDING_FORMAT) or any(hasattr(x, "assembly_format") for x in (cls, body)):
-        return False
-    names = map(snake_case, re.findall(r"custom\s*<\s*(\w+)", getattr(cls, PENDING_FORMAT)))
-    needed = [f"{verb}_{name}" for name in names for verb in ("parse", "print")]
-    owners = (body, cls, cls._description.dialect)
-    return any(hasattr(body, name) for name in (*needed, "infer_return_types")) and all(
-        any(hasattr(owner, name) for owner in owners) for name in needed
-    )
+def _is_waiting(cls: type) -> bool:
+    return hasattr(cls, PENDING_FORMAT) and not hasattr(cls, "assembly_format")
+
+
+def _amend(description: Description, body: Any, traits: Iterable[object]) -> None:
+    """With the pending format too, if the op then has all that it needs."""
+    traits = list(traits) if isinstance(traits, Iterator) else traits
+    if _is_waiting(description.cls) and not hasattr(body, "assembly_format"):
+        body.assembly_format = getattr(description.cls, PENDING_FORMAT)
+        try:
+            return description.amend(body, traits)
+        except TypeError as error:
+            if "but calling it so fails" in str(error):
+                raise
+        finally:
+            del body.assembly_format
+    description.amend(body, traits)
 
 
 def _replace_text(description: Description, body: type, traits: Iterable[object]) -> None:

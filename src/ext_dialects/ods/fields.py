@@ -185,6 +185,7 @@ class Fields:
                 result.obstacle = "its flags are written in quotes"
         else:
             self._constrain(record, result, f"{alias}Attr")
+            result.obstacle = "Python cannot have its enum" if info else ""
             found = importer.entities.find(record["storageType"] or "")
             self._compare_stripping(result, found)
             info = found if found and not is_type(found) else None

@@ -61,7 +61,7 @@ class Importer:
         self.class_name = self.module.names.take(camel_case(name))
         self.enums = Enums(self.module)
         self.entities = Entities(self)
-        self.constraints = Constraints(self.module, records, dialect, self.entities.find_class)
+        self.constraints = Constraints(self)
         self.fields = Fields(self)
         self.traits = Traits(self)
 

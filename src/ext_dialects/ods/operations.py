@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..definition.fields import Arity, Kind
 from ..definition.operation import Operation
 from ..exchange.names import Names, camel_case
-from . import formats
+from . import TableGenError, formats
 from .extending import PENDING_FORMAT
 from .fields import FieldSource
 from .source import IMPORTED, ClassSource, docstring, quoted
@@ -72,7 +72,16 @@ class OpWriter:
             entries = self._record[member]
             for index, (record, name) in enumerate(entries):
                 noun = kind.name.lower() + (str(index) if len(entries) > 1 else "")
-                field = FieldSource(name or "", names.take(name or noun), kind)
+                if not isinstance(record, Record):
+                    is_main, file, line = self._record.place
+                    where = f"line {line} of {'the file' if is_main else file}"
+                    raise TableGenError(
+                        f"{where}: each of the {member} of {self._record.name} must be a "
+                        f"constraint, but one is {record!r}"
+                    )
+                # In the class body, it would hide the class of that name.
+                wanted = f"{name}_" if self._importer.entities.is_named(name) else name
+                field = FieldSource(name or "", names.take(wanted or noun), kind)
                 self._importer.fields.read(record, field, self._source.name, name in in_format)
                 self._fields.append(field)
 

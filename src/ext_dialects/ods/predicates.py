@@ -169,7 +169,7 @@ def _inside(match: re.Match[str]) -> Test:
 
 _OF = r"(?P<of>.+)"
 _COMPARED = r"(?P<operator>[=!<>]=|[<>])(?P<number>-?\d{1,18})"
-_LIST = r"(?:ArrayRef<int64_t>\()?\{(?P<list>(?:-?\d{1,18},?)*)\}\)?"
+_LIST = r"(?:ArrayRef<int64_t>\()?\{(?P<list>(?:-?\d{1,18}(?:,|(?=\})))*)\}\)?"
 _EACH = rf"\[&?\]\(auto v\)\{{return v{_COMPARED};\}}\)"
 _LAMBDA = r"(?P<name>[\w$]+)\)\{return ?(?P<body>.*);\}"
 _MEASURES = {
@@ -211,8 +211,8 @@ _READERS: dict[str, Callable[[re.Match[str]], Test]] = {
         _OF + call + _COMPARED: functools.partial(_compared, name)
         for call, name in _MEASURES.items()
     },
-    rf"is_contained\({_LIST},{_OF}\.getInt\(\)\)": lambda match: _condition(
-        "Number", *_numbers(match["list"])
+    rf"is_contained\({_LIST},{_OF}\.getInt\(\)\)": lambda match: (
+        _condition("Number", *_numbers(match["list"])) if match["list"] else FALSE
     ),
     rf"{_OF}\.getShape\(\)=={_LIST}": _shape,
     rf"all_of\({_OF}\.getShape\(\),{_EACH}": functools.partial(_compared, "Dimensions"),

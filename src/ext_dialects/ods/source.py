@@ -80,6 +80,12 @@ def call(head: str, arguments: Sequence[str], tail: str = "", indent: int = 0) -
     return f"{head}\n{inner}{closer}{tail}"
 
 
+def _comment(text: str) -> str:
+    """On one line, and with nothing that a linter would take as meant for it."""
+    line = " ".join(filter(str.isprintable, text.split()))
+    return re.sub(r"#(?= ?(noqa|\w+:))", "", line, flags=re.IGNORECASE)
+
+
 @dataclass
 class ClassSource:
     name: str
@@ -97,7 +103,7 @@ class ClassSource:
         head = call(f"class {self.name}(", [self.base, *self.keywords, *traits], ":")
         notes = (
             textwrap.fill(
-                " ".join(filter(str.isprintable, each.split())),
+                _comment(each),
                 WIDTH - 4,
                 initial_indent="# - ",
                 subsequent_indent="#   ",
@@ -114,7 +120,7 @@ class ClassSource:
 
 class ModuleSource:
     def __init__(self) -> None:
-        self.names = Names([*IMPORTED, "result_names", *dir(builtins)], prefix="The")
+        self.names = Names([*IMPORTED, "result_names", "I", "O", "l", *dir(builtins)], prefix="The")
         self._statements: list[object] = []
         self._scope: dict[str, Any] = {"__name__": "trial"}
         run(_PRELUDE, self._scope)

@@ -37,13 +37,13 @@ TRAITS = {
 }
 """Ours, by the names of their C++ classes."""
 _MAPPABLE = {"Scalarizable", "Vectorizable", "Tensorizable"}
-# Each is said by the fields, or by the trait beside it.
+# Each is said by the trait beside it.
 _IMPLICIT = {
-    "AttrSizedOperandSegments": None,
-    "AttrSizedResultSegments": None,
     "RegionKindInterface": "HasOnlyGraphRegion",
     "RegionBranchTerminatorOpInterface": "ReturnLike",
 }
+_SIZED = {"AttrSizedOperandSegments": Kind.OPERAND, "AttrSizedResultSegments": Kind.RESULT}
+_SYMBOL_METHODS = re.compile(r"\b(canDiscardOnUseEmpty|isOptionalSymbol|getVisibility)\b")
 _EFFECTS = {"Read": "MemRead", "Write": "MemWrite", "Allocate": "MemAlloc", "Free": "MemFree"}
 _STOCK_OPS = {"ModuleOp": "builtin.module", "func::FuncOp": "func.func"}
 _SHAPED = r"cast<:*(Shaped|(Ranked)?Tensor|Vector|MemRef|Complex)Type>\(\$_self\)"
@@ -82,6 +82,7 @@ class Traits:
     def read(self, op: Record, fields: list[FieldSource]) -> tuple[list[str], list[str]]:
         """The source of its traits, and the names of those that are left out."""
         traits = list(dict.fromkeys(flatten(op["traits"])))
+        refused = {cpp_name(x) for x in traits if not _means_the_same(x, op, fields)}
         names = {cpp_name(each) for each in traits}
         effects = [each for each in traits if cpp_name(each) == "MemoryEffectOpInterface"]
         written, unknown = self._effects(effects, fields), []
@@ -92,23 +93,28 @@ class Traits:
             unknown += sorted(names & {"ConditionallySpeculatable"})
         for trait in traits:
             name = cpp_name(trait)
-            is_said = name in _IMPLICIT and _IMPLICIT[name] in (None, *names)
+            is_said = _IMPLICIT.get(name) in names or _sizes_are_implied(name, fields)
             if trait in effects or name == "ConditionallySpeculatable" or is_said:
                 continue
             if name == "HasRecursiveMemoryEffects" and "MemoryEffectsOpInterface" in unknown:
                 continue
             if name in _MAPPABLE | {"Elementwise"} and names >= _MAPPABLE:
                 written.append("ext.ElementwiseMappable")
-            elif name in TRAITS and not trait.is_a("PredTrait"):
+            elif name in _SIZED:
+                written.append(f"ext.{name}")
+            elif name in TRAITS and name not in refused:
                 written.append(f"ext.{TRAITS[name]}")
+                unknown += ["areCastCompatible"] * (name == "CastOpInterface")
             elif (more := self._with_arguments(trait, op, fields)) is not None:
                 written += more
             else:
                 unknown.append(name)
                 written += self._marker(trait)
-        if "RegionKindInterface" in unknown and "SingleBlock" in names:
+        has_one_block = all(x.options.get("blocks") == "1" for x in fields if x.kind is Kind.REGION)
+        if "RegionKindInterface" in unknown and ("SingleBlock" in names or has_one_block):
             written.append("ext.HasOnlyGraphRegion")
-        written += self._inferred(names, fields)
+        if "isCompatibleReturnTypes" not in (op["extraClassDeclaration"] or ""):
+            written += self._inferred(names, fields)
         return _shortened(list(dict.fromkeys(written)), fields), list(dict.fromkeys(unknown))
 
     def _effects(self, traits: list[Record], fields: list[FieldSource]) -> list[str] | None:
@@ -132,7 +138,9 @@ class Traits:
     def _with_arguments(
         self, trait: Record, op: Record, fields: list[FieldSource]
     ) -> list[str] | None:
-        by_name = {each.ods_name: each for each in fields}
+        # The type of an attribute may be one that only C++ can ask for.
+        is_typed = not self._importer.entities.outsiders.get("TypedAttr")
+        by_name = {x.ods_name: x for x in fields if is_typed or x.kind is not Kind.ATTRIBUTE}
         if trait.is_a("AllTypesMatch"):
             return _same_types([by_name.get(name) for name in trait["values"]])
         if trait.is_a("TypesMatchWith") and text_of(trait["predicate"]).lstrip("(").startswith(
@@ -190,6 +198,24 @@ class Traits:
         ):
             return []
         return _same_types([first, *results]) or []
+
+
+def _sizes_are_implied(name: str, fields: list[FieldSource]) -> bool:
+    return sum(x.kind is _SIZED.get(name) and x.arity is not Arity.SINGLE for x in fields) > 1
+
+
+def _means_the_same(trait: Record, op: Record, fields: list[FieldSource]) -> bool:
+    """Whether our trait of that name does to the op what C++ does."""
+    match cpp_name(trait):
+        case "ConstantLike":
+            # Ours folds to its attribute, where a fold in C++ may compute anything.
+            return any(
+                x.kind is Kind.ATTRIBUTE and x.ods_name in ("value", "values") for x in fields
+            )
+        case "SymbolOpInterface":
+            own = [op["extraClassDeclaration"] or "", *(trait["alwaysOverriddenMethods"] or ())]
+            return not any(map(_SYMBOL_METHODS.search, own))
+    return not trait.is_a("PredTrait")
 
 
 def _names(fields: Iterable[FieldSource]) -> str:

@@ -98,20 +98,43 @@ class GraphRegionNoTerminator(Trait):
     _implies = (HasOnlyGraphRegion, NoTerminatorTrait)
 
 
+class _SizedSegments(Trait):
+    _admits_more = True
+
+    def _adjust(self, field: Field) -> Field:
+        return field._replace(is_sized=True) if field.kind in self._needs else field
+
+    def _check(self, op: OpDescription) -> None:
+        if not all(field.is_sized and not field.same_size for field in op.fields_of(*self._needs)):
+            raise op.error(
+                f"{self._trait_name()} must be in the class statement, with no trait that makes "
+                "the sizes the same"
+            )
+
+
+class AttrSizedOperandSegments(_SizedSegments):
+    """It keeps `operandSegmentSizes` even if fewer than two operand fields vary in length."""
+
+    _needs = (Kind.OPERAND,)
+
+
+class AttrSizedResultSegments(_SizedSegments):
+    """The same for its results."""
+
+    _needs = (Kind.RESULT,)
+
+
 class _SameVariadicSize(Trait):
     _admits_more = True
 
     def _adjust(self, field: Field) -> Field:
-        is_shared = field.kind in self._needs and field.arity is Arity.VARIADIC
+        is_shared = field.kind in self._needs and field.arity is not Arity.SINGLE
         return field._replace(same_size=True) if is_shared else field
 
     def _check(self, op: OpDescription) -> None:
         varying = [field for field in op.fields_of(*self._needs) if field.arity is not Arity.SINGLE]
         if not all(field.same_size for field in varying):
-            raise op.error(
-                f"{self._trait_name()} must be in the class statement, of an op with no optional "
-                f"{self._needs[0].name.lower()}"
-            )
+            raise op.error(f"{self._trait_name()} must be in the class statement")
 
 
 class SameVariadicOperandSize(_SameVariadicSize):

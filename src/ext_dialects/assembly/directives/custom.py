@@ -54,14 +54,11 @@ class Ref(Directive, of=Description, names=["ref"]):
         raise node.error("'ref' can only be an argument of a custom directive")
 
 
-def snake_case(directive: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", directive).lower()
-
-
 def _function(
     description: Description, node: Node, verb: str, arguments: list[str]
 ) -> Callable[..., object]:
-    name = f"{verb}_{snake_case(node.name)}"
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", node.name)
+    name = f"{verb}_{words.lower()}"
     expected = f"a static method {name}({', '.join(arguments)})"
     function: Callable[..., object] | None = getattr(
         description.cls, name, getattr(description.dialect, name, None)

@@ -39,6 +39,16 @@ bool hasAlias(const char *text, const char *end) {
   return false;
 }
 
+bool hasResource(const std::string &text) {
+  for (const char *at = text.c_str(); *at; ++at)
+    if (*at == '"')
+      at = skipString(at) - 1;
+    else if (StringRef(at, text.c_str() + text.size() - at)
+                 .starts_with("dense_resource<"))
+      return true;
+  return false;
+}
+
 /// The text from the next token to `end`. Aliases are written out, since no
 /// printer would define them again. Unless it `advances`, the parser may stay
 /// where it is.
@@ -60,7 +70,12 @@ FailureOr<std::string> readText(AsmParser &parser, const char *end,
       StringRef read(token, std::min(nextToken(parser), end) - token);
       copied = read.rtrim().end();
     }
-  return text.append(copied, end);
+  if (!hasResource(text.append(copied, end)))
+    return text;
+  parser.emitError(parser.getNameLoc(),
+                   "a dense_resource cannot be kept as text, since its data "
+                   "would not be written; declare the parameters");
+  return failure();
 }
 
 FailureOr<std::string> readBrackets(AsmParser &parser) {

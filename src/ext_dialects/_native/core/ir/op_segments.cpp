@@ -38,14 +38,19 @@ std::string DynamicOpDefinition::explainVariableLayout(const OpInputs &inputs,
     return numFields ? " (" + llvm::join(all, ", ") + ")" : "";
   };
 
+  auto isOptional = [](const Field *field) {
+    return field->arity == Arity::Optional;
+  };
   if (size_t fixed = numFields - group.numVariable; group.hasSameSizes)
-    return total >= fixed && (total - fixed) % group.numVariable == 0
+    return total >= fixed && (total - fixed) % group.numVariable == 0 &&
+                   (total <= numFields ||
+                    llvm::none_of(group.fields, isOptional))
                ? ""
                : format(
                      "cannot share {0} equally among the variadic ones of{1}",
                      counted(total, kindName(kind)), names());
   Attribute attr = getSegmentSizes(inputs, group);
-  if (!attr && group.numVariable <= 1) {
+  if (!attr && !group.needsSizes) {
     size_t least = numFields - group.numVariable;
     bool unbounded = llvm::any_of(group.fields, [](const Field *field) {
       return field->arity == Arity::Variadic;
