@@ -32,10 +32,10 @@ class Order(enum.Enum):
 
 @ext.EnumInfo(8, separator=", ")
 class Access(enum.Flag):
+    edit = 3
     read = 1
     write = 2
     run = 4
-    edit = 3
 
 
 @ext.EnumInfo(16)

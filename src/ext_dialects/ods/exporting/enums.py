@@ -53,18 +53,23 @@ class EnumRecord:
         return named or f"{self.cpp_type}()"
 
     def _case(self, symbol: str, number: int, keyword: str) -> str:
-        arguments = [quoted(symbol), str(number), quoted(escaped(keyword))]
-        attr, is_usual = "Attr" * bool(self.attribute_class), self.width in (32, 64)
-        if is_usual and not self.is_flag:
-            return f"I{self.width}Enum{attr}Case<{', '.join(arguments[: 2 + (keyword != symbol)])}>"
-        if is_usual and number.bit_count() == 1:
-            arguments[1] = str(number.bit_length() - 1)
-            shown = ", ".join(arguments[: 2 + (keyword != symbol)])
-            return f"I{self.width}BitEnum{attr}CaseBit<{shown}>"
-        if attr and not self.is_flag:
-            return f"IntEnumAttrCaseBase<I<{self.width}>, {arguments[0]}, {arguments[2]}, {number}>"
-        cls = "BitEnumCaseBase" if self.is_flag else "EnumCase"
-        return f"{cls}<{', '.join(arguments)}, {self.width}>"
+        name, text = quoted(symbol), quoted(escaped(keyword))
+        if self.is_flag and number.bit_count() > 1:
+            flags = {n: self._symbols[each] for each, n in self._numbers.items()}
+            bits = [1 << i for i in range(self.width) if number >> i & 1]
+            symbols = {bit: flags.get(bit, f"bit{bit.bit_length() - 1}") for bit in bits}
+            parts = [self._case(each, bit, each) for bit, each in symbols.items()]
+            return listed(f"BitEnumCaseGroup<{name}, [", parts, f"], {text}>", 2)
+        if self.is_flag:
+            cls = "BitEnumCaseBit" if number else "BitEnumCaseNone"
+            head = f"{name}, {number.bit_length() - 1}" if number else name
+        else:
+            cls, head = f"Enum{'Attr' * bool(self.attribute_class)}Case", f"{name}, {number}"
+        if self.width in ((8, 16, 32, 64) if self.is_flag else (32, 64)):
+            return f"I{self.width}{cls}<{head}{f', {text}' * (keyword != symbol)}>"
+        if cls == "EnumAttrCase":
+            return f"IntEnumAttrCaseBase<I<{self.width}>, {name}, {text}, {number}>"
+        return f"{cls}<{head}, {text}, {self.width}>"
 
     def __str__(self) -> str:
         info, width, numbers = info_of(self.cls), self.width, self._numbers
@@ -106,5 +111,10 @@ class Enums(dict[type[enum.Enum], EnumRecord]):
         for name, member in cls.__members__.items():
             if name != member.name:
                 self._out.lose(None, f"syntax: the alias {cls.__name__}.{name} is left out", True)
+        sizes = [x.value.bit_count() for x in cls.__members__.values() if isinstance(x, enum.Flag)]
+        if info_of(cls).prints_groups and 1 in sizes and max(sizes[sizes.index(1) :]) > 1:
+            self._out.lose(
+                None, f"syntax: C++ prints the groups of {cls.__name__} before its flags"
+            )
         made = self[cls] = EnumRecord(self._out, cls)
         return made
