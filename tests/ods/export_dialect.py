@@ -122,8 +122,8 @@ class OptionsOp(Whole.Operation, name="options"):
     ways: Literal[1, 2, 4] = 1
     bits: Access | None = None
     assembly_format = """
-        oilist(`count` $count | `text` $text | `tile` $tile | `steps` $steps | `level` $level)
-        attr-dict
+        oilist(`count` $count | `text` $text | `level` $level)
+        (`tile` $tile^)? (`steps` $steps^)? attr-dict
     """
 
 

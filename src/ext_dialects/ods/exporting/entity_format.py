@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 
 from ...assembly.directives.custom import Custom
 from ...assembly.directives.parameters import Struct
 from ...assembly.elements import Element, walk
 from ...assembly.groups import Group
+from ...assembly.starts import KEYWORD
 from ...assembly.styles import Way
 from ...assembly.variables import Variable, variables_in
 from ...definition.description import Description
@@ -37,6 +39,12 @@ class EntityFormatWriter(FormatWriter):
         self._parameters = {each.field.name: each for each in parameters}
         self._defaults = defaults
 
+    def _check(self, elements: list[Element]) -> None:
+        for each, after in itertools.pairwise(x for x in elements if not x.is_whitespace):
+            may_lack = any(x.text[1:] in self._defaults for x in variables_in([each]))
+            if isinstance(each, Struct) and may_lack and after.literal() == ",":
+                raise NeedsCpp("ODS would read the comma after it as part of 'struct'")
+
     def _check_group(self, group: Group) -> None:
         members = variables_in(group.children)
         if any(each.text[1:] not in self._defaults for each in members):
@@ -62,6 +70,8 @@ class EntityFormatWriter(FormatWriter):
         if storage.is_list:
             self._differs(element, "C++ cannot read the list if it is empty")
         last = style.last
+        if storage.enum and not all(KEYWORD.fullmatch(each.keyword) for each in last.cases):
+            self._differs(element, "C++ may not read back a member that is no keyword")
         known = last.type and str(self._out.native.build(last.type))
         if storage.sort is Sort.ATTRIBUTE and last.kind is Way.TYPED and known != "none":
             self._differs(element, "C++ writes it with its type")

@@ -15,10 +15,9 @@ from ...assembly.groups import Group
 from ...assembly.literals import Literal, Whitespace
 from ...assembly.styles import Style, Way
 from ...assembly.syntax import format_of
-from ...assembly.variables import Attribute, Types, Variable
+from ...assembly.variables import Types, Values, Variable
 from ...definition import constraints as c
 from ...definition.description import Description
-from ...definition.fields import Arity
 from .output import Output
 from .text import WIDTH, block, quoted
 
@@ -49,7 +48,7 @@ class FormatWriter:
             return {"hasCustomAssemblyFormat": "1"}
         if len(text) < WIDTH - 26 and "\\" not in text:
             return {"assemblyFormat": quoted(text)}
-        kept = text.replace("` `", "`\0`")
+        kept = re.sub(r"`[^`]*`", lambda literal: literal[0].replace(" ", "\0"), text)
         lines = textwrap.fill(kept, WIDTH - 4, break_long_words=False, break_on_hyphens=False)
         return {"assemblyFormat": block(lines.replace("\0", " "))}
 
@@ -138,14 +137,14 @@ def is_own_class(out: Output, constraint: c.Constraint) -> bool:
 def followers(
     elements: list[Element], after: list[Element]
 ) -> Iterator[tuple[Element, list[Element]]]:
-    """Each attribute, with what ODS takes to be able to come next."""
+    """Each element, with those that can come next."""
     for element in reversed(elements):
         if isinstance(element, Group | OIList):
             yield from followers(element.children, after)
             yield from followers(element.otherwise, after)
-            after = [*(element.tokens()[:1] if isinstance(element, Group) else ()), *after]
-        elif not (element.is_whitespace or element.text.startswith("attr-dict")):
-            if isinstance(element, Attribute):
-                yield element, after
-            may_lack = element.field and element.field.arity is Arity.OPTIONAL
-            after = [element, *(after if may_lack and not isinstance(element, Types) else ())]
+            firsts = [element.tokens(), element.otherwise] if isinstance(element, Group) else []
+            after = [*(x for each in firsts for x in each[:1]), *after]
+        elif not element.is_whitespace:
+            yield element, after
+            is_skipped = element.can_be_empty() and not isinstance(element, Types | Values)
+            after = [element, *(after if is_skipped else ())]

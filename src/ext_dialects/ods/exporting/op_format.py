@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import re
 from collections.abc import Mapping, Set
 
 from ...assembly.directives.custom import Custom
@@ -62,15 +63,20 @@ class OpFormatWriter(FormatWriter):
             if field.kind > Kind.ATTRIBUTE and field.name not in self._names:
                 raise NeedsCpp(f"'{field.name}' is left out")
         for each, after in followers(elements, []):
-            written = self._constraints.get(each.text[1:])
+            if each.text == "attr-dict" and any(x.field_kind is Kind.REGION for x in after):
+                raise NeedsCpp("ODS would read a region as part of attr-dict")
+            written = isinstance(each, Attribute) and self._constraints.get(each.text[1:])
             if written and not written.is_buildable and any(x.literal() == ":" for x in after):
                 raise NeedsCpp(f"ODS would read the colon as part of '{each.text}'")
         if not self._out.dialect._properties and any(x.text == "prop-dict" for x in elements):
             raise NeedsCpp("the dialect has no properties")
 
     def _check_group(self, group: Group) -> None:
-        if isinstance(group.tokens()[0], Types):
+        first = group.tokens()[0]
+        if isinstance(first, Types):
             raise NeedsCpp("ODS cannot begin an optional group with a type")
+        if isinstance(first, Attribute) and first.field and first.field.arity is Arity.SINGLE:
+            raise NeedsCpp(f"ODS would require '{first.text}', which begins an optional group")
 
     def _variable(self, element: Variable, parent: Element | None) -> str:
         field, style, name = element.field, element.style, self._name(element)
@@ -86,9 +92,17 @@ class OpFormatWriter(FormatWriter):
         is_single_type = isinstance(element, Types) and field.arity is Arity.SINGLE
         is_own = is_own_class(self._out, field.constraint)
         strips = is_own and (is_single_type or not field.constraint.can_be_type)
-        is_dense = self._constraints[field.name].text.count("Dense") and style.kind is Way.PLAIN
-        if (strips and not style.stripped) or (is_dense and isinstance(element, Attribute)):
+        is_dense = re.search(r"Dense\w+ArrayAttr", self._constraints[field.name].cpp_type)
+        # There, ODS finds out whether it is present by trying to read a whole attribute.
+        is_tried = is_optional and not (
+            isinstance(parent, Group) and parent.tokens()[0] is not element
+        )
+        if is_dense and is_tried:
+            raise NeedsCpp(f"ODS cannot tell whether '{element.text}' is there")
+        if (strips and (is_tried or not style.stripped)) or (is_dense and style.kind is Way.PLAIN):
             text = f"qualified({text})"
+            if style.stripped:
+                self._differs(element, "C++ writes it with the name of its class")
         elif (style.stripped or style.foreign) and not strips:
             self._differs(element, "C++ writes it with the name of its class")
         if isinstance(element, Attribute):
@@ -107,6 +121,8 @@ class OpFormatWriter(FormatWriter):
                 self._differs(element, "C++ writes the string or the number that it is stored as")
             elif issubclass(core.cls, enum.Flag):
                 self._differs(element, "C++ writes a combination of flags in quotes")
+            elif any(re.search(r'["\\\n]', each.keyword) for each in style.cases):
+                self._differs(element, "C++ prints its keywords with no escapes")
         elif style.kind is Way.TYPED and not written.is_buildable:
             self._differs(element, "C++ writes it with its type")
         self._compare_list(element, style)
