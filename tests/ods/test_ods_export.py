@@ -50,8 +50,8 @@ VALID = [
     '"x.y"() {a = #whole.tile<level = high, label = "\\"", columns = 1, rows = 2>} : () -> ()',
     '"x.y"() {a = #whole.access<none>} : () -> memref<2x!whole.box<f32, 1>>',
     "builtin.module { whole.scope @a {} }",
-    "builtin.module { whole.scope @a attributes {b} { %0 = whole.literal 1 \n whole.yield %0 : i64 } }",
-    '"x.y"() ({ ^a(%k: !whole.token): whole.jump %k to ^b[^b, ^b] ^b: "x.z"() : () -> () }) : () -> ()',
+    "builtin.module { whole.scope @a attributes {b} { ^a(%x: i8): whole.yield %x : i8 } }",
+    '%k = "x.y"() : () -> !whole.token \n whole.jump %k to ^b[^b, ^b] \n ^b:',
 ]
 INVALID = [
     "%0 = whole.add %f, %f : f32",
@@ -235,7 +235,8 @@ def test_the_import_has_the_same_traits_and_documentation(imported):
         ("cmath", '%0 = "cmath.make"(%f, %f) : (f32, f32) -> !cmath.complex<f32>'),
         (
             "flow",
-            "%0 = flow.repeat %n from %i : i32 -> i32 { ^a(%k: index, %x: i32): flow.yield %x : i32 }",
+            "%0 = flow.repeat %n from %i : i32 -> i32 {"
+            "^a(%k: index, %x: i32): flow.yield %x : i32 }",
         ),
         (
             "toy/dialect",
@@ -323,7 +324,7 @@ def test_what_ods_cannot_lay_out_is_loosened(tmp_path):
     class Sign(enum.Enum):
         minus = -1
         plus = 1
-        positive = 1  # noqa: PIE796
+        positive = 1
 
     class SwitchOp(Loose.Operation, name="switch"):
         flag: ir.UnitAttr
@@ -341,7 +342,8 @@ def test_what_ods_cannot_lay_out_is_loosened(tmp_path):
         ("limit", "default"),
     ]
     generate(write(Loose, tmp_path))
-    text = '"loose.switch"() ({"x.y"() : () -> ()}, {}) {flag, limit = 1.0, sign = -1 : i32} : () -> ()'
+    attributes = "{flag, limit = 1.0, sign = -1 : i32}"
+    text = f'"loose.switch"() ({{"x.y"() : () -> ()}}, {{}}) {attributes} : () -> ()'
     assert reprint(reimport(Loose, tmp_path), text) == reprint(Loose, text) != ""
 
 
