@@ -253,10 +253,7 @@ def test_an_example_comes_back(name, text, tmp_path):
     assert reprint(again, in_function(text)) == reprint(dialect, in_function(text)) != ""
 
 
-ESCAPED = pytest.mark.xfail(strict=True, reason="the import does not undo C++'s escapes")
-
-
-@pytest.mark.parametrize("text", [pytest.param(x, marks=[ESCAPED] * ("\\" in x)) for x in ODD])
+@pytest.mark.parametrize("text", ODD)
 def test_odd_text_comes_back(text, tmp_path):
     assert (
         reprint(reimport(Odd, tmp_path), in_function(text)) == reprint(Odd, in_function(text)) != ""

@@ -1,10 +1,11 @@
 """An import never rejects, or changes the meaning of, what C++ would accept."""
 
+import runpy
 import warnings
 
 import pytest
 from mlir import ir
-from support import run_passes
+from support import ROOT, run_passes
 
 import ext_dialects as ext
 from ext_dialects.ods import TableGenError, extend, from_ods
@@ -140,3 +141,15 @@ def test_a_failed_extension_of_a_dialect_changes_nothing(read):
     with pytest.raises(TypeError, match="print_n"):
         extend(dialect)(type("Body", (), members))
     assert not hasattr(dialect, "parse_n") and not hasattr(dialect.X, "assembly_format")
+
+
+def test_parameters_and_their_ties_come_back_from_an_export(context, tmp_path):
+    with warnings.catch_warnings(action="ignore"):
+        original = runpy.run_path(ROOT / "examples/dialects/cmath.py")["CMath"]
+        (tmp_path / "cmath.td").write_text(original.to_ods())
+        from_ods(tmp_path / "cmath.td").load()
+    text = 'func.func @f(%0: {0}) {{ "cmath.norm"(%0) : ({0}) -> {1} return }}'.format
+    assert ir.Module.parse(text("!cmath.complex<f32>", "f32"))
+    for types in [("!cmath.complex<f32>", "f64"), ("!cmath.complex<i32>", "i32")]:
+        with pytest.raises(ir.MLIRError, match="must be"):
+            ir.Module.parse(text(*types))

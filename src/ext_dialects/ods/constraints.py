@@ -211,6 +211,11 @@ class Constraints:
             return [Choice(parts[0])]
         if kind == "condition":
             return [Choice(conditions=(f"ext.{parts[0]}({', '.join(parts[1:])})",))]
+        if kind == "parameter":
+            inner = self.write(parts[2], True, "Parameter")
+            source = self._entities.with_parameter(parts[0], parts[1], inner.source)
+            unknown += inner.unknown if source else [f"{parts[0]}::{parts[1]}()"]
+            return [Choice(others=(source,) if source else ())]
         if kind in _CLASSES_WITH:
             return [Choice(cls, parts[0]) for cls in _CLASSES_WITH[kind]]
         if kind == "or":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 
 from .source import quoted
@@ -10,6 +9,14 @@ from .source import quoted
 _CAST = re.compile(r"static_cast<[\w: ]+>\((.*)\)|\((.*)\)")
 _INTEGER = re.compile(r"(-?(?:0x[0-9a-f]+|[1-9]\d*|0))u?l{0,2}", re.IGNORECASE)
 _FLOAT = re.compile(r"(-?\d+(?:\.\d*)?(?:e[-+]?\d{1,2})?)f?", re.IGNORECASE)
+
+
+def unescaped(text: str) -> str | None:
+    """What a C++ string holds that has this between its quotes; None if it has rare escapes."""
+    if not re.fullmatch(r'(?:[^"\\\n]|\\["\\nt]|\\[0-3][0-7]{2})*', text):
+        return None
+    data = text.encode().decode("unicode_escape").encode("latin-1")
+    return data.decode(errors="surrogateescape")
 
 
 def is_empty(code: str, cpp_type: str) -> bool:
@@ -36,8 +43,8 @@ def plain_value(code: str) -> str | None:
         return str(int(integer[1], 0))
     if (real := _FLOAT.fullmatch(code)) and not code.isdigit():
         return repr(float(real[1]))
-    if re.fullmatch(r'"(?:[^"\\\n]|\\["\\nt])*"', code):
-        return quoted(ast.literal_eval(code))
+    if code[:1] == '"' == code[1:][-1:] and (text := unescaped(code[1:-1])) is not None:
+        return quoted(text)
     if code.startswith("{") and code.endswith("}"):
         items = [plain_value(each) for each in code[1:-1].split(",") if each.strip()]
         return None if None in items else f"[{', '.join(filter(None, items))}]"

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mlir import ir
 
 from ..definition.parametric import Attribute, Type
-from ..exchange.names import Names
+from ..exchange.names import Names, camel_case
 from . import formats
 from .defaults import is_empty, plain_value
-from .predicates import Test, tidy
+from .predicates import TRUE, Test, tidy
 from .source import IMPORTED, ClassSource, docstring, quoted
 from .tablegen import Record
 from .traits import cpp_name, flatten
@@ -57,6 +58,7 @@ class Entities:
     def __init__(self, importer: Importer) -> None:
         self._importer = importer
         self._classes: dict[Record, str | None] = {}
+        self._as_text: set[Record] = set()
         self._by_name: dict[str, list[tuple[str, Record]]] = defaultdict(list)
         records = importer.records
         for each in records.all("AttrOrTypeDef"):
@@ -173,6 +175,7 @@ class Entities:
         return source.name
 
     def _keep_as_text(self, record: Record, source: ClassSource) -> None:
+        self._as_text.add(record)
         is_typed = _has_self_type(record)
         source.traits = [each for each in source.traits if "TypedAttr" not in each]
         source.traits += ["ext.KeptAsText", *["ext.TypedAttrInterface"] * is_typed]
@@ -219,8 +222,14 @@ class Entities:
             raise _InCpp(f"'{name}' has its syntax in C++")
         inner = re.fullmatch(r"std::optional<(.*)>", cpp_type)
         annotation = self._cpp_type(inner[1] if inner else cpp_type, name, owner, losses)
-        if parameter["predicate"] and self._importer.constraints.test_of(parameter).parts:
-            losses.append((name, "constraint: the parameter's own is not checked"))
+        if (test := self._importer.constraints.test_of(parameter)) != TRUE:
+            unknown: Sequence[str] = ["the parameter's own constraint"]
+            if annotation in ("ir.Type", "ir.Attribute") or parameter.is_a("Constraint"):
+                holds_type = annotation == "ir.Type" or parameter.is_a("TypeConstraint")
+                annotation, unknown = self._importer.constraints.write(
+                    test, holds_type, f"{owner}Parameter"
+                )
+            losses += [(name, f"constraint: does not check {'; '.join(unknown)}")] * bool(unknown)
         if not default or _is_self_type(parameter):
             return annotation, None
         found = self.find(cpp_type)
@@ -267,6 +276,20 @@ class Entities:
                 raise _InCpp(f"'{name}' is a {cpp_type}")
             losses.append((name, f"constraint: it may be any, not only a {cpp_type}"))
         return written.source
+
+    def with_parameter(self, cpp_type: str, getter: str, constraint: str) -> str | None:
+        """The members of one of the dialect's classes whose parameter, a type, satisfies that."""
+        record = self.find(cpp_type)
+        cls = self.annotation_of(record) if record and self.is_own(record) else None
+        if not (record and cls) or record in self._as_text:
+            return None
+        parameters = [
+            constraint
+            if getter == f"get{camel_case(name or '')}" and _cpp_type_of(each).endswith("Type")
+            else "Any"
+            for each, name in record["parameters"]
+        ]
+        return f"{cls}[{', '.join(parameters)}]" if constraint in parameters else None
 
     def strips_alike(self, record: Record) -> bool:
         """Whether a format here writes one of its members as a format in C++ does."""

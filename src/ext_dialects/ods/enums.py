@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..exchange.names import Names
-from .defaults import is_empty
+from .defaults import is_empty, unescaped
 from .source import ClassSource, ModuleSource, call, docstring, quoted
 from .tablegen import Record
 
@@ -12,7 +12,9 @@ _TAKEN = ("name", "value", "mro", "I", "O", "l")
 
 
 def keyword_of(case: Record) -> str:
-    return str(case["str"] if case["str"] is not None else case["symbol"])
+    text: str = case["str"] if case["str"] is not None else case["symbol"]
+    # It is pasted into a string in C++.
+    return unescaped(text) or text
 
 
 def cases_in(code: str, info: Record) -> list[Record] | None:

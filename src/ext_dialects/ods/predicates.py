@@ -15,7 +15,8 @@ class Test(NamedTuple):
 
     kind: str
     """Logic over `parts`: "and", "or", "not". Of a part of the subject: "element", "type", "value"
-    (what a TypeAttr holds), "each" (of an array). Otherwise "isa" a C++ class, "python" for the
+    (what a TypeAttr holds), "each" (of an array), "parameter" (with its class and its getter).
+    Otherwise "isa" a C++ class, "python" for the
     source of a class, "condition" for its name and arguments, or "unknown" for C++."""
     parts: tuple[Any, ...]
 
@@ -91,6 +92,7 @@ def parse(text: str) -> Test:
 
 
 _CAST = re.compile(r"cast<([\w:]+)>\((.*)\)")
+_GETTER = re.compile(r"(cast<.*\))\.(get\w+)\(\)")
 _PARTS = {".getElementType()": "element", ".getType()": "type", ".getValue()": "value"}
 _CONTAINERS = re.compile(
     r"(::)?(Shaped|(Ranked|Unranked)?Tensor|Vector|(Base|Unranked)?MemRef|Complex)Type|"
@@ -102,13 +104,14 @@ def _steps(text: str) -> list[str] | None:
     """How an expression gets from the subject to a part of it; None if it does anything else."""
     if text == "$_self":
         return []
+    if getter := _GETTER.fullmatch(text):
+        steps = _steps(getter[1])
+        if steps and steps[-1] not in _PARTS.values() and not _CONTAINERS.fullmatch(steps[-1]):
+            return [*steps, f"{steps[-1]}.{getter[2]}"]
     for call, part in _PARTS.items():
         if text.endswith(call):
             steps = _steps(text.removesuffix(call))
             is_known = part != "value" or (steps or [""])[-1].endswith("TypeAttr")
-            # A class of another dialect may have such a method too.
-            if steps and steps[-1] not in _PARTS.values() and not _CONTAINERS.fullmatch(steps[-1]):
-                return None
             return [*steps, part] if steps is not None and is_known else None
     if (cast := _CAST.fullmatch(text)) and (steps := _steps(cast[2])) is not None:
         return [*steps, cast[1]]
@@ -122,9 +125,36 @@ def _of_part(steps: list[str], test: Test) -> Test:
         if not (is_quantized or _CONTAINERS.fullmatch(steps[-1])):
             return Test("unknown", (f"a method of {steps[-1]}",))
     for step in reversed(steps):
-        is_part = step in _PARTS.values()
-        test = Test(step, (test,)) if is_part else _joined("and", [Test("isa", (step,)), test])
+        if "." in step:
+            test = Test("parameter", (*step.split("."), test))
+        elif step in _PARTS.values():
+            test = Test(step, (test,))
+        else:
+            test = _joined("and", [Test("isa", (step,)), test])
     return test
+
+
+def ties(text: str) -> dict[str, list[str]] | None:
+    """If it only says that parts of the types of some fields are equal, the steps to each part."""
+    test = parse(text)
+    pairs = [
+        str(x.parts[0]).split("==")
+        for x in (test.parts if test.kind == "and" else [test])
+        if x.parts
+    ]
+    if not pairs or any(len(pair) != 2 or pairs[0][0] not in pair for pair in pairs):
+        return None
+    found: dict[str, list[str]] = {}
+    for side in dict.fromkeys(side for pair in pairs for side in pair):
+        field = re.search(r"\$(\w+)\.getType\(\)", side)
+        if (
+            not field
+            or field[1] in found
+            or (steps := _steps(side.replace(field[0], "$_self"))) is None
+        ):
+            return None
+        found[field[1]] = steps
+    return found
 
 
 def _python(*choices: str) -> Test:

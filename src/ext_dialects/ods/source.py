@@ -20,6 +20,7 @@ from ..exchange.names import Names
 WIDTH = 100
 IMPORTED = (
     "Annotated",
+    "Any",
     "Sequence",
     "T",
     "TypeAlias",
@@ -33,7 +34,7 @@ _ALIAS = re.compile(r"\w+: TypeAlias = ")
 _PRELUDE = """
 import enum
 from collections.abc import Sequence
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 from mlir import ir
 from mlir.dialects import quant
 import ext_dialects as ext
@@ -158,8 +159,9 @@ class ModuleSource:
         body = "\n\n\n".join(
             ("\n" if are_aliases else "\n\n\n").join(run) for are_aliases, run in runs
         )
-        used = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
-        typing: list[str] = [each for each in ("Annotated", "TypeAlias") if each in used]
+        names = (node for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name))
+        used = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+        typing: list[str] = [each for each in ("Annotated", "Any", "TypeAlias") if each in used]
         typing += ["TypeVar"] * ("T" in used)
         groups = [
             ["import enum"] * ("enum" in used)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ..definition.fields import Arity, Kind
-from .predicates import text_of, tidy
+from .predicates import text_of, tidy, ties
 from .source import ClassSource, docstring, quoted
 from .tablegen import Record
 
@@ -44,6 +44,7 @@ _IMPLICIT = {
 }
 _SIZED = {"AttrSizedOperandSegments": Kind.OPERAND, "AttrSizedResultSegments": Kind.RESULT}
 _SYMBOL_METHODS = re.compile(r"\b(canDiscardOnUseEmpty|isOptionalSymbol|getVisibility)\b")
+_VARIABLE = re.compile(r"\bT\b")
 _EFFECTS = {"Read": "MemRead", "Write": "MemWrite", "Allocate": "MemAlloc", "Free": "MemFree"}
 _STOCK_OPS = {"ModuleOp": "builtin.module", "func::FuncOp": "func.func"}
 _SHAPED = r"cast<:*(Shaped|(Ranked)?Tensor|Vector|MemRef|Complex)Type>\(\$_self\)"
@@ -141,6 +142,8 @@ class Traits:
         # The type of an attribute may be one that only C++ can ask for.
         is_typed = not self._importer.entities.outsiders.get("TypedAttr")
         by_name = {x.ods_name: x for x in fields if is_typed or x.kind is not Kind.ATTRIBUTE}
+        if trait.is_a("PredOpTrait") and (tied := ties(tidy(text_of(trait["predicate"])))):
+            return self._tie(tied, by_name)
         if trait.is_a("AllTypesMatch"):
             return _same_types([by_name.get(name) for name in trait["values"]])
         if trait.is_a("TypesMatchWith") and text_of(trait["predicate"]).lstrip("(").startswith(
@@ -160,6 +163,34 @@ class Traits:
             if None not in others:
                 return [f"ext.{named[1]}({', '.join(quoted(x) for x in others if x)})"]
         return None
+
+    def _tie(self, tied: dict[str, list[str]], fields: dict[str, FieldSource]) -> list[str] | None:
+        """Says it with the one variable that there is."""
+        if any(_VARIABLE.search(each.constraint) for each in fields.values()):
+            return None
+        shapes = {}
+        for name, steps in tied.items():
+            field, shape = fields.get(name), "T"
+            for step in reversed(steps):
+                if "." in step:
+                    cls, getter = step.split(".")
+                    shape = (
+                        shape and self._importer.entities.with_parameter(cls, getter, shape)
+                    ) or ""
+                elif step in ("element", "type", "value"):
+                    is_shaped = step == "element" and not any("Complex" in x for x in steps)
+                    shape = f"ir.ShapedType[{shape}]" if shape and is_shaped else ""
+            if not (field and shape) or field.kind > Kind.RESULT or field.arity is not Arity.SINGLE:
+                return None
+            shapes[name] = shape
+        if all(fields[name].kind is Kind.RESULT for name in shapes):
+            return None
+        for name, shape in shapes.items():
+            own = fields[name].constraint
+            fields[
+                name
+            ].constraint = f"Annotated[{own}, {'T' if shape == 'T' else f'{own}, {shape}'}]"
+        return []
 
     def _find_op(self, cpp_class: str, user: Record) -> str | None:
         """Its full name. C++ looks in the user's namespace, and then in those around it."""
@@ -230,7 +261,7 @@ def _same_types(found: list[FieldSource | None]) -> list[str] | None:
     if all(each.kind < Kind.ATTRIBUTE for each in fields):
         return [f"ext.AllTypesMatch({_names(fields)})"]
     # Only a variable can tie the type of an attribute, and there is one.
-    if arities != {Arity.SINGLE} or any(re.search(r"\bT\b", each.constraint) for each in fields):
+    if arities != {Arity.SINGLE} or any(_VARIABLE.search(each.constraint) for each in fields):
         return None
     if any(each.kind is Kind.ATTRIBUTE and each.options for each in fields):
         return None
