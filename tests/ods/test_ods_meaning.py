@@ -53,6 +53,11 @@ VALID = {
         def : O<[AllTypesMatch<["v", "r"]>], (ins TypedAttrInterface:$v), (outs AnyType:$r)>;""",
         '"d.o"() <{v = #d.a<i32>}> : () -> i32',
     ),
+    "the type that is printed after such an attribute": (
+        """def : A<[TypedAttrInterface]> { let parameters = (ins "Type":$type);
+          let assemblyFormat = "`<` $type `>`"; } def : O<[], (ins AnyAttr:$v)>;""",
+        '"d.o"() <{v = #d.a<i32> : i32}> : () -> ()',
+    ),
     "a graph region": (
         """def : O<[DeclareOpInterfaceMethods<RegionKindInterface>, NoTerminator]> {
           let regions = (region SizedRegion<1>:$body); }""",

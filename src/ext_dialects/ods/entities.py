@@ -176,7 +176,7 @@ class Entities:
 
     def _keep_as_text(self, record: Record, source: ClassSource) -> None:
         self._as_text.add(record)
-        is_typed = _has_self_type(record)
+        is_typed = _has_self_type(record) or _lists_typed(record)
         source.traits = [each for each in source.traits if "TypedAttr" not in each]
         source.traits += ["ext.KeptAsText", *["ext.TypedAttrInterface"] * is_typed]
         source.fields, source.members = ["text: str", *["type: ir.Type"] * is_typed], []
@@ -187,6 +187,8 @@ class Entities:
         syntax = syntax_of(record)
         if syntax is None:
             raise _InCpp("its syntax is C++")
+        if _lists_typed(record) and not _has_self_type(record):
+            raise _InCpp("C++ computes the type that is printed after it")
         names = Names.of_fields(
             Type if is_type(record) else Attribute,
             [*IMPORTED, "str", "int", "bool", "list", "float"],
@@ -304,6 +306,10 @@ def _is_self_type(parameter: Record | str) -> bool:
 
 def _has_self_type(record: Record) -> bool:
     return any(_is_self_type(each) for each, _ in record["parameters"])
+
+
+def _lists_typed(record: Record) -> bool:
+    return "TypedAttr" in map(cpp_name, flatten(record["traits"] or []))
 
 
 def _cpp_type_of(parameter: Record | str) -> str:
