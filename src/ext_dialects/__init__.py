@@ -133,8 +133,6 @@ from .traits.memory_slots import (
 )
 from .traits.ranges import InferIntRangeInterface, IntRange
 from .traits.structure import (
-    AttrSizedOperandSegments,
-    AttrSizedResultSegments,
     GraphRegionNoTerminator,
     HasOnlyGraphRegion,
     HasParent,
@@ -188,8 +186,6 @@ __all__ = [
     "ArrayAttrOf",
     "Attr",
     "AttrInterface",
-    "AttrSizedOperandSegments",
-    "AttrSizedResultSegments",
     "Attribute",
     "AutomaticAllocationScope",
     "BranchOpInterface",

@@ -347,3 +347,21 @@ def test_what_ods_cannot_lay_out_is_loosened(tmp_path):
 def test_only_a_dialect_is_exported():
     with pytest.raises(TypeError, match="only a subclass of Dialect"):
         to_ods(ext.Dialect)
+
+
+def test_an_imported_dialect_can_be_exported(tmp_path):
+    with warnings.catch_warnings(action="ignore"):
+        math = from_ods(MLIR / "include/mlir/Dialect/Math/IR/MathOps.td", name="ours")
+    assert "AbsFOp" in tblgen(write(math, tmp_path), "op-decls")
+
+
+def test_the_generated_code_has_what_ods_leaves_out(tmp_path):
+    class D(ext.Dialect, name="d"):
+        pass
+
+    class Same(D.Operation, name="same", traits=[ext.SameVariadicOperandSize]):
+        x: ext.Operand | None
+        x_mutable: Sequence[ext.Operand]
+
+    assert "getNumOperands() - 0) % 2 == 0" in tblgen(write(D, tmp_path), "op-defs")
+    assert "getArgAttrsAttr" in tblgen(write(example("toy/dialect"), tmp_path), "op-decls")

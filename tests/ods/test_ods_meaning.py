@@ -36,10 +36,6 @@ def read(context, tmp_path):
 
 TEXT = "let hasCustomAssemblyFormat = 1;"
 VALID = {
-    "one sized field": (
-        "def : O<[AttrSizedResultSegments], (ins), (outs I1:$a, Variadic<I1>:$b)>;",
-        '"d.o"() <{resultSegmentSizes = array<i32: 1, 2>}> : () -> (i1, i1, i1)',
-    ),
     "optional fields of one size": (
         "def : O<[SameVariadicResultSize], (ins), (outs Optional<I1>:$a, Optional<I1>:$b)>;",
         '"d.o"() : () -> (i1, i1)',
@@ -57,6 +53,12 @@ VALID = {
         """def : A<[TypedAttrInterface]> { let parameters = (ins "Type":$type);
           let assemblyFormat = "`<` $type `>`"; } def : O<[], (ins AnyAttr:$v)>;""",
         '"d.o"() <{v = #d.a<i32> : i32}> : () -> ()',
+    ),
+    "a constraint on a parameter that is any attribute": (
+        """def P : AttrOrTypeParameter<"::mlir::Attribute", "">, Constraint<I32Attr.predicate>;
+        def : T { let parameters = (ins P:$n); let assemblyFormat = "`<` $n `>`"; }
+        def : O<[], (ins), (outs AnyType:$r)>;""",
+        '"d.o"() : () -> !d.t<1 : i32>',
     ),
     "a graph region": (
         """def : O<[DeclareOpInterfaceMethods<RegionKindInterface>, NoTerminator]> {

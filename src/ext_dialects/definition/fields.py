@@ -50,8 +50,6 @@ class Field(NamedTuple):
     """For an inferred result: where a trait says that its types come from."""
     implied: object = None
     """For an optional attribute: the value that its absence stands for."""
-    is_sized: bool = False
-    """A trait says that the op keeps the sizes of the fields of its kind."""
     same_size: bool = False
     """A trait says that it has as many items as the other variadic fields of its kind."""
 

@@ -56,9 +56,9 @@ class OpDescription(Description):
 
     def has_sizes(self, kind: Kind) -> bool:
         """Whether the op keeps the sizes of its fields of that kind in an attribute."""
-        fields = self.fields_of(kind)
-        varying = sum(x.arity is not Arity.SINGLE and not x.same_size for x in fields)
-        return varying > 1 or any(x.is_sized for x in fields)
+        return (
+            sum(x.arity is not Arity.SINGLE and not x.same_size for x in self.fields_of(kind)) > 1
+        )
 
     def _all_traits(self) -> list[Trait]:
         return expand(self._declared_traits(), self, [])
@@ -112,9 +112,8 @@ class OpDescription(Description):
     def _check_fields(self) -> None:
         ir_names: set[str] = set()
         variable: set[object] = set()
-        num_varying, is_sized = 0, False
+        num_varying = 0
         for field in self.fields:
-            is_sized |= field.is_sized
             if field.name in ALL_OF_KIND and len(self.fields_of(field.kind)) > 1:
                 raise self.error(
                     f"field '{field.name}' can have that name only if it is the op's one "
@@ -136,7 +135,7 @@ class OpDescription(Description):
                     variable.add(field.kind)
             if field.inferred and not field.copy:
                 self._check_inference(field)
-        if num_varying > 1 or is_sized:
+        if num_varying > 1:
             self._describe_segments()
         if regions := [field for field in self.fields if field.kind is Kind.REGION]:
             required = sum(field.arity is Arity.SINGLE for field in regions)

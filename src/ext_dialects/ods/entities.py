@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from mlir import ir
 
+from ..definition.constraints import Parametric
+from ..definition.measures import IsA
 from ..definition.parametric import Attribute, Type
 from ..exchange.names import Names, camel_case
 from . import formats
@@ -224,14 +226,7 @@ class Entities:
             raise _InCpp(f"'{name}' has its syntax in C++")
         inner = re.fullmatch(r"std::optional<(.*)>", cpp_type)
         annotation = self._cpp_type(inner[1] if inner else cpp_type, name, owner, losses)
-        if (test := self._importer.constraints.test_of(parameter)) != TRUE:
-            unknown: Sequence[str] = ["the parameter's own constraint"]
-            if annotation in ("ir.Type", "ir.Attribute") or parameter.is_a("Constraint"):
-                holds_type = annotation == "ir.Type" or parameter.is_a("TypeConstraint")
-                annotation, unknown = self._importer.constraints.write(
-                    test, holds_type, f"{owner}Parameter"
-                )
-            losses += [(name, f"constraint: does not check {'; '.join(unknown)}")] * bool(unknown)
+        annotation = self._constrained(parameter, annotation, name, owner, losses)
         if not default or _is_self_type(parameter):
             return annotation, None
         found = self.find(cpp_type)
@@ -252,6 +247,26 @@ class Entities:
         if value is None:
             raise _InCpp(f"the default of '{name}' is C++")
         return annotation + " | None" * (value == "None"), value
+
+    def _constrained(
+        self,
+        parameter: Record,
+        annotation: str,
+        name: str,
+        owner: str,
+        losses: list[tuple[str | None, str]],
+    ) -> str:
+        """With the parameter's own constraint, unless a format would then write it differently."""
+        constraints = self._importer.constraints
+        test = constraints.test_of(parameter)
+        unknown: Sequence[str] = ["the parameter's own constraint"] * (test != TRUE)
+        if unknown and (annotation == "ir.Type" or parameter.is_a("TypeConstraint")):
+            written = constraints.write(test, True, f"{owner}Parameter")
+            core = self._importer.module.constraint(written.source).core
+            if written.source == annotation or not isinstance(core, Parametric | IsA):
+                annotation, unknown = written
+        losses += [(name, f"constraint: does not check {'; '.join(unknown)}")] * bool(unknown)
+        return annotation
 
     def _cpp_type(
         self, cpp_type: str, name: str, owner: str, losses: list[tuple[str | None, str]]

@@ -42,7 +42,7 @@ _IMPLICIT = {
     "RegionKindInterface": "HasOnlyGraphRegion",
     "RegionBranchTerminatorOpInterface": "ReturnLike",
 }
-_SIZED = {"AttrSizedOperandSegments": Kind.OPERAND, "AttrSizedResultSegments": Kind.RESULT}
+_SIZED = ("AttrSizedOperandSegments", "AttrSizedResultSegments")
 _SYMBOL_METHODS = re.compile(r"\b(canDiscardOnUseEmpty|isOptionalSymbol|getVisibility)\b")
 _VARIABLE = re.compile(r"\bT\b")
 _EFFECTS = {"Read": "MemRead", "Write": "MemWrite", "Allocate": "MemAlloc", "Free": "MemFree"}
@@ -94,15 +94,13 @@ class Traits:
             unknown += sorted(names & {"ConditionallySpeculatable"})
         for trait in traits:
             name = cpp_name(trait)
-            is_said = _IMPLICIT.get(name) in names or _sizes_are_implied(name, fields)
+            is_said = _IMPLICIT.get(name) in names or name in _SIZED
             if trait in effects or name == "ConditionallySpeculatable" or is_said:
                 continue
             if name == "HasRecursiveMemoryEffects" and "MemoryEffectsOpInterface" in unknown:
                 continue
             if name in _MAPPABLE | {"Elementwise"} and names >= _MAPPABLE:
                 written.append("ext.ElementwiseMappable")
-            elif name in _SIZED:
-                written.append(f"ext.{name}")
             elif name in TRAITS and name not in refused:
                 written.append(f"ext.{TRAITS[name]}")
                 unknown += ["areCastCompatible"] * (name == "CastOpInterface")
@@ -229,10 +227,6 @@ class Traits:
         ):
             return []
         return _same_types([first, *results]) or []
-
-
-def _sizes_are_implied(name: str, fields: list[FieldSource]) -> bool:
-    return sum(x.kind is _SIZED.get(name) and x.arity is not Arity.SINGLE for x in fields) > 1
 
 
 def _means_the_same(trait: Record, op: Record, fields: list[FieldSource]) -> bool:

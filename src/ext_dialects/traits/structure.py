@@ -98,32 +98,6 @@ class GraphRegionNoTerminator(Trait):
     _implies = (HasOnlyGraphRegion, NoTerminatorTrait)
 
 
-class _SizedSegments(Trait):
-    _admits_more = True
-
-    def _adjust(self, field: Field) -> Field:
-        return field._replace(is_sized=True) if field.kind in self._needs else field
-
-    def _check(self, op: OpDescription) -> None:
-        if not all(field.is_sized and not field.same_size for field in op.fields_of(*self._needs)):
-            raise op.error(
-                f"{self._trait_name()} must be in the class statement, with no trait that makes "
-                "the sizes the same"
-            )
-
-
-class AttrSizedOperandSegments(_SizedSegments):
-    """It keeps `operandSegmentSizes` even if fewer than two operand fields vary in length."""
-
-    _needs = (Kind.OPERAND,)
-
-
-class AttrSizedResultSegments(_SizedSegments):
-    """The same for its results."""
-
-    _needs = (Kind.RESULT,)
-
-
 class _SameVariadicSize(Trait):
     _admits_more = True
 

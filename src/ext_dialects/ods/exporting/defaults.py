@@ -32,6 +32,8 @@ def as_literal(field: Field, value: object) -> str | None:
 
 
 def as_entity(out: Output, field: Field, value: object, context: str) -> str | None:
+    if isinstance(value, c.Constraint):
+        return make_entity(out.native.build(value), context)
     if field.codec.encode:
         value = field.codec.encode(value, field.name)
     if field.constraint.variables():

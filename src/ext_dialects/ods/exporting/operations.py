@@ -12,7 +12,7 @@ from ...exchange.names import camel_case
 from ...traits.algebra import SameOperandsAndResultType, TypesMatchWith
 from ...traits.constant import ConstantLike
 from ...traits.effects import _Effect
-from ...traits.functions import FunctionOpInterface
+from ...traits.functions import CallOpInterface, FunctionOpInterface
 from ...traits.structure import SingleBlockImplicitTerminator
 from . import defaults, traits
 from .constraints import Constraints, Written
@@ -24,7 +24,7 @@ from .text import Identifiers, block, code, documentation, listed, quoted
 # Members of every op, and variables of the generated code.
 _TAKEN = """
     attribute_names attributes context loc ods_builder ods_state operation operation_name
-    properties inferred_return_types result_types operand_segment_sizes result_segment_sizes
+    builder properties inferred_return_types result_types operand_segment_sizes result_segment_sizes
 """
 _LISTS = {
     "arguments": ("ins", Kind.OPERAND, Kind.ATTRIBUTE),
@@ -60,7 +60,8 @@ class OpWriter:
         fields = documentation(op.cls)
         for member, (operator, *kinds) in _LISTS.items():
             own = [each for each in op.fields if each.kind in kinds and each.name in self._names]
-            if items := [f"{self._field(each)}:${self._names[each.name]}" for each in own]:
+            items = [f"{self._field(each)}:${self._names[each.name]}" for each in own]
+            if items := items + (self._interface_attributes() if member == "arguments" else []):
                 fields[member] = listed(f"({operator} ", items, ")", len(member) + 10, "  ")
         listed_traits = traits.of_op(self._shared, op)
         elements = elements_of(op)
@@ -88,6 +89,13 @@ class OpWriter:
         head = listed(f"{opening}, [", all_traits, "]>", used) if all_traits else f"{opening}>"
         out.define(self._class, head, fields, has_notes=True)
 
+    def _interface_attributes(self) -> list[str]:
+        """Those that the interfaces of functions and calls read in C++."""
+        op = self._op
+        is_needed = op.has_trait(FunctionOpInterface) or op.has_trait(CallOpInterface)
+        missing = [x for x in ("arg_attrs", "res_attrs") if x not in self._names.values()]
+        return [f"OptionalAttr<DictArrayAttr>:${name}" for name in missing if is_needed]
+
     def _name_fields(self) -> None:
         """Attributes go first, since only their names show in the IR."""
         out, op = self._out, self._op
@@ -96,6 +104,7 @@ class OpWriter:
             is_usual = re.fullmatch(r"[A-Za-z]\w*", field.ir_name, re.ASCII)
             if is_usual and names.take(field.ir_name) == field.ir_name:
                 self._names[field.name] = field.ir_name
+                names.take(f"{field.ir_name}_attr")
             else:
                 reason = f"constraint: it is left out, as C++ cannot name it {field.ir_name!r}"
                 out.lose(field.name, reason, out.dialect._properties)
@@ -105,6 +114,7 @@ class OpWriter:
                 out.lose(field.name, "constraint: it is part of the variadic field before it")
             elif field.kind is not Kind.ATTRIBUTE:
                 self._names[field.name] = names.take(field.name)
+                names.take(f"{self._names[field.name]}_mutable")
             if field.kind > Kind.ATTRIBUTE and field.arity is not Arity.SINGLE:
                 open_ended.add(field.kind)
 

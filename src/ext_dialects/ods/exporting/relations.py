@@ -266,9 +266,13 @@ class Relations:
         name = "::mlir::ComplexType" if cls is ir.ComplexType else self._shared.out.cpp_class(cls)
         if not name or None in parts:
             return None
-        if cls is not ir.ComplexType:
-            parameters = self._shared.parameters[cls._description]
-            if any(each.storage != TYPE for each in parameters):
-                return None
-            parts.insert(0, f"{_SELF}.getContext()")
-        return f"{name}::get({', '.join(filter(None, parts))})"
+        # `get` would abort on what the text may give, so that becomes a type that is refused.
+        context, arguments = f"{_SELF}.getContext()", ", ".join(filter(None, parts))
+        refused = f"::mlir::Type(::mlir::NoneType::get({context}))"
+        if cls is ir.ComplexType:
+            return f"({arguments}.isIntOrFloat() ? {name}::get({arguments}) : {refused})"
+        if any(each.storage != TYPE for each in self._shared.parameters[cls._description]):
+            return None
+        error = f"[&] {{ return ::mlir::emitError(::mlir::UnknownLoc::get({context})); }}"
+        made = f"{name}::getChecked({error}, {context}, {arguments})"
+        return f"[&] {{ ::mlir::Type made = {made}; return made ? made : {refused}; }}()"

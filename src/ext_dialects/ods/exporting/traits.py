@@ -11,7 +11,7 @@ from ...assembly.aliases import Alias
 from ...assembly.syntax import Syntax
 from ...assembly.text import KeptAsText
 from ...definition.description import Description
-from ...definition.fields import Kind
+from ...definition.fields import Arity, Kind
 from ...definition.operation import OpDescription
 from ...definition.trait import Trait
 from ...exchange.names import camel_case
@@ -158,12 +158,23 @@ def _of_op(shared: Constraints, op: OpDescription, trait: Trait) -> list[str]:
         if _FILE_OF[ods] == _TRANSFORM:
             out.include(_EFFECTS)
             companion = ["MemoryEffectsOpInterface"]
+        if ods.startswith("SameVariadic"):
+            companion = [_divides(op, Kind.OPERAND if "Operand" in ods else Kind.RESULT)]
         return [*companion, ods]
     elif ods in _SAID_ELSEWHERE or any(getattr(trait, each, None) for each in VERIFIERS):
         return []
     is_implicit = isinstance(trait, structure.SingleBlockImplicitTerminator)
     out.lose(None, f"traits: {name} is left out", is_implicit)
     return []
+
+
+def _divides(op: OpDescription, kind: Kind) -> str:
+    """ODS shares the values out among the fields, and does not check that none is left over."""
+    arities = [field.arity for field in op.fields_of(kind)]
+    fixed, count = arities.count(Arity.SINGLE), f"$_op.getNum{kind.name.title()}s()"
+    test = f"({count} - {fixed}) % {max(1, len(arities) - fixed)} == 0"
+    test += f" && {count} <= {len(arities)}" * (Arity.OPTIONAL in arities)
+    return f'PredOpTrait<"its {kind.name.lower()} fields have one size", CPred<"{test}">>'
 
 
 def _op_class(out: Output, name: str) -> str:

@@ -42,7 +42,6 @@ std::vector<Field> lowerFields(ContextRef &context, const Schema &schema,
     if (field.kind != FieldKind::Attribute) {
       field.hasSameSize = field.arity != Arity::Single &&
                           schema.fields[index].attr("same_size").is(Py_True);
-      field.isSized = schema.fields[index].attr("is_sized").is(Py_True);
       continue;
     }
     field.attrName = StringAttr::get(unwrapContext(context),

@@ -73,8 +73,6 @@ struct Field {
   Attribute impliedValue;
   /// It has as many items as each other field of its kind that varies.
   bool hasSameSize = false;
-  /// Its size is in an attribute, even if the op's counts would tell it.
-  bool isSized = false;
   /// It reads as a Python value, so a number in the text must not wrap or
   /// overflow.
   bool isExact = false;

@@ -62,17 +62,16 @@ DynamicOpDefinition::DynamicOpDefinition(PythonDialect &dialect, StringRef name,
     group.fields.push_back(&field);
     group.numVariable += field.arity != Arity::Single;
     group.hasSameSizes |= field.hasSameSize;
-    group.needsSizes |= field.isSized || group.numVariable > 1;
     if (field.attrName && dialect.usesProperties)
       slotNames.push_back(field.attrName);
   }
   for (FieldKind kind : {FieldKind::Operand, FieldKind::Result}) {
     Group &group = groups[unsigned(kind)];
-    if ((group.numVariable == 0 && !group.needsSizes) || group.hasSameSizes)
+    if (group.numVariable == 0 || group.hasSameSizes)
       continue;
     group.sizesName =
         StringAttr::get(getContext(), kindName(kind) + "SegmentSizes");
-    if (group.needsSizes && dialect.usesProperties) {
+    if (group.numVariable > 1 && dialect.usesProperties) {
       group.sizesSlot = slotNames.size();
       slotNames.push_back(group.sizesName);
     }

@@ -92,10 +92,10 @@ public:
   static unsigned countOf(Operation *op, FieldKind kind);
 
   /// The name of the attribute that sizes the groups of that kind. Null unless
-  /// two or more vary in length, each in its own way, or a trait asks for it.
+  /// two or more vary in length, each in its own way.
   StringAttr getSegmentSizesName(FieldKind kind) const {
     const Group &group = groups[unsigned(kind)];
-    return group.needsSizes ? group.sizesName : StringAttr();
+    return group.numVariable > 1 ? group.sizesName : StringAttr();
   }
 
   /// What is wrong with those sizes of the fields, if they must be the same.
@@ -212,7 +212,7 @@ private:
     SmallVector<const Field *, 2> fields;
     /// How many of them are optional or variadic.
     unsigned numVariable = 0;
-    bool hasSameSizes = false, needsSizes = false;
+    bool hasSameSizes = false;
     StringAttr sizesName;
     unsigned sizesSlot = -1;
   };

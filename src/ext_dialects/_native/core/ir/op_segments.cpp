@@ -50,7 +50,7 @@ std::string DynamicOpDefinition::explainVariableLayout(const OpInputs &inputs,
                      "cannot share {0} equally among the variadic ones of{1}",
                      counted(total, kindName(kind)), names());
   Attribute attr = getSegmentSizes(inputs, group);
-  if (!attr && !group.needsSizes) {
+  if (!attr && group.numVariable <= 1) {
     size_t least = numFields - group.numVariable;
     bool unbounded = llvm::any_of(group.fields, [](const Field *field) {
       return field->arity == Arity::Variadic;
