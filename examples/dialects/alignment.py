@@ -65,7 +65,7 @@ def fold_remainders(
         if report:
             print(f"always zero: {op.location}", file=sys.stderr)
         with ir.InsertionPoint(op):
-            zero = arith.constant(op.result.type, 0)  # type: ignore[call-arg]
+            zero = arith.constant(op.result.type, 0)  # pyright: ignore[reportCallIssue]
             op.result.replace_all_uses_with(zero)
         op.erase()
 

@@ -3,7 +3,7 @@
 Run it to see the fused loop, and the compiled function's result beside NumPy's.
 """
 
-# mypy: allow-untyped-calls, allow-any-generics, disable-error-code="call-arg, no-any-return"
+# mypy: disable-error-code="no-any-return"
 
 import ctypes
 from collections.abc import Callable, Iterator, Sequence

@@ -8,21 +8,24 @@ import subprocess
 import sys
 
 import pytest
+from manual import PAGES, blocks
 from support import ROOT
 
 TYPED = ROOT / "tests/definition/typed"
 MISTAKES = TYPED / "mistakes.py"
 EXAMPLES = list((ROOT / "examples").rglob("*.py"))
-MYPY_CONFIG = """
-[mypy]
-strict = True
-# The stock dialects have no annotations, and pyright refuses `Value[...]`.
-untyped_calls_exclude = mlir
-disallow_any_generics = False
-
+# The settings that the manual gives.
+STOCK = """
 [mypy-mlir.*]
 follow_untyped_imports = True
+
+[mypy-mlir.dialects.*]
+follow_imports = skip
 """
+STRICT = "[mypy]\nstrict = True\nuntyped_calls_exclude = mlir\n"
+# Pyright refuses `Value[...]`.
+MYPY_CONFIG = f"{STRICT}disallow_any_generics = False\n{STOCK}"
+LACKING_IN_STOCK_STUBS = ('"OpView" has no attribute', 'Module has no attribute "MLIRError"')
 
 
 def run(directory, *arguments):
@@ -84,6 +87,24 @@ def test_mypy_checks_our_classes_even_when_it_skips_mlir(tmp_path):
     # The user's own `ir.F32Type` is then Any.
     assert [text for text in missed if "f32)" not in text] == []
     assert flagged <= marked_lines().keys()
+
+
+def test_toy_needs_no_exemption(tmp_path):
+    files = list((ROOT / "examples/dialects/toy").glob("*.py"))
+    assert not any("# mypy:" in each.read_text() for each in files)
+    assert mypy(tmp_path, files, STRICT + STOCK) == []
+
+
+def test_the_manual_is_accepted(tmp_path):
+    # That page shows what programs for other libraries write.
+    for page in (each for each in PAGES if each.name != "migrating.md"):
+        source = ""
+        for block in blocks(page):
+            source += block[source.count("\n") :]
+        (tmp_path / f"page_{page.stem.replace('-', '_')}.py").write_text(source)
+    config = f"[mypy]\ncheck_untyped_defs = True\nmypy_path = {ROOT}/examples/dialects\n{STOCK}"
+    errors = mypy(tmp_path, tmp_path.glob("*.py"), config)
+    assert errors and [x for x in errors if not x[2].startswith(LACKING_IN_STOCK_STUBS)] == []
 
 
 def test_the_correct_code_runs(context, monkeypatch):

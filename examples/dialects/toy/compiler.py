@@ -1,7 +1,5 @@
 """The pipeline from Toy to the LLVM dialect, and the JIT that runs its output."""
 
-# mypy: allow-untyped-calls
-
 import ctypes
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Toy's type and ops."""
 
-# mypy: allow-any-generics
-
 import math
 from abc import abstractmethod
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -17,7 +15,7 @@ class Toy(Dialect, name="toy"):
     """Tensors of `f64`, whose shapes are unknown until all calls have been inlined."""
 
     @staticmethod
-    def materialize_call_conversion(value: ir.Value, type: ir.Type) -> "CastOp | None":
+    def materialize_call_conversion(value: Operand, type: ir.Type) -> "CastOp | None":
         return CastOp(type, value) if is_compatible(value.type, type) else None
 
 

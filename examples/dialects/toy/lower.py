@@ -1,7 +1,6 @@
 """The conversion of Toy to `linalg` on tensors, which MLIR's own passes turn into loops."""
 
-# Type checkers cannot follow the stock builders, which are untyped and redefine their bases.
-# mypy: allow-untyped-calls, allow-any-generics, disable-error-code="call-arg"
+# Pyright takes the stock builders for the generated ones that they replace.
 # pyright: reportCallIssue=false, reportArgumentType=false
 
 from typing import Any
@@ -10,6 +9,7 @@ import numpy
 from mlir import ir
 from mlir.dialects import arith, func, linalg, tensor
 
+from ext_dialects import Operand
 from ext_dialects.passes import Pass
 from ext_dialects.rewrite import ConversionTarget, PatternRewriter, RewritePatternSet
 from ext_dialects.rules import Rule, call, generated, rule
@@ -21,17 +21,17 @@ empty = generated(tensor.EmptyOp)
 
 
 @rule
-def lower_add(x: ir.Value, y: ir.Value, type: ir.Type) -> Rule:
+def lower_add(x: Operand, y: Operand, type: ir.Type) -> Rule:
     return Rule(toy.AddOp(type, x, y), to=linalg.add(x, y, outs=[empty(type, [])]))
 
 
 @rule
-def lower_mul(x: ir.Value, y: ir.Value, type: ir.Type) -> Rule:
+def lower_mul(x: Operand, y: Operand, type: ir.Type) -> Rule:
     return Rule(toy.MulOp(type, x, y), to=linalg.mul(x, y, outs=[empty(type, [])]))
 
 
 @rule
-def lower_transpose(x: ir.Value, type: ir.Type) -> Rule:
+def lower_transpose(x: Operand, type: ir.Type) -> Rule:
     order = call(lambda type: ir.DenseI64ArrayAttr.get(range(type.rank)[::-1]), type)
     new = linalg.transpose(x, outs=[empty(type, [])], permutation=order)
     return Rule(toy.TransposeOp(type, x), to=new)

@@ -1,13 +1,12 @@
 """Rewrites of Toy into Toy: canonicalization and shape inference."""
 
-# mypy: allow-any-generics
-
 import operator
 from typing import Any
 
 import numpy
 from mlir import ir
 
+from ext_dialects import Operand
 from ext_dialects.rules import Rule, call
 
 from .dialect import (
@@ -26,17 +25,17 @@ from .dialect import (
 
 
 @Toy.rule
-def transpose_twice(x: ir.Value, inner: ir.Type, outer: ir.Type) -> Rule:
+def transpose_twice(x: Operand, inner: ir.Type, outer: ir.Type) -> Rule:
     return Rule(TransposeOp(outer, TransposeOp(inner, x)), to=CastOp(outer, x))
 
 
 @Toy.rule
-def reshape_twice(x: ir.Value, inner: ir.Type, outer: ir.Type) -> Rule:
+def reshape_twice(x: Operand, inner: ir.Type, outer: ir.Type) -> Rule:
     return Rule(ReshapeOp(outer, ReshapeOp(inner, x)), to=ReshapeOp(outer, x))
 
 
 @Toy.rule
-def reshape_to_same(x: ir.Value) -> Rule:
+def reshape_to_same(x: Operand) -> Rule:
     return Rule(ReshapeOp(x.type, x), to=x)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Never
 
 from mlir import ir
 from mlir.rewrite import GreedyRewriteConfig
@@ -30,6 +30,10 @@ class Pass:
     pass under the ops of that class or name. The keyword-only parameters of a function are the
     pass's options.
     """
+
+    if TYPE_CHECKING:
+        # The stub of `PassManager.add` takes only text or something to call.
+        def __call__(self, never: Never, /) -> None: ...
 
     def __init__(
         self,

@@ -2,7 +2,7 @@
 
 from .numbers import Float, Int
 from .rule import RewriteRule, Rule, rule
-from .symbols import Condition, call, has_one_use
+from .symbols import Condition, Region, call, has_one_use
 from .terms import Constant
 from .tracing import generated
 
@@ -11,6 +11,7 @@ __all__ = [
     "Constant",
     "Float",
     "Int",
+    "Region",
     "RewriteRule",
     "Rule",
     "call",

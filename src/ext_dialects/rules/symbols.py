@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from mlir import ir
 
@@ -121,6 +121,17 @@ class ValueGroup(Group):
 
 class TypeGroup(Group):
     _noun = "a group of types"
+
+
+if TYPE_CHECKING:
+
+    class Region(ir.Region):
+        """The annotation of a rule's variable, with the member that only those have."""
+
+        def with_terminator(self, op: type[ir.OpView]) -> Region: ...
+
+else:
+    Region = ir.Region
 
 
 class RegionSymbol(Comparable):
