@@ -4,6 +4,7 @@ Each figure is the least of several rounds, in which the two sides take turns.
 """
 
 import argparse
+import itertools
 import os
 import time
 from collections.abc import Callable
@@ -12,9 +13,9 @@ from mlir import ir
 from mlir.dialects import linalg, scf
 from mlir.passmanager import PassManager
 
-from ext_dialects import F32, Dialect, Operand, Pure, Region, Result, infer_result
+from ext_dialects import F32, Commutative, Dialect, Operand, Pure, Region, Result, infer_result
 from ext_dialects.rewrite import RewritePatternSet, walk_and_apply_patterns
-from ext_dialects.rules import RewriteRule, Rule, rule
+from ext_dialects.rules import Constant, RewriteRule, Rule, rule
 
 Timed = Callable[[], float]
 
@@ -129,6 +130,45 @@ def walk(context: ir.Context, text: str, each: RewriteRule) -> Timed:
     return run
 
 
+def one_root(count: int, differing: str, size: int) -> Timed:
+    """Times `count` rules on one root, which differ in a producer or in a constant.
+
+    Only the last applies, so the result is the same for any count.
+    """
+
+    class Many(Dialect, name="many"):
+        pass
+
+    class Unary(Many.Operation, traits=[Pure]):
+        input: Operand[F32]
+        result: Result[F32] = infer_result()
+
+    class Root(Unary, name="root", traits=[Commutative]):
+        other: Operand[F32]
+
+    class Use(Many.Operation, name="use"):
+        input: Operand
+
+    producers = [type(f"Op{i}", (Unary,), {}, name=f"op{i}") for i in range(301)]
+    for i in reversed(range(count)):
+        if differing == "producer":
+            Many.rule(lambda x, y, i=i: Rule(Root(x, producers[i](y)), to=x))
+        else:
+            Many.rule(lambda x, i=i: Rule(Root(x, Constant(i + 0.5)), to=x))
+    context = ir.Context()
+    Many.load(context)
+    context.enable_multithreading(False)
+    hit, miss = '"many.op0"(%x) : (f32) -> f32', '"many.op300"(%x) : (f32) -> f32'
+    if differing == "constant":
+        hit, miss = "arith.constant 0.5 : f32", "arith.constant -1.0 : f32"
+    body = f"""%a# = {hit}
+        %b# = {miss}
+        %c# = "many.root"(%x, %a#) : (f32, f32) -> f32
+        %d# = "many.root"(%c#, %b#) : (f32, f32) -> f32
+        "many.use"(%d#) : (f32) -> ()"""
+    return canonicalize(context, function(body, size), "op0")
+
+
 def compare(label: str, ours: Timed, base: Timed, rounds: int) -> None:
     mine, theirs = map(min, zip(*[(ours(), base()) for _ in range(rounds)], strict=True))
     print(f"{label:58} {mine / theirs:5.2f}x  ({1000 * mine:.3f} ms, {1000 * theirs:.3f} ms)")
@@ -169,6 +209,14 @@ def main() -> None:
         canonicalize(one, large),
         rounds,
     )
+
+    for differing, count in itertools.product(("producer", "constant"), (10, size)):
+        compare(
+            f"{5 * count:,} ops: 300 rules by {differing} on one root, over one",
+            one_root(300, differing, count),
+            one_root(1, differing, count),
+            rounds * (20 if count == 10 else 1),
+        )
 
     for label, body, each in (
         ("linalg", SUBTRACTION, sub_to_add),

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transf
 from .. import _native
 from .._native._module.conversion import OpAdaptor
 from ..runtime.stock import ir
-from . import markers
+from . import long_list, markers  # noqa: F401
 from .description import Description
 from .fields import Arity, Field, Kind, TypeCopy
 from .namespace import Namespace

@@ -6,10 +6,12 @@ import functools
 import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from weakref import WeakKeyDictionary
 
 from mlir import ir
 
 from .. import _native
+from .._native._module.rules import RuleSet
 from ..definition import operation, parametric
 from ..definition.namespace import Namespace
 from ..rewrite.patterns import RewritePatternSet
@@ -83,6 +85,7 @@ class Dialect(Namespace):
     _keeps_unknown: ClassVar[bool]
     _version: ClassVar[int | None]
     _rules: ClassVar[list[RewriteRule]]
+    _rule_sets: ClassVar[WeakKeyDictionary[ir.Context, RuleSet]]
 
     def __init_subclass__(
         cls,
@@ -111,6 +114,7 @@ class Dialect(Namespace):
                     f"name, but got {dependency!r}"
                 )
         cls._rules, cls._field_cache, cls._by_name, cls._redefined = [], {}, {}, {}
+        cls._rule_sets = WeakKeyDictionary()
         for base in (operation.Operation, parametric.Type, parametric.Attribute):
             members = {
                 "__module__": cls.__module__,
@@ -135,6 +139,7 @@ class Dialect(Namespace):
         new._require_one_to_one()
         cls._rules = [old for old in cls._rules if old is not new and not new._redefines(old)]
         cls._rules.append(new)
+        cls._rule_sets.clear()
         # No dialect can be loaded once a pass is running.
         needed = dict.fromkeys(new._dialects)
         cls._dependencies += [each for each in needed if each not in (cls, *cls._dependencies)]
@@ -144,5 +149,10 @@ class Dialect(Namespace):
     def _add_patterns(cls, patterns: RewritePatternSet, context: ir.Context) -> None:
         if hook := getattr(cls, "get_canonicalization_patterns", None):
             _native.ran(hook(patterns))
-        compiled = [rule._compile_if_needed(context) for rule in cls._rules]
-        patterns._add_rules([rule for rule in compiled if rule is not None])
+        if (rules := cls._rule_sets.get(context)) is None:
+            compiled = [rule._compile_if_needed(context) for rule in cls._rules]
+            rules = RuleSet([rule for rule in compiled if rule is not None])
+            # Any other may get its ops later.
+            if None not in compiled:
+                cls._rule_sets[context] = rules
+        patterns._add_rules(rules)

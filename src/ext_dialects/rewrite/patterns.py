@@ -5,7 +5,7 @@ from __future__ import annotations
 import abc
 import functools
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias, overload
+from typing import Any, TypeAlias, cast, overload
 
 from mlir import ir
 from mlir.rewrite import FrozenRewritePatternSet
@@ -76,6 +76,13 @@ class NativePattern(abc.ABC):
     def _compile(self, context: ir.Context) -> native_rules.CompiledRule: ...
 
 
+class _Rules(list[native_rules.CompiledRule]):
+    """Those that were added one after another, which can share an index."""
+
+    def __call__(self, native: _native.PatternSet) -> None:
+        native_rules.RuleSet(self).add_to(native)
+
+
 class RewritePatternSet:
     """Patterns for one context. Of those that match an op, the highest benefit goes first."""
 
@@ -103,7 +110,9 @@ class RewritePatternSet:
             if fn is not None or benefit != 1:
                 raise TypeError(f"add {root!r} by itself; Rule(...) takes its benefit")
             root._require_one_to_one()
-            return self._add_rules([root._compile(self.context)])
+            if not (self._entries and isinstance(self._entries[-1], _Rules)):
+                self._entries.append(_Rules())
+            return cast(_Rules, self._entries[-1]).append(root._compile(self.context))
         if fn is None and not isinstance(root, str | type):
             raise TypeError(
                 f"expected a function under @rule, or a root and a function, but got {root!r}"
@@ -173,8 +182,8 @@ class RewritePatternSet:
 
         self._entries.append(entry)
 
-    def _add_rules(self, rules: list[native_rules.CompiledRule]) -> None:
-        self._entries.append(functools.partial(native_rules.add, rules))
+    def _add_rules(self, rules: native_rules.RuleSet) -> None:
+        self._entries.append(rules.add_to)
 
     def _build(self) -> _native.PatternSet:
         native = _native.PatternSet(self.context)

@@ -1,6 +1,7 @@
 #include "bindings/definition/accessors.h"
 
 #include "bindings/definition/values.h"
+#include "bindings/runtime/changes.h"
 
 namespace ext {
 namespace {
@@ -48,6 +49,8 @@ struct OpField {
   }
 
   nb::object get() const;
+  /// The same, but a long list of operands stays with `view` for the next read.
+  nb::object getThrough(nb::handle view) const;
   void set(nb::handle value) const;
   void setOperands(nb::handle value) const;
   void setAttribute(nb::handle value) const;
@@ -90,6 +93,32 @@ nb::object OpField::get() const {
     return readAttribute(context, attr ? attr : field->impliedValue, *spec);
   }
   llvm_unreachable("unknown kind of field");
+}
+
+/// `LongOperandList`, which drops its `_watch` when it is changed.
+nb::handle longListClass;
+constexpr unsigned longestUnkept = 32;
+
+nb::object OpField::getThrough(nb::handle view) const {
+  if (field->arity != Arity::Variadic || field->kind != FieldKind::Operand ||
+      segment().size <= longestUnkept)
+    return get();
+  static nb::handle watchName = PyUnicode_InternFromString("_watch");
+  nb::dict members = nb::steal<nb::dict>(
+      checked(PyObject_GenericGetDict(view.ptr(), nullptr)).release());
+  // The field is a data descriptor, so this does not hide it.
+  PyObject *kept = PyDict_GetItem(members.ptr(), spec->name.ptr());
+  if (Watch *watch; kept && Py_REFCNT(kept) == 1 &&
+                    nb::handle(kept).type().is(longListClass) &&
+                    nb::try_cast(nb::getattr(kept, watchName), watch) &&
+                    watch && watch->get() == op && !watch->sawChange())
+    return nb::borrow(kept);
+  nb::object list = longListClass(get());
+  nb::setattr(
+      list, watchName,
+      nb::cast(new Watch(op, Extent::Uses), nb::rv_policy::take_ownership));
+  members[spec->name] = list;
+  return list;
 }
 
 void OpField::setOperands(nb::handle value) const {
@@ -182,7 +211,8 @@ PyObject *getField(PyObject *self, PyObject *object, PyObject *) {
   return slotResult([&] {
     PyObject *name = reinterpret_cast<Accessor *>(self)->name;
     py::PyOperation *handle = peekOperation(object);
-    return handle ? OpField(*handle, name).get() : getParameter(object, name);
+    return handle ? OpField(*handle, name).getThrough(object)
+                  : getParameter(object, name);
   });
 }
 
@@ -256,6 +286,9 @@ static Exports exports([](nb::module_ &m) {
                              slots};
   static auto *type = asType(checked(PyType_FromSpec(&spec)).release());
 
+  nb::class_<Watch>(m, "Watch");
+  m.def("set_long_list_class",
+        [](nb::handle cls) { longListClass = cls.inc_ref(); });
   m.def("add_accessors", [](nb::handle cls, nb::handle names) {
     for (nb::handle name : names) {
       nb::object accessor = checked(type->tp_alloc(type, 0));

@@ -3,6 +3,7 @@
 #include "bindings/runtime/convert.h"
 #include "bindings/runtime/python_run.h"
 #include "core/ir/dialect.h"
+#include "core/rewrite/filters.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -180,6 +181,7 @@ static Exports exports([](nb::module_ &) {
     if (ContextState::isActive(call.found.context))
       toOp(root, toPassManager(call.get(0)).getContext(),
            Named{"the op to run on"});
+    PatternFilters filters(toPassManager(call.get(0)));
     return rewriteUnder(call, root,
                         printingManagers.contains(call.get(0).ptr()));
   });

@@ -7,7 +7,7 @@
 #include "bindings/runtime/tracing.h"
 #include "core/rules/linalg.h"
 #include "core/rules/match.h"
-#include "core/rules/rule.h"
+#include "core/rules/rule_set.h"
 
 namespace ext {
 namespace {
@@ -244,10 +244,17 @@ Exports exports("rules", [](nb::module_ &m) {
           return RuleHandle{std::make_shared<Rule>(
               Reader(context.getRef(), name).readRule(program))};
         });
-  m.def("add", [](nb::list rules, PatternSetHandle &set) {
-    for (nb::handle rule : rules)
-      addRule(set.patterns, nb::cast<RuleHandle &>(rule).rule);
-  });
+  nb::class_<RuleSet>(m, "RuleSet")
+      .def("__init__",
+           [](RuleSet *self, nb::list handles) {
+             std::vector<std::shared_ptr<const Rule>> rules;
+             for (nb::handle each : handles)
+               rules.push_back(nb::cast<RuleHandle &>(each).rule);
+             new (self) RuleSet(rules);
+           })
+      .def("add_to", [](RuleSet &self, PatternSetHandle &set) {
+        self.addTo(set.patterns);
+      });
   m.def("add_conversion",
         [](RuleHandle &rule, nb::handle converter, PatternSetHandle &set) {
           addConversionRule(set.patterns, rule.rule,

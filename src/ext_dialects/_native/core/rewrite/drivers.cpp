@@ -1,6 +1,6 @@
 #include "core/rewrite/drivers.h"
 
-#include "core/rewrite/driver_scope.h"
+#include "core/rewrite/pattern.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -35,7 +35,7 @@ public:
       return;
     if (recent.size() == 2 * maxRecent)
       recent.erase(recent.begin(), recent.begin() + maxRecent);
-    recent.push_back(pattern.getDebugName());
+    recent.push_back(nameOfMatched(pattern));
   }
 
   void failToConverge(const GreedyRewriteConfig &config) {

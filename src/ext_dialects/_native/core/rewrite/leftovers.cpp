@@ -1,22 +1,23 @@
 #include "core/rewrite/leftovers.h"
 
 #include "core/rewrite/forwarding.h"
-#include "core/runtime/run.h"
+#include "core/rewrite/pattern.h"
 
 namespace ext {
 
 /// For its lifetime, notes which pattern builds each new op.
 struct Leftovers::Credit final : ScopedListener {
-  Credit(Leftovers &leftovers, StringRef pattern, PatternRewriter &rewriter)
+  Credit(Leftovers &leftovers, const Pattern &pattern,
+         PatternRewriter &rewriter)
       : ScopedListener(rewriter), leftovers(leftovers), pattern(pattern) {}
   void notifyOperationInserted(Operation *op,
                                OpBuilder::InsertPoint previous) override {
     if (!previous.isSet())
-      leftovers.builders[op->getName()] = pattern;
+      leftovers.builders[op->getName()] = nameOfMatched(pattern);
     ForwardingListener::notifyOperationInserted(op, previous);
   }
   Leftovers &leftovers;
-  StringRef pattern;
+  const Pattern &pattern;
 };
 
 FrozenRewritePatternSet
@@ -30,10 +31,10 @@ Leftovers::watch(const FrozenRewritePatternSet &patterns,
                  std::optional<OperationName> root) {
     watched.add(forwardTo(
         inner, root, [this, &inner](Operation *op, PatternRewriter &rewriter) {
-          Credit credit(*this, inner.getDebugName(), rewriter);
+          Credit credit(*this, inner, rewriter);
           if (failed(inner.matchAndRewrite(op, rewriter)))
             return failure();
-          pattern = inner.getDebugName();
+          pattern = nameOfMatched(inner);
           if (op != source && originals.contains(op)) {
             source = op;
             culprit.clear();

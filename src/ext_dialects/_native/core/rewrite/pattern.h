@@ -37,4 +37,23 @@ using PatternFn = std::function<LogicalResult(Operation *, PatternRewriter &)>;
 void addPattern(RewritePatternSet &patterns, StringRef root, unsigned benefit,
                 StringRef name, PatternFn fn);
 
+/// Patterns of one root and one benefit, of which few can match any one op.
+struct Alternatives {
+  virtual ~Alternatives() = default;
+  /// Appends the positions of those that may match, in order.
+  virtual void find(Operation *op, SmallVectorImpl<unsigned> &found) const = 0;
+  virtual LogicalResult apply(unsigned position, Operation *op,
+                              PatternRewriter &rewriter) const = 0;
+
+  SmallVector<StringAttr> names;
+};
+
+/// Adds one pattern that stands for them all. A profile still sees each.
+void addAlternatives(RewritePatternSet &patterns, StringRef root,
+                     unsigned benefit, std::shared_ptr<const Alternatives> all);
+
+/// The name of the pattern that this thread is applying or has just applied, or
+/// that of its alternative.
+StringRef nameOfMatched(const Pattern &pattern);
+
 } // namespace ext

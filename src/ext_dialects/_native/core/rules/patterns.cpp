@@ -1,15 +1,57 @@
 // Rules as patterns, for rewriting and for conversion.
-#include "core/rules/rule.h"
+#include "core/rewrite/filters.h"
+#include "core/rules/index.h"
+#include "core/rules/rule_set.h"
 
 namespace ext {
 
-void addRule(RewritePatternSet &patterns, std::shared_ptr<const Rule> rule) {
-  addPattern(patterns, rule->matchers.front().name->getStringRef(),
-             rule->benefit, rule->name,
-             [rule](Operation *op, PatternRewriter &rewriter) {
-               return rule->apply(op, op->getOperands(), op->getResultTypes(),
+struct RuleSet::Group final : Alternatives {
+  explicit Group(std::vector<std::shared_ptr<const Rule>> rules)
+      : rules(std::move(rules)), index(this->rules) {
+    for (auto &rule : this->rules)
+      names.push_back(StringAttr::get(getRoot().getContext(), rule->name));
+  }
+
+  OperationName getRoot() const {
+    return *rules.front()->matchers.front().name;
+  }
+  void find(Operation *op, SmallVectorImpl<unsigned> &found) const override {
+    index.find(op, found);
+  }
+  LogicalResult apply(unsigned position, Operation *op,
+                      PatternRewriter &rewriter) const override {
+    return rules[position]->apply(op, op->getOperands(), op->getResultTypes(),
                                   rewriter);
-             });
+  }
+
+  const std::vector<std::shared_ptr<const Rule>> rules;
+  const RuleIndex index;
+};
+
+RuleSet::RuleSet(ArrayRef<std::shared_ptr<const Rule>> rules) {
+  llvm::MapVector<std::pair<OperationName, unsigned>,
+                  std::vector<std::shared_ptr<const Rule>>>
+      sorted;
+  for (auto &rule : rules)
+    sorted[{*rule->matchers.front().name, rule->benefit}].push_back(rule);
+  for (auto &[key, members] : sorted)
+    groups.push_back(std::make_shared<Group>(std::move(members)));
+}
+
+void RuleSet::addTo(RewritePatternSet &patterns) const {
+  for (auto &group : groups) {
+    StringRef root = group->getRoot().getStringRef();
+    unsigned benefit = group->rules.front()->benefit;
+    if (group->names.size() > 2 && !PatternFilters::areInUse())
+      addAlternatives(patterns, root, benefit, group);
+    else
+      for (auto [position, name] : llvm::enumerate(group->names))
+        addPattern(patterns, root, benefit, name,
+                   [group, position = position](Operation *op,
+                                                PatternRewriter &rewriter) {
+                     return group->apply(position, op, rewriter);
+                   });
+  }
 }
 
 void addConversionRule(RewritePatternSet &patterns,

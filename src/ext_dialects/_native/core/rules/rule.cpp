@@ -11,9 +11,6 @@
 namespace ext {
 namespace {
 
-/// Commutative ops with more operands than this match only in order.
-constexpr unsigned maxPermuted = 5;
-
 /// Operands or results. In a conversion, each of the root's operands is any
 /// number of values.
 struct Items {

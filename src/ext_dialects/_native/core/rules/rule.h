@@ -11,6 +11,9 @@ namespace ext {
 
 class Match;
 
+/// Commutative ops with more operands than this match only in order.
+constexpr unsigned maxPermuted = 5;
+
 EXT_ENUM(
     ExprKind,
     // Values. A `Result` is number `position` of op `index`, or its only one.
@@ -148,9 +151,6 @@ struct Rule {
                       TypeRange resultTypes, PatternRewriter &rewriter,
                       const Converted *converted = nullptr) const;
 };
-
-/// Adds a pattern that applies `rule` to the op as it stands.
-void addRule(RewritePatternSet &patterns, std::shared_ptr<const Rule> rule);
 
 /// Adds a pattern that applies `rule` to the root's converted operands, and
 /// wants the root's converted result types of its replacement.
