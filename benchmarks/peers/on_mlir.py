@@ -4,20 +4,23 @@ import contextlib
 import sys
 import types
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
+
+from programs import count_ops, program
 
 OURS = sys.argv[1] == "ours"
 if OURS:
     from mlir import ir
-    from mlir.dialects import arith
+    from mlir.dialects import arith, func
     from mlir.passmanager import PassManager
 
     import ext_dialects as ext
     from ext_dialects import analysis, rewrite
+    from ext_dialects.rules import Constant, Rule, rule
 else:
     from torch_mlir import ir, rewrite
-    from torch_mlir.dialects import arith, ext
+    from torch_mlir.dialects import arith, ext, func
     from torch_mlir.passmanager import PassManager
 
     if sys.argv[1] == "best":
@@ -55,6 +58,11 @@ class Neg(Bench.Operation, name="neg", traits=[ext.Pure]):
 class Add(Bench.Operation, name="add", traits=[ext.Pure]):
     lhs: Operand[I32]
     rhs: Operand[I32]
+    out: Result[I32] = infer_result()
+
+
+class Double(Bench.Operation, name="double", traits=[ext.Pure]):
+    input: Operand[I32]
     out: Result[I32] = infer_result()
 
 
@@ -280,6 +288,89 @@ def define_and_load(size, watch):
     return len(Many.operations)
 
 
+def add_to_double(op, rewriter):
+    x = op.lhs
+    if x != op.rhs:
+        return True
+    with rewriter.ip:
+        rewriter.replace_op(op, Double(x))
+
+
+def add_of_zero(op, rewriter):
+    constant = op.rhs.owner
+    if not isinstance(constant, arith.ConstantOp) or constant.value.value != 0:
+        return True
+    rewriter.replace_op(op, [op.lhs])
+
+
+def inline_by_hand(module):
+    """MLIR's inliner leaves upstream's ops alone."""
+    callee, *functions = module.body
+    *body, end = callee.entry_block
+    for function in functions:
+        for call in [op for op in function.entry_block if isinstance(op, func.CallOp)]:
+            values, ip = {callee.arguments[0]: call.operands[0]}, ir.InsertionPoint(call)
+            for op in body:
+                new = op.clone(ip)
+                for index, operand in enumerate(op.operands):
+                    new.operands[index] = values[operand]
+                values[op.result] = new.result
+            call.result.replace_all_uses_with(values[end.operands[0]])
+            call.erase()
+    callee.erase()
+
+
+def lowering(build):
+    def lower(op, adaptor, converter, rewriter):
+        with rewriter.ip:
+            rewriter.replace_op(op, build(adaptor))
+
+    return lower
+
+
+@cache
+def compiler():
+    """What a compiler sets up once. Ours says as rules what can be."""
+    simplify, lower = rewrite.RewritePatternSet(), rewrite.RewritePatternSet()
+    converter, target = rewrite.TypeConverter(), rewrite.ConversionTarget()
+    converter.add_conversion(identity)
+    target.add_illegal_op(Add, Neg, Double)
+    target.add_legal_op(arith.AddIOp, arith.SubIOp, arith.ConstantOp)
+    if OURS:
+        simplify.add(rule(lambda x: Rule(Neg(Neg(x)), to=x)))
+        simplify.add(rule(lambda x: Rule(Add(x, Constant(0)), to=x)))
+        for each in (
+            lambda x, y: Rule(Add(x, y), to=arith.AddIOp(x, y)),
+            lambda x: Rule(Double(x), to=arith.AddIOp(x, x)),
+            lambda x: Rule(Neg(x), to=arith.SubIOp(Constant(0), x)),
+        ):
+            lower.add_conversion(rule(each), converter)
+    else:
+        simplify.add(Neg, neg_of_neg)
+        simplify.add(Add, add_of_zero)
+        for cls, build in {
+            Add: lambda x: arith.AddIOp(x.lhs, x.rhs),
+            Double: lambda x: arith.AddIOp(x.input, x.input),
+            Neg: lambda x: arith.SubIOp(arith.constant(i32(), 0), x.input),
+        }.items():
+            lower.add_conversion(cls, lowering(build), converter)
+    simplify.add(Add, add_to_double)
+    inline = PassManager.parse("builtin.module(inline{default-pipeline=})")
+    return inline, simplify.freeze(), target, lower.freeze(), converter
+
+
+def compile_program(is_split, size, watch):
+    text, (inline, simplify, target, lower, _) = program(size, is_split), compiler()
+    with watch:
+        module = ir.Module.parse(text)
+        module.operation.verify()
+        inline.run(module.operation) if OURS else inline_by_hand(module)
+        rewrite.apply_patterns_and_fold_greedily(module.operation, simplify)
+        rewrite.apply_partial_conversion(module.operation, target, lower)
+        text = str(module)
+    return count_ops(text)
+
+
 SHAPES = ("variadic", "attributes", "custom type")
 WORKLOADS = {
     "build": partial(build, "add"),
@@ -300,6 +391,8 @@ WORKLOADS = {
     "parse": parse,
     "print": print_text,
     "define_and_load": define_and_load,
+    "compile_many_functions": partial(compile_program, True),
+    "compile_one_function": partial(compile_program, False),
 }
 
 
@@ -365,8 +458,19 @@ if OURS:
     }
 
 
-def run(name, size, watch):
-    with ir.Context() as context, ir.Location.unknown():
-        context.enable_multithreading(False)
+def new_context():
+    context = ir.Context()
+    context.enable_multithreading(False)
+    with context, ir.Location.unknown():
         Bench.load()
+    return context
+
+
+# As in a JIT or a test suite, one context serves many modules.
+shared_context = cache(new_context)
+
+
+def run(name, size, watch):
+    context = new_context() if name == "define_and_load" else shared_context()
+    with context, ir.Location.unknown():
         return WORKLOADS[name](size, watch)

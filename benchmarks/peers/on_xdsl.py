@@ -4,6 +4,7 @@ import contextlib
 from dataclasses import dataclass
 from functools import partial
 
+from programs import count_ops, program
 from xdsl.analysis.dataflow import DataFlowSolver
 from xdsl.analysis.dead_code_analysis import DeadCodeAnalysis
 from xdsl.analysis.liveness_analysis import Liveness, LivenessAnalysis
@@ -13,7 +14,7 @@ from xdsl.analysis.sparse_analysis import (
     SparseForwardDataFlowAnalysis,
 )
 from xdsl.context import Context
-from xdsl.dialects import cf, func
+from xdsl.dialects import arith, cf, func
 from xdsl.dialects.builtin import Builtin, ModuleOp, i1, i32
 from xdsl.ir import Block, Dialect, Region
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def, traits_def
@@ -26,6 +27,7 @@ from xdsl.pattern_rewriter import (
     RewritePattern,
     op_type_rewrite_pattern,
 )
+from xdsl.rewriter import Rewriter
 from xdsl.traits import Pure
 from xdsl.transforms.common_subexpression_elimination import cse as run_cse
 
@@ -55,6 +57,14 @@ class Add(IRDLOperation):
     name = "bench.add"
     lhs = operand_def(i32)
     rhs = operand_def(i32)
+    out = result_def(i32)
+    traits = traits_def(Pure())
+
+
+@irdl_op_definition
+class Double(IRDLOperation):
+    name = "bench.double"
+    input = operand_def(i32)
     out = result_def(i32)
     traits = traits_def(Pure())
 
@@ -157,6 +167,53 @@ def define_and_load(size, watch):
     return len(ops)
 
 
+class SimplifyAdd(RewritePattern):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: Add, rewriter: PatternRewriter):
+        constant = op.rhs.owner
+        if isinstance(constant, arith.ConstantOp) and constant.value.value.data == 0:
+            rewriter.replace_op(op, [], [op.lhs])
+        elif op.lhs is op.rhs:
+            rewriter.replace_op(op, Double(operands=[op.lhs], result_types=[i32]))
+
+
+class Lower(RewritePattern):
+    def match_and_rewrite(self, op, rewriter):
+        if isinstance(op, Add):
+            rewriter.replace_op(op, arith.AddiOp(op.lhs, op.rhs))
+        elif isinstance(op, Double):
+            rewriter.replace_op(op, arith.AddiOp(op.input, op.input))
+        elif isinstance(op, Neg):
+            zero = arith.ConstantOp.from_int_and_width(0, i32)
+            rewriter.replace_op(op, [zero, arith.SubiOp(zero, op.input)])
+
+
+def inline_by_hand(module):
+    """xDSL has no inliner for `func`."""
+    callee = module.body.block.first_op
+    *body, end = callee.body.block.ops
+    for call in [op for op in module.walk() if isinstance(op, func.CallOp)]:
+        values = {callee.args[0]: call.arguments[0]}
+        ops = [op.clone(values) for op in body]
+        Rewriter.replace_op(call, ops, [values[end.operands[0]]])
+    Rewriter.erase_op(callee)
+
+
+def compile_program(is_split, size, watch):
+    text, context = program(size, is_split), Context()
+    for dialect in (Builtin, func.Func, arith.Arith, Dialect("bench", [Neg, Add, Double])):
+        context.load_dialect(dialect)
+    with watch:
+        module = Parser(context, text).parse_module()
+        module.verify()
+        inline_by_hand(module)
+        simplify = GreedyRewritePatternApplier([NegOfNeg(), SimplifyAdd()])
+        PatternRewriteWalker(simplify).rewrite_module(module)
+        PatternRewriteWalker(Lower(), apply_recursively=False).rewrite_module(module)
+        text = str(module)
+    return count_ops(text)
+
+
 def dominance(size, watch):
     """Of a row of diamonds, each of three blocks."""
     watch.items = count = 3 * max(1, size // 300) + 1
@@ -246,6 +303,8 @@ WORKLOADS = {
 }
 WORKLOADS |= {
     "print": print_text,
+    "compile_many_functions": partial(compile_program, True),
+    "compile_one_function": partial(compile_program, False),
     "dominance": dominance,
     "liveness": liveness,
     "dataflow_forward": partial(dataflow, Forward),

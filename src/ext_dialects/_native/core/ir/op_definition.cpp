@@ -152,7 +152,11 @@ void DynamicOpDefinition::getCanonicalizationPatterns(
 }
 
 bool DynamicOpDefinition::hasTrait(TypeID trait) {
-  return llvm::is_contained(traits, trait);
+  // An op has few, for which `std::find`'s unrolled loop is slower.
+  for (TypeID each : traits)
+    if (each == trait)
+      return true;
+  return false;
 }
 
 OperationName::ParseAssemblyFn DynamicOpDefinition::getParseAssemblyFn() {

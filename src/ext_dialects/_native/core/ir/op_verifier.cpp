@@ -4,7 +4,24 @@
 namespace ext {
 
 static bool passes(Operation *op, ArrayRef<DynamicOpDefinition::VerifyFn> all) {
-  return llvm::all_of(all, [&](auto &verify) { return succeeded(verify(op)); });
+  for (auto &verify : all)
+    if (failed(verify(op)))
+      return false;
+  return true;
+}
+
+/// Checks values that have a field each. False also where that would call
+/// Python, so that it can be done again to find the reason.
+template <typename Values>
+static bool fitOneEach(ArrayRef<const Field *> fields, Values values,
+                       Solutions &solutions) {
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const Constraint &constraint = *fields[i]->constraint;
+    if (constraint.callsPython ||
+        !constraint.check(values(i).getType(), solutions))
+      return false;
+  }
+  return true;
 }
 
 std::string DynamicOpDefinition::checkValues(const OpInputs &inputs,
@@ -93,32 +110,45 @@ std::string DynamicOpDefinition::bindVariables(const OpInputs &inputs,
 }
 
 LogicalResult DynamicOpDefinition::verifyInvariants(Operation *op) {
-  std::string error = explainLayout(op);
-  if (!error.empty())
-    return op->emitOpError(error);
+  bool isFixed = hasFixedLayout(FieldKind::Operand, op->getNumOperands()) &&
+                 hasFixedLayout(FieldKind::Result, op->getNumResults()) &&
+                 hasFixedLayout(FieldKind::Region, op->getNumRegions()) &&
+                 hasFixedLayout(FieldKind::Successor, op->getNumSuccessors());
+  if (!isFixed)
+    if (std::string error = explainLayout(op); !error.empty())
+      return op->emitOpError(error);
 
   // MLIR's dominance check asserts on an operand that is in no block.
   if (op->getBlock())
     for (OpOperand &operand : op->getOpOperands())
-      if (Operation *producer = operand.get().getDefiningOp();
-          producer && !producer->getBlock())
+      if (auto result = dyn_cast<OpResult>(operand.get());
+          result && !result.getOwner()->getBlock())
         return op->emitOpError()
                << "operand #" << operand.getOperandNumber() << " comes from a '"
-               << producer->getName() << "' that was never inserted in a block";
+               << result.getOwner()->getName()
+               << "' that was never inserted in a block";
 
-  OpInputs inputs = OpInputs::of(op);
   Solutions solutions;
-  error = checkValues(inputs, FieldKind::Operand, inputs.operands, false,
-                      solutions);
-  if (error.empty())
-    error = checkAttributes(inputs, false, solutions);
-  if (error.empty())
-    error = checkValues(inputs, FieldKind::Result, op->getResults(), false,
-                        solutions);
-  if (error.empty() && op->getNumRegions())
-    error = checkRegions(op, solutions);
-  if (!error.empty())
-    return op->emitOpError(error);
+  auto operand = [&](size_t i) { return op->getOperand(i); };
+  auto result = [&](size_t i) { return op->getResult(i); };
+  if (!isFixed || !getFields(FieldKind::Attribute).empty() ||
+      op->getNumRegions() ||
+      !fitOneEach(getFields(FieldKind::Operand), operand, solutions) ||
+      !fitOneEach(getFields(FieldKind::Result), result, solutions)) {
+    solutions.assign(1, Bindings());
+    OpInputs inputs = OpInputs::of(op);
+    std::string error = checkValues(inputs, FieldKind::Operand, inputs.operands,
+                                    false, solutions);
+    if (error.empty())
+      error = checkAttributes(inputs, false, solutions);
+    if (error.empty())
+      error = checkValues(inputs, FieldKind::Result, op->getResults(), false,
+                          solutions);
+    if (error.empty() && op->getNumRegions())
+      error = checkRegions(op, solutions);
+    if (!error.empty())
+      return op->emitOpError(error);
+  }
   return success(passes(op, verifiers) && passes(op, userVerifiers));
 }
 
