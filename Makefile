@@ -38,7 +38,7 @@ bench: build $(PEERS)/installed
 	$(BIN)/python benchmarks/compare.py $(PEERS)/bin/python --json build/times.json
 	$(PEERS)/bin/python benchmarks/chart.py build/times.json docs/speed.svg
 	$(BIN)/python benchmarks/startup.py $(PEERS)/bin/xdsl-opt
-	for script in rules formats passes analyses ods tensors threads stock toy_compiler scaling; do $(BIN)/python benchmarks/$$script.py || exit; done
+	for script in rules many_patterns formats passes analyses ods tensors threads stock toy_compiler scaling; do $(BIN)/python benchmarks/$$script.py || exit; done
 
 lint: build
 	$(BIN)/ruff check

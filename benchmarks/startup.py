@@ -1,5 +1,6 @@
 """Times `ext-opt` and `xdsl-opt` on a small file, in turns."""
 
+import compileall
 import statistics
 import subprocess
 import sys
@@ -17,6 +18,8 @@ def seconds(command):
 
 
 def main():
+    # As pip does for xDSL, and for this library unless the install is editable.
+    compileall.compile_dir(DIALECT.parents[2] / "src", quiet=1)
     ours = [sys.executable, "-m", "ext_dialects.cli", "--dialect", DIALECT, "--canonicalize"]
     rounds = [(seconds(ours), seconds([sys.argv[1], "-p", "canonicalize"])) for _ in range(11)]
     ratios = [theirs / mine for mine, theirs in rounds]

@@ -68,6 +68,7 @@ def storage_of(enumeration: Constraint) -> Constraint:
     return next(node for node in enumeration.walk() if isinstance(node, Base))
 
 
+@functools.lru_cache(maxsize=8)
 def _stores_values(cls: type[enum.Enum]) -> bool:
     return {type(member.value) for member in cls.__members__.values()} in ({int}, {str})
 

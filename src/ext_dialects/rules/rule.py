@@ -191,9 +191,10 @@ class RewriteRule(NativePattern):
 
     def _redefines(self, other: RewriteRule) -> bool:
         """Whether it comes from running the definition of `other` again, as in a notebook."""
-        is_named = self.name.isidentifier() and self.name != "_"
-        is_alike = (self.name, self.root) == (other.name, other.root)
-        return is_named and is_alike and self._code is not other._code
+        is_alike = self.name == other.name and self._code is not other._code
+        return (
+            is_alike and self.root == other.root and self.name.isidentifier() and self.name != "_"
+        )
 
     def __repr__(self) -> str:
         return f"<rule '{self.name}' on '{self.root}'>"

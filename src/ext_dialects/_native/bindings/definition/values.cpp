@@ -319,7 +319,16 @@ Attribute AttributeConverter::toUnion(nb::handle value,
   Attribute best;
   int bestRank = 0;
   std::exception_ptr tooWide;
+  Type lastType;
+  bool triedString = false;
   for (const ConstraintRef &child : constraint.children) {
+    // The members of an enum would all give the same.
+    auto member = dyn_cast_if_present<Attribute>(child->value);
+    auto integer = dyn_cast_if_present<IntegerAttr>(member);
+    if (child->kind == Constraint::Kind::Is &&
+        (integer ? std::exchange(lastType, integer.getType()) == integer.getType()
+                 : isa_and_present<StringAttr>(member) && std::exchange(triedString, true)))
+      continue;
     try {
       Attribute attr = tryConvert(value, *child);
       if (int attrRank = attr ? rank(attr) : 0; attrRank > bestRank)

@@ -123,16 +123,30 @@ nb::object parseFile(const Call &call) {
                                     : parse(call);
 }
 
-nb::object write(const Call &call, bool isBytecode) {
+nb::object write(const Call &call, bool isBytecode,
+                 function_ref<nb::object()> instead = nullptr) {
   PythonRun run(outermostAround(call.get(0)), call.found.context);
   run.run.printing = true;
   Run::thread().writesBytecode = isBytecode;
-  nb::object result = call.proceed();
+  nb::object result = instead ? instead() : call.proceed();
   run.raiseOwnException();
   return result;
 }
 
 nb::object print(const Call &call) { return write(call, /*isBytecode=*/false); }
+
+/// The stock one calls a Python file's `write` for each token.
+nb::object toText(const Call &call) {
+  py::PyOperation *handle = peekOperation(call.get(0));
+  if (!handle || call.all().size() != 1)
+    return print(call);
+  return write(call, /*isBytecode=*/false, [&] {
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    live(*handle)->print(stream);
+    return toStr(text);
+  });
+}
 
 nb::object writeBytecode(const Call &call) {
   if (call.get(2, "desired_version").equal(nb::int_(0)))
@@ -213,7 +227,8 @@ static Exports exports([](nb::module_ &) {
   for (const char *className : {"Operation", "OpView", "Type", "Attribute"})
     guard(className, {"parse"}, parse);
 
-  guard("_OperationBase", {"__str__", "print", "get_asm"}, print);
+  guard("_OperationBase", {"__str__"}, toText);
+  guard("_OperationBase", {"print", "get_asm"}, print);
   guard("_OperationBase", {"write_bytecode"}, writeBytecode);
   guard("Value", {"__str__", "get_name", "dump"}, print);
   for (const char *className : {"OpResult", "BlockArgument", "Block"})

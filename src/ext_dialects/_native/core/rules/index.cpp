@@ -88,7 +88,7 @@ private:
           continue;
         Probe &probe = slots[slot].emplace(Probe{at.path, Probe::ValueType});
         int position = int(index) - (isBefore ? 0 : int(run.slots.size()));
-        probe.path.push_back({position, isOneRun});
+        probe.path.push_back({position, isOneRun && matcher.mayCommute});
       }
     }
     if (!matcher.results.empty()) {

@@ -90,6 +90,8 @@ struct OpMatcher {
   bool isKept = false;
   /// For each region, whether a variable takes it. Any other must be empty.
   std::vector<bool> regions;
+  /// False for a stock op that does not. One of ours may yet get the trait.
+  bool mayCommute = true;
   /// A named op of linalg, whose region is not among those.
   bool hasImpliedBody = false;
   OmittedAttributes omitted;
