@@ -364,7 +364,8 @@ def compile_program(is_split, size, watch):
     with watch:
         module = ir.Module.parse(text)
         module.operation.verify()
-        inline.run(module.operation) if OURS else inline_by_hand(module)
+        # MLIR's inliner is quadratic in the calls of one function, whatever its ops are.
+        inline.run(module.operation) if OURS and is_split else inline_by_hand(module)
         rewrite.apply_patterns_and_fold_greedily(module.operation, simplify)
         rewrite.apply_partial_conversion(module.operation, target, lower)
         text = str(module)

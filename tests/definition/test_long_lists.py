@@ -61,3 +61,11 @@ def test_a_change_in_a_pattern_is_seen(op):
     patterns.add(arith.ConstantOp, pattern)
     walk_and_apply_patterns(op.parent, patterns)
     assert seen == [True]
+
+
+def test_a_change_of_the_segment_sizes_is_seen(context):
+    value = arith.constant(ir.IndexType.get(), 0)
+    op = load({"xs": ext.VariadicOperand, "ys": ext.VariadicOperand})([value] * 40, [value] * 2)
+    assert len(op.xs) == 40
+    op.attributes["operandSegmentSizes"] = ir.DenseI32ArrayAttr.get([35, 7])
+    assert len(op.xs) == 35

@@ -7,13 +7,16 @@ from typing import TypeVar
 import pytest
 from mlir import ir
 from mlir.dialects import arith
+from mlir.dialects.transform import interpreter
 from support import new_dialect, run_passes
 
 import ext_dialects as ext
 from ext_dialects.rewrite import (
+    ConversionTarget,
     GreedyRewriteConfig,
     PatternProfile,
     RewritePatternSet,
+    apply_partial_conversion,
     apply_patterns_and_fold_greedily,
     walk_and_apply_patterns,
 )
@@ -158,6 +161,33 @@ def three_rules(context):
 def test_canonicalize_can_pick_rules_by_name(three_rules, options, applied):
     run_passes(three_rules[1], f"canonicalize{options}")
     assert [op.by for op in Mark.walk(three_rules[1])] == applied
+
+
+def test_a_transform_script_can_too(three_rules):
+    script = ir.Module.parse("""!op = !transform.any_op
+      module attributes {transform.with_named_sequence} {
+        transform.named_sequence @main(%root: !op) {
+          %f = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+          transform.apply_registered_pass "canonicalize"
+            with options = {"disable-patterns" = "by1"} to %f : (!op) -> !op
+          transform.yield
+      } }""")
+    interpreter.apply_named_sequence(three_rules[1], script.body.operations[0], script)
+    assert [op.by for op in Mark.walk(three_rules[1])] == [0, 2]
+
+
+def test_a_conversion_goes_from_one_rule_of_a_root_to_the_next(context):
+    Ix.load()
+    patterns, target = RewritePatternSet(), ConversionTarget()
+    # The first is a dead end, which the conversion undoes.
+    for old, new in [(0, 9), (0, 1), (1, 2)]:
+        patterns.add(rule(lambda x, old=old, new=new: Rule(Mark(x, old), to=Mark(x, new))))
+    patterns.add(rule(lambda x: Rule(Mark(x, 2), to=Add(x, x))))
+    target.add_illegal_op(Mark)
+    target.add_legal_op(Add)
+    module = ir.Module.parse('%0 = arith.constant 1 : i8 "ix.mark"(%0) {by = 0} : (i8) -> i8')
+    apply_partial_conversion(module, target, patterns)
+    assert len(Add.walk(module)) == 1
 
 
 def test_a_rule_that_is_added_after_a_run_applies(three_rules):

@@ -110,13 +110,14 @@ nb::object OpField::getThrough(nb::handle view) const {
   PyObject *kept = PyDict_GetItem(members.ptr(), spec->name.ptr());
   if (Watch *watch; kept && Py_REFCNT(kept) == 1 &&
                     nb::handle(kept).type().is(longListClass) &&
+                    PyList_GET_SIZE(kept) == segment().size &&
                     nb::try_cast(nb::getattr(kept, watchName), watch) &&
                     watch && watch->get() == op && !watch->sawChange())
     return nb::borrow(kept);
   nb::object list = longListClass(get());
   nb::setattr(
       list, watchName,
-      nb::cast(new Watch(op, Extent::Uses), nb::rv_policy::take_ownership));
+      nb::cast(new Watch(op, Extent::Labels), nb::rv_policy::take_ownership));
   members[spec->name] = list;
   return list;
 }

@@ -326,8 +326,10 @@ Attribute AttributeConverter::toUnion(nb::handle value,
     auto member = dyn_cast_if_present<Attribute>(child->value);
     auto integer = dyn_cast_if_present<IntegerAttr>(member);
     if (child->kind == Constraint::Kind::Is &&
-        (integer ? std::exchange(lastType, integer.getType()) == integer.getType()
-                 : isa_and_present<StringAttr>(member) && std::exchange(triedString, true)))
+        (integer
+             ? std::exchange(lastType, integer.getType()) == integer.getType()
+             : isa_and_present<StringAttr>(member) &&
+                   std::exchange(triedString, true)))
       continue;
     try {
       Attribute attr = tryConvert(value, *child);

@@ -195,7 +195,7 @@ static Exports exports([](nb::module_ &) {
     if (ContextState::isActive(call.found.context))
       toOp(root, toPassManager(call.get(0)).getContext(),
            Named{"the op to run on"});
-    PatternFilters filters(toPassManager(call.get(0)));
+    PatternFilters filters(&toPassManager(call.get(0)));
     return rewriteUnder(call, root,
                         printingManagers.contains(call.get(0).ptr()));
   });

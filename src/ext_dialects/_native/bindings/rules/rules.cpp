@@ -209,7 +209,8 @@ private:
     for (nb::handle isTaken : node.attr("regions"))
       matcher.regions.push_back(nb::cast<bool>(isTaken));
     matcher.hasImpliedBody = matcher.name && hasImpliedBody(*matcher.name);
-    matcher.mayCommute = !matcher.name || DynamicOpDefinition::lookup(*matcher.name) ||
+    matcher.mayCommute = !matcher.name ||
+                         DynamicOpDefinition::lookup(*matcher.name) ||
                          matcher.name->hasTrait<OpTrait::IsCommutative>();
     if (matcher.name)
       matcher.omitted = {*matcher.name, llvm::to_vector(llvm::make_first_range(

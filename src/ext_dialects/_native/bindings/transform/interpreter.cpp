@@ -2,6 +2,7 @@
 #include "bindings/guards/guards.h"
 #include "bindings/runtime/convert.h"
 #include "bindings/runtime/python_run.h"
+#include "core/rewrite/filters.h"
 #include "core/transform/transform_op.h"
 
 namespace ext {
@@ -30,6 +31,7 @@ nb::object applyNamedSequence(const Call &call) {
     if (std::string problem = checkScript(op); !problem.empty())
       refuse(problem);
 
+  PatternFilters filters(nullptr);
   // A script may replace its payload root, and reach the ops around it.
   py::PyOperationRef root = handleFor(payload->getContext(), top);
   PythonRun run(root);

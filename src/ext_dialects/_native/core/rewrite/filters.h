@@ -10,16 +10,17 @@ class OpPassManager;
 namespace ext {
 
 /// While it lives, the patterns that this thread makes are for that pipeline.
+/// Null stands for a transform script, whose passes may have any options.
 class PatternFilters {
 public:
-  explicit PatternFilters(OpPassManager &pipeline);
+  explicit PatternFilters(OpPassManager *pipeline);
   ~PatternFilters();
 
-  /// Whether a pass of it has `enable-patterns` or `disable-patterns`.
+  /// Whether a pass of it may have `enable-patterns` or `disable-patterns`.
   static bool areInUse();
 
 private:
-  OpPassManager &pipeline;
+  OpPassManager *pipeline;
   PatternFilters *const outer;
   std::optional<bool> answer;
 };

@@ -1,23 +1,22 @@
 #include "core/rewrite/leftovers.h"
 
 #include "core/rewrite/forwarding.h"
-#include "core/rewrite/pattern.h"
+#include "core/runtime/run.h"
 
 namespace ext {
 
 /// For its lifetime, notes which pattern builds each new op.
 struct Leftovers::Credit final : ScopedListener {
-  Credit(Leftovers &leftovers, const Pattern &pattern,
-         PatternRewriter &rewriter)
+  Credit(Leftovers &leftovers, StringRef pattern, PatternRewriter &rewriter)
       : ScopedListener(rewriter), leftovers(leftovers), pattern(pattern) {}
   void notifyOperationInserted(Operation *op,
                                OpBuilder::InsertPoint previous) override {
     if (!previous.isSet())
-      leftovers.builders[op->getName()] = nameOfMatched(pattern);
+      leftovers.builders[op->getName()] = pattern;
     ForwardingListener::notifyOperationInserted(op, previous);
   }
   Leftovers &leftovers;
-  const Pattern &pattern;
+  StringRef pattern;
 };
 
 FrozenRewritePatternSet
@@ -31,10 +30,10 @@ Leftovers::watch(const FrozenRewritePatternSet &patterns,
                  std::optional<OperationName> root) {
     watched.add(forwardTo(
         inner, root, [this, &inner](Operation *op, PatternRewriter &rewriter) {
-          Credit credit(*this, inner, rewriter);
+          Credit credit(*this, inner.getDebugName(), rewriter);
           if (failed(inner.matchAndRewrite(op, rewriter)))
             return failure();
-          pattern = nameOfMatched(inner);
+          pattern = inner.getDebugName();
           if (op != source && originals.contains(op)) {
             source = op;
             culprit.clear();
@@ -43,8 +42,13 @@ Leftovers::watch(const FrozenRewritePatternSet &patterns,
         }));
   };
   for (auto &[root, list] : patterns.getOpSpecificNativePatterns())
-    for (RewritePattern *each : list)
-      add(*each, root);
+    for (RewritePattern *each : list) {
+      RewritePatternSet parts(context);
+      if (!addSeparately(parts, *each))
+        add(*each, root);
+      for (auto &part : parts.getNativePatterns())
+        add(*separated.emplace_back(std::move(part)), root);
+    }
   for (const RewritePattern &each : patterns.getMatchAnyOpNativePatterns())
     add(each, std::nullopt);
   // The driver comes to it only when all other patterns have failed.

@@ -50,6 +50,7 @@ private:
   LocationAttr culpritLocation;
   std::string culprit;
   bool hasSourceFailed = false;
+  std::vector<std::unique_ptr<RewritePattern>> separated;
 };
 
 } // namespace ext

@@ -65,14 +65,14 @@ public:
       auto apply = [&](Operation *op, PatternRewriter &rewriter) {
         return all->apply(position, op, rewriter);
       };
-      lastAlternative = all->names[position];
-      if (succeeded(attempt(lastAlternative, apply, op, rewriter)))
+      if (succeeded(attempt(all->names[position], apply, op, rewriter))) {
+        lastAlternative = all->names[position];
         return success();
+      }
     }
     return failure();
   }
 
-private:
   const std::shared_ptr<const Alternatives> all;
 };
 
@@ -132,6 +132,24 @@ StringRef nameOfMatched(const Pattern &pattern) {
   return pattern.getDebugName().data() == alternativesName
              ? lastAlternative
              : pattern.getDebugName();
+}
+
+void addSeparately(RewritePatternSet &patterns, StringRef root,
+                   unsigned benefit, std::shared_ptr<const Alternatives> all) {
+  for (unsigned position = 0; position < all->names.size(); ++position)
+    addPattern(patterns, root, benefit, all->names[position],
+               [all, position](Operation *op, PatternRewriter &rewriter) {
+                 return all->apply(position, op, rewriter);
+               });
+}
+
+bool addSeparately(RewritePatternSet &patterns, const RewritePattern &pattern) {
+  if (pattern.getDebugName().data() != alternativesName)
+    return false;
+  addSeparately(patterns, pattern.getRootKind()->getStringRef(),
+                pattern.getBenefit().getBenefit(),
+                static_cast<const AlternativesPattern &>(pattern).all);
+  return true;
 }
 
 void addAlternatives(RewritePatternSet &patterns, StringRef root,

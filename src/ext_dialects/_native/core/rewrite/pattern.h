@@ -52,8 +52,15 @@ struct Alternatives {
 void addAlternatives(RewritePatternSet &patterns, StringRef root,
                      unsigned benefit, std::shared_ptr<const Alternatives> all);
 
-/// The name of the pattern that this thread is applying or has just applied, or
-/// that of its alternative.
+/// If `pattern` is such a one, adds one for each of them instead. A conversion
+/// needs that: it enters no pattern twice, and tries the next after it undoes
+/// one.
+bool addSeparately(RewritePatternSet &patterns, const RewritePattern &pattern);
+void addSeparately(RewritePatternSet &patterns, StringRef root,
+                   unsigned benefit, std::shared_ptr<const Alternatives> all);
+
+/// The name of the pattern that has just matched on this thread, or that of its
+/// alternative.
 StringRef nameOfMatched(const Pattern &pattern);
 
 } // namespace ext

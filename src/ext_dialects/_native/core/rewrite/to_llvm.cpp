@@ -133,7 +133,11 @@ public:
                              "PassManager last ran; make a new PassManager");
           return failure();
         });
-    for (std::unique_ptr<RewritePattern> &each : ours.getNativePatterns()) {
+    RewritePatternSet separate(getContext());
+    for (std::unique_ptr<RewritePattern> &each : ours.getNativePatterns())
+      if (!addSeparately(separate, *each))
+        separate.add(std::move(each));
+    for (std::unique_ptr<RewritePattern> &each : separate.getNativePatterns()) {
       std::shared_ptr<RewritePattern> pattern = std::move(each);
       patterns.add(
           forwardTo(*pattern, std::nullopt,

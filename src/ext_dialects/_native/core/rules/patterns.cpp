@@ -45,12 +45,7 @@ void RuleSet::addTo(RewritePatternSet &patterns) const {
     if (group->names.size() > 2 && !PatternFilters::areInUse())
       addAlternatives(patterns, root, benefit, group);
     else
-      for (auto [position, name] : llvm::enumerate(group->names))
-        addPattern(patterns, root, benefit, name,
-                   [group, position = position](Operation *op,
-                                                PatternRewriter &rewriter) {
-                     return group->apply(position, op, rewriter);
-                   });
+      addSeparately(patterns, root, benefit, group);
   }
 }
 

@@ -200,7 +200,8 @@ private:
   bool tryOtherOrders(unsigned step, Items operands) {
     const OpMatcher &matcher = match.rule.matchers[step];
     if (operands.size() < 2 || operands.size() > maxPermuted ||
-        matcher.operands.size() != 1 || !matcher.mayCommute || !commutes(match.ops[step]))
+        matcher.operands.size() != 1 || !matcher.mayCommute ||
+        !commutes(match.ops[step]))
       return false;
     const Capture &run = matcher.operands.front();
     if (run.spread && run.slots.size() == 1)
