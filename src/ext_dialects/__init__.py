@@ -95,10 +95,7 @@ from .traits.algebra import (
 from .traits.bufferization import BufferizableOpInterface
 from .traits.computed_effects import (
     ConditionallySpeculatable,
-    MemoryEffect,
-    MemoryEffectInstancesList,
     MemoryEffectsOpInterface,
-    SideEffectResource,
     Speculatability,
 )
 from .traits.constant import ConstantLike
@@ -110,6 +107,12 @@ from .traits.control_flow import (
     ReturnLike,
 )
 from .traits.destination_style import DestinationStyleOpInterface
+from .traits.effect_instance import (
+    MemoryEffect,
+    MemoryEffectInstance,
+    MemoryEffectInstancesList,
+    SideEffectResource,
+)
 from .traits.effects import (
     AlwaysSpeculatable,
     AutomaticAllocationScope,
@@ -233,6 +236,7 @@ __all__ = [
     "MemRefOf",
     "MemWrite",
     "MemoryEffect",
+    "MemoryEffectInstance",
     "MemoryEffectInstancesList",
     "MemoryEffectsOpInterface",
     "MemorySlot",

@@ -325,6 +325,8 @@ class Description:
         self._fields = tuple(fields.values())
         try:
             if self.name is not None:
+                assert self.dialect
+                self._fields = tuple(map(self.dialect._adapt_field, self._fields))
                 self._prepare()
                 self.schema = _native.Schema(self.full_name, self, self._fields)
                 self._finish()

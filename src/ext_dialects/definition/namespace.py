@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from inspect import Parameter
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mlir import ir
@@ -26,11 +27,23 @@ class Namespace:
     _by_name: ClassVar[dict[tuple[str, str], type]]
     _redefined: ClassVar[dict[tuple[str, str], Any]]
     """The descriptions of the class statements that have been run again."""
+    _free_names: ClassVar[frozenset[str]] = frozenset()
+    """The members of every op that a field may hide."""
 
     if TYPE_CHECKING:
 
         @classmethod
         def load(cls, context: ir.Context | None = None) -> None: ...
+
+    @classmethod
+    def _adapt_field(cls, field: Field) -> Field:
+        """A field of one of its classes, as it is in this dialect."""
+        return field
+
+    @classmethod
+    def _adapt_parameter(cls, parameter: Parameter) -> Parameter:
+        """The same for what a constructor's signature shows."""
+        return parameter
 
     @classmethod
     def _register(cls, description: Any) -> None:

@@ -65,7 +65,8 @@ class OpDescription(Description):
 
     def _check_field(self, field: Field) -> None:
         means_the_same = ALL_OF_KIND.get(field.name) is field.kind and field.arity is Arity.VARIADIC
-        if (field.name in _RESERVED and not means_the_same) or field.name.startswith("_"):
+        is_free = means_the_same or (self.dialect and field.name in self.dialect._free_names)
+        if (field.name in _RESERVED and not is_free) or field.name.startswith("_"):
             hint = f", and keep it in the IR with attribute(name={field.name!r})"
             raise TypeError(
                 "the name is taken by a member of every op, or is private; choose another"
@@ -136,16 +137,16 @@ class OpDescription(Description):
             if field.inferred and not field.copy:
                 self._check_inference(field)
         if num_varying > 1:
-            self._describe_segments()
+            for kind in (Kind.OPERAND, Kind.RESULT):
+                self.describe_segments(kind, self.has_sizes(kind))
         if regions := [field for field in self.fields if field.kind is Kind.REGION]:
             required = sum(field.arity is Arity.SINGLE for field in regions)
             self.cls._ODS_REGIONS = (required, required == len(regions))
 
-    def _describe_segments(self) -> None:
+    def describe_segments(self, kind: Kind, has_sizes: bool = True) -> None:
         """For the stock `build_generic`."""
-        for kind in (Kind.OPERAND, Kind.RESULT):
-            sizes = [_ODS_SIZES[field.arity] for field in self.fields_of(kind)]
-            setattr(self.cls, f"_ODS_{kind.name}_SEGMENTS", sizes if self.has_sizes(kind) else None)
+        sizes = [_ODS_SIZES[field.arity] for field in self.fields_of(kind)]
+        setattr(self.cls, f"_ODS_{kind.name}_SEGMENTS", sizes if has_sizes else None)
 
     def _check_inference(self, result: Field) -> None:
         if result.arity is Arity.SINGLE:
@@ -227,7 +228,7 @@ class _HasTrait:
     def _ask(op: ir.OpView | None, description: OpDescription, trait: object) -> bool:
         if op is None:
             return description.has_trait(trait)
-        handle = _native.find_op(op.context, op.name)
+        handle = _native.find_op(op.context, op.operation.name)
         return handle is not None and contains(traits_of(handle), trait)
 
 

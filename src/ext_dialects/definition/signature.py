@@ -37,13 +37,11 @@ def signature_of(description: Description, *extras: str) -> Signature | None:
     shown = [
         field
         for field in named[-1].fields
-        if not (field.inferred and field.kw_only)
-        and (field.kind, field.arity) != (Kind.REGION, Arity.SINGLE)
+        if (field.kind, field.arity) != (Kind.REGION, Arity.SINGLE)
     ]
     if not all(field.name.isidentifier() and not keyword.iskeyword(field.name) for field in shown):
         return None
     parameters = [_parameter(field, field.name in named[-1].schema.positional) for field in shown]
     parameters.sort(key=lambda parameter: parameter.kind)
-    return Signature(
-        parameters + [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in extras]
-    )
+    parameters += [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in extras]
+    return Signature([named[-1].dialect._adapt_parameter(each) for each in parameters])

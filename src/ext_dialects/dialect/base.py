@@ -92,9 +92,12 @@ class Dialect(Namespace):
         version: int | None = None,
         keeps_unknown: bool = False,
         dependencies: Iterable[type[Dialect] | str] = (),
+        is_base: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init_subclass__(**kwargs)
+        if is_base:
+            return
         _check_namespace(cls, name)
         assert name
         check_class(cls, HOOKS)

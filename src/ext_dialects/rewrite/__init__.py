@@ -5,6 +5,8 @@ from mlir.rewrite import (
     GreedyRewriteConfig,
     GreedyRewriteStrictness,
     GreedySimplifyRegionLevel,
+    PDLModule,
+    PDLResultList,
 )
 
 from .._native import PatternRewriter
@@ -40,6 +42,8 @@ __all__ = [
     "GreedySimplifyRegionLevel",
     "Listener",
     "OpAdaptor",
+    "PDLModule",
+    "PDLResultList",
     "PatternProfile",
     "PatternRewriter",
     "RewritePatternSet",

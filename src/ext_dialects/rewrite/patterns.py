@@ -79,6 +79,8 @@ class NativePattern(abc.ABC):
 class RewritePatternSet:
     """Patterns for one context. Of those that match an op, the highest benefit goes first."""
 
+    _add_function: Callable[..., None] = staticmethod(_native.PatternSet.add)
+
     def __init__(self, context: ir.Context | None = None) -> None:
         self.context = resolve_context(context, "a RewritePatternSet")
         self._entries: list[Callable[[_native.PatternSet], None]] = []
@@ -111,7 +113,7 @@ class RewritePatternSet:
         roots = _names_of(root, self.context)
         check_callback(fn, f"the pattern for '{roots[0]}'")
         options = (fn, check_benefit(benefit), name_of_function(fn))
-        self._add_for_each(roots, _native.PatternSet.add, options)
+        self._add_for_each(roots, self._add_function, options)
 
     @overload
     def add_conversion(self, root: NativePattern, type_converter: TypeConverter, /) -> None: ...

@@ -2,72 +2,37 @@
 
 from __future__ import annotations
 
-import enum
-import operator
+import functools
+import inspect
 from abc import abstractmethod
-from collections.abc import Iterable
-from typing import Any, TypeAlias
-
-from mlir import ir
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from .. import _native
 from .._native._module import traits as native
 from ..definition.operation import OpDescription
+from .effect_instance import MemoryEffectInstance, MemoryEffectInstancesList, check_instance
 from .effects import AlwaysSpeculatable, NoMemoryEffect, Pure, RecursivelySpeculatable
 from .interface import Implementation, NativeInterface, OpInterface
 
-MemoryEffect: TypeAlias = native.MemoryEffect
 Speculatability: TypeAlias = native.Speculatability
 
 
-class SideEffectResource(enum.Enum):
-    Default = enum.auto()
+def _returning(get_effects: Callable[..., object]) -> Callable[..., object]:
+    """Either form of `get_effects` as the one that returns a list."""
+    try:
+        inspect.signature(get_effects).bind("op", "effects")
+    except (TypeError, ValueError):
+        return get_effects
 
+    def collect(op: object) -> object:
+        effects = MemoryEffectInstancesList()
+        # Effects that are returned would be lost, and the op with them.
+        if (returned := get_effects(op, effects)) is not None:
+            raise TypeError(f"get_effects must append to `effects`, but returned {returned!r}")
+        return effects._items
 
-def _check_member(what: str, value: object, members: type[enum.Enum]) -> None:
-    if not isinstance(value, members):
-        raise TypeError(f"{what} must be a {members.__name__}, but got {value!r}")
-
-
-class MemoryEffectInstancesList:
-    """What `get_effects` appends to."""
-
-    def __init__(self) -> None:
-        self._items: list[native.Effect] = []
-
-    def append(
-        self,
-        effect: MemoryEffect,
-        target: ir.OpOperand | ir.Value[Any] | ir.Attribute | None = None,
-        *,
-        parameters: ir.Attribute | None = None,
-        stage: int = 0,
-        effect_on_full_region: bool = False,
-        resource: SideEffectResource = SideEffectResource.Default,
-    ) -> None:
-        """Adds an effect on a value, on a symbol, or with no target on any memory."""
-        _check_member("an effect", effect, MemoryEffect)
-        _check_member("resource", resource, SideEffectResource)
-        if not isinstance(parameters, ir.Attribute | None):
-            raise TypeError(f"parameters must be an Attribute, but got {parameters!r}")
-        if abs(stage := operator.index(stage)) >= 2**31:
-            raise ValueError(f"stage must fit in 32 bits, but got {stage}")
-        self._add(effect, target, native.DEFAULT_RESOURCE, parameters, stage, effect_on_full_region)
-
-    def _add(
-        self,
-        effect: MemoryEffect,
-        target: object,
-        resource: native.Resource,
-        parameters: ir.Attribute | None = None,
-        stage: int = 0,
-        is_full: bool = False,
-    ) -> None:
-        if isinstance(target, ir.OpOperand):
-            target = target.owner.operands[target.operand_number]
-        self._items.append(
-            native.Effect(effect, target, parameters, stage, bool(is_full), resource)
-        )
+    return collect
 
 
 class _ComputedEffects(Implementation):
@@ -75,16 +40,18 @@ class _ComputedEffects(Implementation):
         return (*super()._rivals(), Pure, NoMemoryEffect)
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
-        get_effects = self._function(op, "get_effects")
+        get_effects = _returning(self._function(op, "get_effects"))
 
-        def collect(op: ir.OpView) -> list[native.Effect]:
-            effects = MemoryEffectInstancesList()
-            # Effects that are returned would be lost, and the op with them.
-            if (returned := get_effects(op, effects)) is not None:
-                raise TypeError(f"get_effects must append to `effects`, but returned {returned!r}")
-            return effects._items
+        def ask(op: object) -> list[native.Effect]:
+            answer = get_effects(op)
+            effects = list(answer) if isinstance(answer, Iterable) else [None]
+            if not all(isinstance(each, MemoryEffectInstance) for each in effects):
+                raise TypeError(
+                    f"get_effects must return a list of MemoryEffectInstance, but got {answer!r}"
+                )
+            return [MemoryEffectInstance._to_native(each) for each in effects]
 
-        native.computed_effects(handle, collect)
+        native.computed_effects(handle, ask)
 
 
 class _ComputedSpeculatability(Implementation):
@@ -94,32 +61,52 @@ class _ComputedSpeculatability(Implementation):
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
         get_speculatability = self._function(op, "get_speculatability")
 
-        def ask(op: ir.OpView) -> object:
+        def ask(op: object) -> object:
             answer = get_speculatability(op)
-            _check_member("the result of get_speculatability", answer, Speculatability)
+            check_instance("the result of get_speculatability", answer, Speculatability)
             return answer
 
         native.computed_speculatability(handle, ask)
 
 
 class MemoryEffectsOpInterface(NativeInterface, OpInterface):
-    """The op's memory effects are those that `get_effects` appends."""
+    """The op's memory effects are those that `get_effects(op)` returns.
+
+    `MemoryEffectsOpInterface(op).get_effects()` gives what MLIR's passes are told of any op.
+    """
 
     _implementation = _ComputedEffects
+    _is_on = native.has_effects_interface
 
-    @staticmethod
-    @abstractmethod
-    def get_effects(op: Any, effects: MemoryEffectInstancesList) -> None: ...
+    if TYPE_CHECKING:
+        # A model's takes the op, and may take a list to append to. That of a view takes nothing.
+        @staticmethod
+        def get_effects(*args: Any, **kwargs: Any) -> list[MemoryEffectInstance] | Any: ...
+
+    else:
+
+        @staticmethod
+        @abstractmethod
+        def get_effects(op): ...
 
     @classmethod
-    def _model_for(cls, op: ir.Operation) -> type[Any] | None:
-        return cls if native.has_effects_interface(op) else None
+    def _view(cls, member: str, subject: object) -> Self:
+        view = super()._view(member, subject)
+        vars(view)["get_effects"] = functools.partial(_effects_of, subject)
+        return view
+
+
+def _effects_of(op: Any) -> list[MemoryEffectInstance]:
+    if isinstance(op, type):
+        raise TypeError(f"effects are those of an op, but the class {op.__name__} was asked")
+    return native.effects_of(op, MemoryEffectInstance)
 
 
 class ConditionallySpeculatable(NativeInterface, OpInterface):
     """`get_speculatability` says whether the op can run where it otherwise would not."""
 
     _implementation = _ComputedSpeculatability
+    _is_on = native.has_speculation_interface
 
     @staticmethod
     @abstractmethod
@@ -128,7 +115,3 @@ class ConditionallySpeculatable(NativeInterface, OpInterface):
     def getSpeculatability(self) -> Speculatability:
         """What MLIR's passes are told of the op."""
         return native.speculatability_of(self.opview)
-
-    @classmethod
-    def _model_for(cls, op: ir.Operation) -> type[Any] | None:
-        return cls if native.has_speculation_interface(op) else None

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 from mlir import ir
 
 from .. import _native
+from ..definition.loaded import find_loaded, name_of_op
 from ..definition.operation import OpDescription
 from ..definition.trait import Attachable, Trait, traits_of
 from ..runtime.callbacks import check_class
+from ..runtime.contexts import resolve_context
+
+_Subject: TypeAlias = ir.OpView | ir.Operation | type[ir.OpView]
 
 
 def _methods_declared_by(interface: type) -> list[str]:
@@ -88,33 +93,53 @@ class OpInterface(Interface, is_base=True):
 
     _stock_class = ir.OpView
 
-    opview: Any
-    """The op that was asked, as an instance of its own class."""
+    _name: str
 
-    def __new__(cls, op: ir.OpView | ir.Operation, context: ir.Context | None = None) -> Self:
-        view = cls.of(op)
+    def __new__(cls, op: _Subject, context: ir.Context | None = None) -> Self:
+        view = cls.of(op, context)
         if view is None:
-            raise ValueError(f"'{op.operation.name}' does not implement {cls.__name__}")
+            name = name_of_op(op) if isinstance(op, type) else op.operation.name
+            raise ValueError(f"'{name}' does not implement {cls.__name__}")
         return view
 
     @classmethod
-    def of(cls, op: ir.OpView | ir.Operation) -> Self | None:
-        """The op seen through the interface, or None if it does not implement it."""
-        if not isinstance(op, ir.OpView | ir.Operation):
-            raise TypeError(f"{cls.__name__} can be asked of an op, but got {op!r}")
-        opview = op if isinstance(op, ir.OpView) else op.opview
-        model = cls._model_for(opview.operation)
-        return None if model is None else model._view("opview", opview)
+    def of(cls, op: _Subject, context: ir.Context | None = None) -> Self | None:
+        """The op seen through the interface, or None if it does not implement it.
+
+        An op's class is looked up in that or the current context.
+        """
+        subject: Any
+        if isinstance(op, ir.OpView | ir.Operation):
+            subject = op if isinstance(op, ir.OpView) else op.opview
+            member, name, context = "opview", subject.operation.name, subject.operation.context
+        elif isinstance(op, type) and issubclass(op, ir.OpView):
+            member, subject, name = "_op_class", op, name_of_op(op)
+            context = resolve_context(context, f"asking '{name}' for {cls.__name__}")
+            if hasattr(op, "_description"):
+                find_loaded(name, context)
+        else:
+            raise TypeError(f"{cls.__name__} can be asked of an op or its class, but got {op!r}")
+        model = cls._model_for(context, name)
+        if model is None:
+            return None
+        view: Self = model._view(member, subject)
+        view._name = name
+        return view
+
+    @functools.cached_property
+    def opview(self) -> Any:
+        """The op that was asked, as an instance of its own class."""
+        raise TypeError(f"this needs an op, but the class of '{self._name}' was asked")
 
     @property
     def operation(self) -> ir.Operation:
         return self.opview.operation  # type: ignore[no-any-return]
 
     @classmethod
-    def _model_for(cls, op: ir.Operation) -> type[Any] | None:
-        handle = _native.find_op(op.context, op.name)
+    def _model_for(cls, context: ir.Context, name: str) -> type[Any] | None:
+        handle = _native.find_op(context, name)
         if handle is None:
-            model = cls._attached.get(op.name)
+            model = cls._attached.get(name)
             return model if model and issubclass(model, cls) else None
         for trait in traits_of(handle):
             if isinstance(trait, Implementation) and trait._is_a(cls):
@@ -127,7 +152,7 @@ class OpInterface(Interface, is_base=True):
         return Implementation(cls)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} of '{self.operation.name}'>"
+        return f"<{type(self).__name__} of '{self._name}'>"
 
 
 class NativeInterface(Attachable):
@@ -136,6 +161,15 @@ class NativeInterface(Attachable):
     _interface: Any
     _implementation: ClassVar[type[Implementation]]
     """The trait that hands a model's methods to MLIR."""
+    _is_on: ClassVar[Callable[[ir.Context, str], bool]]
+    """Whether MLIR has the interface for the op of that name."""
+
+    @classmethod
+    def _model_for(cls, context: ir.Context, name: str) -> type[Any] | None:
+        if model := super()._model_for(context, name):  # type: ignore[misc]
+            return model  # type: ignore[no-any-return]
+        # A stock op, or one of ours that has it through a trait, has no model.
+        return cls if cls is cls._interface and cls._is_on(context, name) else None
 
     @classmethod
     def _as_trait(cls) -> Trait:

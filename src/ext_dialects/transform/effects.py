@@ -1,4 +1,7 @@
-"""What a transform op does to its handles and to the payload, for use in `get_effects`."""
+"""What a transform op does to its handles and to the payload, for use in `get_effects`.
+
+Each function returns a list of effects, or appends them to `effects` if that is given.
+"""
 
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -6,81 +9,79 @@ from typing import Any, TypeAlias
 from mlir import ir
 
 from .._native._module import transform as native
-from ..traits.computed_effects import (
-    MemoryEffect,
-    MemoryEffectInstancesList,
-    MemoryEffectsOpInterface,
-)
+from ..traits.computed_effects import MemoryEffectsOpInterface
+from ..traits.effect_instance import MemoryEffect, MemoryEffectInstance, MemoryEffectInstancesList
 
 _Handle: TypeAlias = "ir.OpOperand | ir.Value[Any]"
 _Handles: TypeAlias = "_Handle | Iterable[_Handle] | None"
+_Into: TypeAlias = MemoryEffectInstancesList | None
+_Effects: TypeAlias = list[MemoryEffectInstance]
 _HANDLES, _PAYLOAD = native.handle_resource(), native.payload_resource()
 
 
-def _append(
-    name: str,
-    effects: MemoryEffectInstancesList,
-    targets: Iterable[object],
-    *kinds: MemoryEffect,
-) -> None:
-    """An effect with no target is on the payload."""
+def _give(found: _Effects, effects: _Into) -> _Effects:
+    if effects is None:
+        return found
     if not isinstance(effects, MemoryEffectInstancesList):
-        raise TypeError(f"{name} needs the `effects` of get_effects, but got {effects!r}")
-    for target in targets:
-        for kind in kinds:
-            effects._add(kind, target, _PAYLOAD if target is None else _HANDLES)
+        raise TypeError(f"expected the `effects` of get_effects, but got {effects!r}")
+    effects._items += found
+    # A `get_effects` that appends may return this, and must return nothing.
+    return None  # type: ignore[return-value]
 
 
-def _listed(handles: _Handles) -> list[_Handle]:
+def _on_handles(handles: _Handles, *kinds: MemoryEffect) -> _Effects:
     if isinstance(handles, ir.OpOperand | ir.Value):
-        return [handles]
-    listed = [] if handles is None else list(handles)
-    for each in listed:
+        handles = [handles]
+    found = []
+    for each in () if handles is None else handles:
         if not isinstance(each, ir.OpOperand | ir.Value):
             raise TypeError(f"a handle must be an OpOperand or a Value, but got {each!r}")
-    return listed
+        found += [MemoryEffectInstance(kind, each, resource=_HANDLES) for kind in kinds]
+    return found
 
 
-def only_reads_handle(operands: _Handles, effects: MemoryEffectInstancesList) -> None:
+def _on_payload(*kinds: MemoryEffect) -> _Effects:
+    return [MemoryEffectInstance(kind, resource=_PAYLOAD) for kind in kinds]
+
+
+def only_reads_handle(operands: _Handles, effects: _Into = None) -> _Effects:
     """Those operands can still be used after the op."""
-    _append("only_reads_handle", effects, _listed(operands), MemoryEffect.Read)
+    return _give(_on_handles(operands, MemoryEffect.Read), effects)
 
 
-def consumes_handle(operands: _Handles, effects: MemoryEffectInstancesList) -> None:
+def consumes_handle(operands: _Handles, effects: _Into = None) -> _Effects:
     """Those operands, and all handles to what is in their ops, cannot be used after the op."""
-    _append("consumes_handle", effects, _listed(operands), MemoryEffect.Read, MemoryEffect.Free)
+    return _give(_on_handles(operands, MemoryEffect.Read, MemoryEffect.Free), effects)
 
 
-def produces_handle(results: _Handles, effects: MemoryEffectInstancesList) -> None:
+def produces_handle(results: _Handles, effects: _Into = None) -> _Effects:
     """The op sets those results."""
-    _append("produces_handle", effects, _listed(results), MemoryEffect.Allocate, MemoryEffect.Write)
+    return _give(_on_handles(results, MemoryEffect.Allocate, MemoryEffect.Write), effects)
 
 
-def only_reads_payload(effects: MemoryEffectInstancesList) -> None:
+def only_reads_payload(effects: _Into = None) -> _Effects:
     """The op looks at the payload, and can be removed if its results are unused."""
-    _append("only_reads_payload", effects, [None], MemoryEffect.Read)
+    return _give(_on_payload(MemoryEffect.Read), effects)
 
 
-def modifies_payload(effects: MemoryEffectInstancesList) -> None:
+def modifies_payload(effects: _Into = None) -> _Effects:
     """The op changes the payload. One that consumes a handle must say so."""
-    _append("modifies_payload", effects, [None], MemoryEffect.Read, MemoryEffect.Write)
+    return _give(_on_payload(MemoryEffect.Read, MemoryEffect.Write), effects)
 
 
 class FunctionalStyleTransformOpTrait(MemoryEffectsOpInterface):
     """The op consumes its operands, produces its results and modifies the payload."""
 
     @staticmethod
-    def get_effects(op: Any, effects: MemoryEffectInstancesList) -> None:
-        consumes_handle(op.operation.operands, effects)
-        produces_handle(op.operation.results, effects)
-        modifies_payload(effects)
+    def get_effects(op: Any, effects: _Into = None) -> _Effects:
+        handles = consumes_handle(op.operation.operands) + produces_handle(op.operation.results)
+        return _give(handles + modifies_payload(), effects)
 
 
 class NavigationTransformOpTrait(MemoryEffectsOpInterface):
     """The op only reads its operands and the payload, and produces its results."""
 
     @staticmethod
-    def get_effects(op: Any, effects: MemoryEffectInstancesList) -> None:
-        only_reads_handle(op.operation.operands, effects)
-        produces_handle(op.operation.results, effects)
-        only_reads_payload(effects)
+    def get_effects(op: Any, effects: _Into = None) -> _Effects:
+        handles = only_reads_handle(op.operation.operands) + produces_handle(op.operation.results)
+        return _give(handles + only_reads_payload(), effects)

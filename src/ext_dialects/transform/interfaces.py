@@ -92,6 +92,7 @@ class TransformOpInterface(NativeInterface, OpInterface):
     """The transform interpreter runs the op by calling `apply`."""
 
     _implementation = _TransformModel
+    _is_on = native.has_transform_interface
 
     @staticmethod
     @abstractmethod
@@ -110,6 +111,7 @@ class PatternDescriptorOpInterface(NativeInterface, OpInterface):
     """The op adds patterns to the `transform.apply_patterns` around it. Define either method."""
 
     _implementation = _DescriptorModel
+    _is_on = native.has_descriptor_interface
 
     @staticmethod
     def populate_patterns(op: Any, patterns: RewritePatternSet) -> None:

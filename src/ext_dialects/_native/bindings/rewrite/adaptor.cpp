@@ -1,4 +1,5 @@
 // What a conversion pattern reads the converted operands from.
+#include "bindings/compat/stock_members.h"
 #include "bindings/definition/accessors.h"
 #include "bindings/rewrite/conversion.h"
 
@@ -30,6 +31,10 @@ PyObject *getMember(PyObject *self, PyObject *name) {
   return slotResult([&]() -> nb::object {
     static PyObject *operands = PyUnicode_InternFromString("operands"),
                     *operation = PyUnicode_InternFromString("operation");
+    static auto *base = classOf<Adaptor>();
+    if (!nb::inst_ready(self) ||
+        (Py_TYPE(self) != base && lookUpInClass(Py_TYPE(self), name)))
+      return checked(PyObject_GenericGetAttr(self, name));
     Adaptor &adaptor = *nb::inst_ptr<Adaptor>(self);
     PyObject *key = Py_NewRef(name);
     PyUnicode_InternInPlace(&key);
@@ -52,11 +57,38 @@ PyObject *getMember(PyObject *self, PyObject *name) {
   });
 }
 
+EXT_ANNOTATED(Values, EXT_ITERABLE(EXT_VALUE))
+EXT_ANNOTATED(Source, EXT_OP " | mlir.ir.OpAttributeMap")
+
+void initAdaptor(Adaptor *self, Values operands, Source source) {
+  py::PyOperationRef handle =
+      nb::isinstance<py::PyOpAttributeMap>(source)
+          ? holderOf(nb::cast<py::PyOpAttributeMap &>(source))
+          : toHandle(source, Named{"the op of an adaptor"});
+  MLIRContext *context = live(*handle.get())->getContext();
+  nb::list values;
+  forEachItem(
+      operands, Named{"the operands of an adaptor"}, "a sequence of values",
+      [&](nb::handle item) {
+        Value value = toValue(item, context, Named{"an operand of an adaptor"});
+        values.append(peek<py::PyValue>(item, stock.value)
+                          ? nb::borrow(item)
+                          : wrapValue(handle->getContext(), value, item));
+      });
+  new (self) Adaptor{wrapOp(handle), std::move(values)};
+}
+
 } // namespace
 
 nb::object makeConversionAdaptor(ContextRef &context, nb::handle op,
                                  ArrayRef<ValueRange> operands) {
-  static auto *type = classOf<Adaptor>();
+  static auto *base = classOf<Adaptor>();
+  static PyObject *key = PyUnicode_InternFromString("Adaptor");
+  PyObject *own = lookUpInClass(Py_TYPE(op.ptr()), key);
+  PyTypeObject *type =
+      own && PyType_Check(own) && PyType_IsSubtype(asType(own), base)
+          ? asType(own)
+          : base;
   nb::list items;
   for (ValueRange values : operands)
     items.append(values.size() == 1 ? wrapValue(context, values.front())
@@ -68,8 +100,8 @@ static Exports exports("conversion", [](nb::module_ &m) {
   static PyType_Slot slots[] = {
       {Py_tp_getattro, reinterpret_cast<void *>(getMember)}, {0, nullptr}};
   nb::class_<Adaptor>(m, "OpAdaptor", nb::type_slots(slots), nb::pooled(),
-                      "The fields of the op being converted, with the "
-                      "converted values as its operands.");
+                      "The fields of an op, with other values as its operands.")
+      .def("__init__", initAdaptor, "operands"_a, "opview"_a);
 });
 
 } // namespace ext

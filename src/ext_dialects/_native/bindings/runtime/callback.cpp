@@ -158,7 +158,8 @@ CallbackFrame::CallbackFrame(ContextState &state, const CallSite &site)
     if (site.rewriter)
       insertionPoint = takeInsertionPoint(*this);
     stack.emplace_back(py::PyThreadContextEntry::FrameKind::Location,
-                       context.getObject(), insertionPoint,
+                       context.getObject(),
+                       site.buildsDetached ? nb::object() : insertionPoint,
                        std::move(location));
   }
   tellAnalysesOfCall(outer);

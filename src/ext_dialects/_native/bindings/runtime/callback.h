@@ -23,6 +23,8 @@ struct CallSite {
   /// The default location for the ops it builds.
   LocationAttr location;
   CheckedRewriter *rewriter = nullptr;
+  /// Ops that are given no place stay detached, in spite of the rewriter.
+  bool buildsDetached = false;
   /// For a pass: its op. It may change the IR directly, but remove only what is
   /// inside that, and only if `mayRemove`.
   Operation *passOp = nullptr;
@@ -52,6 +54,7 @@ public:
   /// The default InsertionPoint of a pattern; see `refresh`.
   nb::object insertionPoint;
   bool emittedError = false;
+  bool hasBuiltDetached = false;
 
 private:
   static inline thread_local CallbackFrame *innermost = nullptr;

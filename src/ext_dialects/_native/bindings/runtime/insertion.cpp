@@ -99,7 +99,10 @@ void insertAt(py::PyInsertionPoint &point, Operation *op) {
 
 void announceInserted(Operation *op) {
   Watch::notePlaced(op);
-  if (CallbackFrame::current() && op->getBlock())
+  CallbackFrame *frame = CallbackFrame::current();
+  if (frame && !op->getBlock())
+    frame->hasBuiltDetached = true;
+  else if (frame)
     if (CheckedRewriter *rewriter = rewriterFor(op, {"insert", Change::Fill}))
       rewriter->announce(op);
 }

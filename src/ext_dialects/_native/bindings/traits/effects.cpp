@@ -1,9 +1,10 @@
 // Memory effects and speculatability, declared or computed in Python.
-#include "core/traits/effects.h"
+#include "bindings/traits/effects.h"
 
 #include "bindings/handles/use.h"
 #include "bindings/runtime/python_run.h"
 #include "bindings/traits/trait.h"
+#include "core/analysis/validity.h"
 
 namespace ext {
 namespace {
@@ -108,6 +109,45 @@ void addComputedEffects(OpDefinitionHandle &op, Function find) {
   });
 }
 
+EffectKind kindOf(MemoryEffects::Effect *effect) {
+  using namespace MemoryEffects;
+  return isa<Allocate>(effect) ? EffectKind::Allocate
+         : isa<Free>(effect)   ? EffectKind::Free
+         : isa<Read>(effect)   ? EffectKind::Read
+                               : EffectKind::Write;
+}
+
+/// `make` is the class MemoryEffectInstance.
+ListOf<AnyObject> effectsOf(OpObject object, Function make) {
+  py::PyOperationRef handle = toHandle(object, Named{"the op"});
+  ContextRef &context = handle->getContext();
+  Operation *op = live(*handle.get());
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  PythonRun run;
+  if (!DynamicOpDefinition::lookup(op) ||
+      op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+    forEachOp(op, [](Operation *each) {
+      if (!DynamicOpDefinition::lookup(each) &&
+          isa<MemoryEffectOpInterface>(each))
+        requireAskable(each);
+    });
+  cast<MemoryEffectOpInterface>(op).getEffects(effects);
+  run.raiseOwnException();
+
+  ListOf<AnyObject> instances;
+  for (MemoryEffects::EffectInstance &each : effects)
+    instances.append(make(
+        kindOf(each.getEffect()),
+        each.getValue()
+            ? wrapValue(context, each.getValue(), keepAliveOf(*handle.get()))
+            : wrapAttr(context, each.getSymbolRef()),
+        "parameters"_a = wrapAttr(context, each.getParameters()),
+        "stage"_a = each.getStage(),
+        "effect_on_full_region"_a = each.getEffectOnFullRegion(),
+        "resource"_a = wrapResource(each.getResource())));
+  return instances;
+}
+
 using SpeculationFn = std::function<Speculatability(Operation *)>;
 
 struct SpeculationModel
@@ -158,9 +198,19 @@ Exports exports("traits", [](nb::module_ &m) {
       .value("Free", EffectKind::Free)
       .value("Read", EffectKind::Read)
       .value("Write", EffectKind::Write);
-  nb::class_<EffectResource>(m, "Resource");
-  m.attr("DEFAULT_RESOURCE") =
-      EffectResource{SideEffects::DefaultResource::get()};
+  auto nameOf = [](EffectResource &self) {
+    return self.resource->getName().trim("<>").str();
+  };
+  nb::class_<EffectResource>(m, "SideEffectResource", "What an effect is on.")
+      .def_prop_ro_static("Default",
+                          [](nb::handle) {
+                            return wrapResource(
+                                SideEffects::DefaultResource::get());
+                          })
+      .def_prop_ro("name", nameOf)
+      .def("__repr__", [nameOf](EffectResource &self) {
+        return "SideEffectResource." + nameOf(self);
+      });
   nb::class_<EffectSpec>(m, "Effect")
       .def(nb::init<EffectKind, nb::object, nb::object, int, bool,
                     EffectResource>(),
@@ -172,6 +222,7 @@ Exports exports("traits", [](nb::module_ &m) {
   m.def("recursive_effects", addMarker<OpTrait::HasRecursiveMemoryEffects>);
   m.def("allocation_scope", addMarker<OpTrait::AutomaticAllocationScope>);
   m.def("has_effects_interface", implements<MemoryEffectOpInterface>);
+  m.def("effects_of", effectsOf);
   m.def("op_operands", opOperandsOf);
 
   nb::enum_<Speculatability>(m, "Speculatability")
@@ -187,4 +238,13 @@ Exports exports("traits", [](nb::module_ &m) {
 });
 
 } // namespace
+
+ResourceObject wrapResource(SideEffects::Resource *resource) {
+  static auto &byName = *new llvm::StringMap<nb::handle>;
+  nb::handle &object = byName[resource->getName()];
+  if (!object)
+    object = nb::cast(EffectResource{resource}).release();
+  return nb::borrow<ResourceObject>(object);
+}
+
 } // namespace ext

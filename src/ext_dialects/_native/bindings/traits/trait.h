@@ -28,11 +28,11 @@ void addMarker(OpDefinitionHandle &op) {
     op->verifiers.push_back(verifier);
 }
 
-/// Whether any op, stock or ours, has that interface of MLIR's.
-template <typename Interface> bool implements(OpObject op) {
-  return toOp(op, nullptr, Named{"the op"})
-      ->getName()
-      .hasInterface<Interface>();
+/// Whether the op of that name, stock or ours, has that interface of MLIR's.
+template <typename Interface>
+bool implements(py::PyMlirContext &context, const std::string &name) {
+  auto op = RegisteredOperationName::lookup(name, unwrap(context.get()));
+  return op && op->hasInterface<Interface>();
 }
 
 /// Has `verify` called with each symbol that the attribute `field` refers to.

@@ -1,9 +1,12 @@
 // Python functions as transform ops, and the objects that they are given.
+#include "bindings/handles/ownership.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/python_run.h"
+#include "bindings/traits/effects.h"
 #include "bindings/traits/trait.h"
-#include "core/traits/effects.h"
+#include "core/runtime/outside_uses.h"
 #include "core/transform/transform_op.h"
+#include "core/transform/unfinished.h"
 
 namespace ext {
 
@@ -185,6 +188,31 @@ Operation *payloadScope(transform::TransformState &state) {
                                                       : state.getTopLevel();
 }
 
+/// Refuses what a step has done to `payload` that no later one could mend.
+void checkPayload(Application &call, Operation *payload) {
+  CheckedRewriter &rewriter = *call.frame.site.rewriter;
+  if (std::string problem = rewriter.checkReach(); !problem.empty())
+    refuse("the transform " + problem);
+  // A stock step would abort on erasing what such an op uses.
+  Run *run = Run::current();
+  if (call.frame.hasBuiltDetached && run && !run->hasOutsideUsers &&
+      hasOutsideUsers(call.frame.context, topLevelOp(payload)))
+    refuse(format("the transform kept {0}, which uses the payload but is not "
+                  "in it; place it with an InsertionPoint, or erase it",
+                  describe(findOutsideUser(topLevelOp(payload)))));
+
+  if (isUnfinished(call.state) || rewriter.checkValidity().empty())
+    return;
+  leaveUnfinished(call.state, payload,
+                  [op = call.op](const std::string &problem) {
+                    // As if `apply` had raised it.
+                    findState<Hooks>(op)->apply->invoke(
+                        op, [&](nb::handle, CallbackFrame &) {
+                          refuse("the transform " + problem);
+                        });
+                  });
+}
+
 enum Ending { Success, SilenceableFailure, DefiniteFailure };
 
 /// What Python's side of `apply` returns.
@@ -200,7 +228,7 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
   Operation *scope = payloadScope(state);
   // Like a greedy driver, the interpreter holds no iterator into the payload.
   DriverScope driver(DriverScope::Kind::Greedy, scope);
-  // With the outermost op as the matched one, new ops have no default place.
+  // With the outermost op as the matched one, `rewriter.ip` points nowhere.
   CheckedRewriter rewriter(stockRewriter, driver, topLevelOp(scope));
   if (rewriter.covers(op))
     collectScript(op, rewriter.script);
@@ -210,6 +238,7 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
   bool returned = callback.invoke(op, [&](nb::handle fn, CallbackFrame &outer) {
     CallSite site(op);
     site.rewriter = &rewriter;
+    site.buildsDetached = true;
     CallbackFrame frame(ContextState::of(outer.context), site);
 
     Application call{op, state, frame};
@@ -222,8 +251,7 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
     outer.emittedError = frame.emittedError;
     if (answer.ending == DefiniteFailure)
       return;
-    if (std::string problem = rewriter.checkResult(); !problem.empty())
-      refuse("the transform " + problem);
+    checkPayload(call, scope);
     commitResults(call, rewriter, answer.ending == Success, results);
   });
 
@@ -312,9 +340,11 @@ Exports exports("transform", [](nb::module_ &m) {
       .value("DefiniteFailure", DefiniteFailure);
   nb::class_<Outcome>(m, "Outcome")
       .def(nb::init<Ending, std::string>(), "ending"_a, "reason"_a);
-  m.def("handle_resource", [] { return EffectResource{getHandleResource()}; });
-  m.def("payload_resource",
-        [] { return EffectResource{getPayloadResource()}; });
+  m.def("handle_resource", [] { return wrapResource(getHandleResource()); });
+  m.def("payload_resource", [] { return wrapResource(getPayloadResource()); });
+  m.def("has_transform_interface", implements<transform::TransformOpInterface>);
+  m.def("has_descriptor_interface",
+        implements<transform::PatternDescriptorOpInterface>);
   m.def("set_apply", setApply);
   m.def("set_populate_patterns", setPopulatePatterns);
 

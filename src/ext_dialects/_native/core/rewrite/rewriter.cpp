@@ -60,8 +60,12 @@ void CheckedRewriter::modify(Operation *op, function_ref<bool()> change) {
 
 /// Users stay valid when a value is swapped for another of its type.
 void CheckedRewriter::noteRetyped(Value from, Value to) {
-  if (from.getType() != to.getType())
-    modified.insert_range(from.getUsers());
+  if (from.getType() == to.getType())
+    return;
+  // A detached user may be destroyed before it would be checked.
+  for (Operation *user : from.getUsers())
+    if (covers(user))
+      modified.insert(user);
 }
 
 /// Those ops of a block are about to go into a block of `to`.

@@ -26,6 +26,7 @@ public:
     return isConverting() ? !matched || modified.contains(matched) : changed;
   }
   bool hasChanged() const { return changed; }
+  bool hasRemovedMatched() const { return !matched; }
   /// Where new ops go: before the matched op, or where that was. The block is
   /// null if it is gone too.
   OpBuilder::InsertPoint getInsertionPoint() const;
@@ -68,7 +69,13 @@ public:
 
   /// What is wrong with the IR that the pattern leaves, if anything. MLIR's own
   /// folders and patterns assert on ops that do not verify.
-  std::string checkResult();
+  std::string checkResult() {
+    std::string problem = checkReach();
+    return problem.empty() ? checkValidity() : problem;
+  }
+  /// The part of that without which the IR cannot even be verified.
+  std::string checkReach();
+  std::string checkValidity();
 
   RewriterBase &rewriter;
   DriverScope &driver;

@@ -162,11 +162,22 @@ bool isNestedTooDeeply(Operation *root) {
 
 } // namespace
 
-std::string CheckedRewriter::checkResult() {
+std::string CheckedRewriter::checkReach() {
   if (llvm::any_of(sunk, isNestedTooDeeply))
     return format("nested ops more than {0} deep; it may be matching what it "
                   "has just wrapped",
                   nestingLimit);
+  for (auto *ops : {&created, &modified})
+    for (Operation *op : *ops)
+      for (Value operand : op->getOperands())
+        if (!covers(ownerOf(operand)))
+          return format("left {0} with an operand from {1}, which is not in "
+                        "the IR being rewritten",
+                        describe(op), describe(ownerOf(operand)));
+  return {};
+}
+
+std::string CheckedRewriter::checkValidity() {
   for (Block *block : touchedBlocks)
     if (!isConverting() && lacksTerminator(block))
       return format("left a block of {0} without a terminator",
@@ -175,11 +186,6 @@ std::string CheckedRewriter::checkResult() {
   SmallVector<Operation *> suspects;
   for (auto *ops : {&created, &modified})
     for (Operation *op : *ops) {
-      for (Value operand : op->getOperands())
-        if (!covers(ownerOf(operand)))
-          return format("left {0} with an operand from {1}, which is not in "
-                        "the IR being rewritten",
-                        describe(op), describe(ownerOf(operand)));
       // A conversion brings the types of regions and branches into line later.
       bool isComplete = !isConverting() ||
                         (created.contains(op) && op->getNumRegions() == 0 &&
