@@ -8,7 +8,14 @@ from mlir import ir
 from mlir.dialects import arith
 from mlir.dialects.transform import AnyOpType, interpreter
 
-from ext_dialects import Dialect, Operand, Result, transform
+from ext_dialects import (
+    Dialect,
+    MemoryEffectInstance,
+    MemoryEffectsOpInterface,
+    Operand,
+    Result,
+    transform,
+)
 
 
 class Schedule(Dialect, name="schedule", dependencies=["transform"]):
@@ -38,9 +45,17 @@ class Step(Schedule.Operation):
 class ByPowerOfTwoOp(
     Step,
     name="by_power_of_two",
-    traits=[transform.TransformOpInterface, transform.NavigationTransformOpTrait],
+    traits=[transform.TransformOpInterface, MemoryEffectsOpInterface],
 ):
     """Keeps the ops that multiply by a power of two."""
+
+    def get_effects(self) -> list[MemoryEffectInstance]:
+        """`NavigationTransformOpTrait` says the same."""
+        return (
+            transform.only_reads_handle(self.target)
+            + transform.produces_handle(self.output)
+            + transform.only_reads_payload()
+        )
 
     def apply(
         self,

@@ -149,7 +149,7 @@ def test_specifiers_shape_the_signature():
         name: parameter.kind.name for name, parameter in inspect.signature(Op).parameters.items()
     }
     assert [name for name in kinds if kinds[name] == "POSITIONAL_OR_KEYWORD"] == ["b", "r", "n"]
-    assert [name for name in kinds if kinds[name] == "KEYWORD_ONLY"] == ["a", "c", "loc", "ip"]
+    assert [name for name in kinds if kinds[name] == "KEYWORD_ONLY"] == ["a", "c", "s", "loc", "ip"]
     with function_body("i32") as (_module, x):
         op = Op(x, c=x)
     assert op.results.types == types("index", "i32")

@@ -122,8 +122,10 @@ def test_a_walk_outlives_changes_to_the_ir():
 
 
 def test_signature_and_help_show_the_fields():
-    assert list(inspect.signature(AddOp).parameters) == ["lhs", "rhs", "loc", "ip"]
-    assert list(inspect.signature(AddOp.__init__).parameters) == ["self", "lhs", "rhs", "loc", "ip"]
+    shown = inspect.signature(AddOp).parameters
+    assert list(shown) == ["lhs", "rhs", "result", "loc", "ip"]
+    assert (shown["result"].kind, shown["result"].default) == (inspect.Parameter.KEYWORD_ONLY, None)
+    assert list(inspect.signature(AddOp.__init__).parameters) == ["self", *shown]
     page = pydoc.render_doc(AddOp, renderer=pydoc.plaintext)
     assert "AddOp(lhs" in "".join(page.replace("|", "").split())
 

@@ -27,10 +27,9 @@ STEP = '%out = "t.step"(%adds) : (!op) -> !op\n'
 
 class Modifies(MemoryEffectsOpInterface):
     @staticmethod
-    def get_effects(op, effects):
-        transform.only_reads_handle(op.op_operands, effects)
-        transform.produces_handle(op.results, effects)
-        transform.modifies_payload(effects)
+    def get_effects(op):
+        reads = transform.only_reads_handle(op.op_operands)
+        return reads + transform.produces_handle(op.results) + transform.modifies_payload()
 
 
 def define(apply, effects=Modifies, **members):

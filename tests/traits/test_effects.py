@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import pytest
 from mlir import ir
+from mlir.dialects import func, memref
 from support import body_names, new_dialect, op_names, run_passes
 
 import ext_dialects as ext
 from ext_dialects import MemoryEffect, Operand, Region, Result, Speculatability
+from ext_dialects import MemoryEffectInstance as Effect
 
 pytestmark = pytest.mark.usefixtures("context")
 
@@ -154,6 +156,18 @@ class ByAttribute(ext.MemoryEffectsOpInterface):
             effects.append(MemoryEffect.Free, op.target)
 
 
+class AsList(ext.MemoryEffectsOpInterface):
+    @staticmethod
+    def get_effects(op):
+        effects = {
+            "reads": Effect(MemoryEffect.Read, op.op_operands[0], stage=1),
+            "writes": Effect(MemoryEffect.Write, op.cell, parameters=op.target),
+            "allocates": Effect(MemoryEffect.Allocate, op.value, effect_on_full_region=True),
+            "frees": Effect(MemoryEffect.Free, op.target),
+        }
+        return [effect for name, effect in effects.items() if name in op.attributes]
+
+
 class WhenSafe(ext.ConditionallySpeculatable):
     @staticmethod
     def get_speculatability(op):
@@ -161,24 +175,25 @@ class WhenSafe(ext.ConditionallySpeculatable):
         return Speculatability.Speculatable if safe else Speculatability.NotSpeculatable
 
 
+@pytest.mark.parametrize("model", [ByAttribute, AsList])
 @pytest.mark.parametrize("how", ["listed", "attached", "target", "methods"])
-def test_computed_effects(how, context):
+def test_computed_effects(how, model, context):
     if how == "listed":
-        cls = define(ByAttribute, WhenSafe)
+        cls = define(model, WhenSafe)
     elif how == "methods":
         cls = define(
             ext.MemoryEffectsOpInterface,
             ext.ConditionallySpeculatable,
-            get_effects=ByAttribute.get_effects,
+            get_effects=model.get_effects,
             get_speculatability=WhenSafe.get_speculatability,
         )
     elif how == "attached":
         cls = define()
-        assert ByAttribute.attach("t.op") and not ByAttribute.attach("t.op")
+        assert model.attach("t.op") and not model.attach("t.op")
         WhenSafe.attach(cls, context=context)
     else:
         cls = define()
-        ext.MemoryEffectsOpInterface.attach("t.op", target=ByAttribute)
+        ext.MemoryEffectsOpInterface.attach("t.op", target=model)
         ext.ConditionallySpeculatable.attach("t.op", target=WhenSafe)
     assert cls.walk(function(op("%a")))[0].has_trait(ext.MemoryEffectsOpInterface)
     assert behaviour("safe") == ALL
@@ -187,6 +202,81 @@ def test_computed_effects(how, context):
     assert behaviour("allocates") == ["dropped"]
     for attributes in ("writes", "writes, target = @f", "frees", "frees, target = @f"):
         assert behaviour(attributes) == []
+
+
+def effects_of(op):
+    return ext.MemoryEffectsOpInterface(op).get_effects()
+
+
+@pytest.mark.parametrize("how", ["appended", "returned", "method"])
+def test_an_op_gives_the_effects_that_it_computes(how):
+    if how == "method":
+        define(ext.MemoryEffectsOpInterface, get_effects=lambda self: AsList.get_effects(self))
+    else:
+        define(ByAttribute if how == "appended" else AsList)
+    module = function(op("%a", "reads, writes, allocates, frees, target = @f") + op("%b"))
+    busy, idle, _ = module.body.operations[0].entry_block
+    assert effects_of(idle) == []
+    assert effects_of(busy) == AsList.get_effects(busy)
+    read, write, allocate, free = effects_of(busy.operation)
+    assert (read.effect, read.value, read.stage) == (MemoryEffect.Read, busy.cell, 1)
+    assert read.resource is ext.SideEffectResource.Default
+    assert (write.parameters, write.symbol_ref) == (busy.target, None)
+    assert allocate.value == busy.value and allocate.effect_on_full_region
+    assert (free.value, free.symbol_ref.value) == (None, "f")
+
+
+def test_stock_ops_and_ops_with_traits_give_their_effects():
+    define(ext.Pure)
+    module = function(
+        op("%a") + STORE + "%v = memref.load %m[] : memref<i32> %s = memref.alloca() : memref<i8>"
+    )
+    pure, store, load, alloca, _ = module.body.operations[0].entry_block
+    assert effects_of(pure) == []
+    assert effects_of(store) == [Effect(MemoryEffect.Write, store.cell)]
+    assert effects_of(load) == [Effect(MemoryEffect.Read, store.cell, effect_on_full_region=False)]
+    assert [x.resource.name for x in effects_of(alloca)] == ["AutomaticAllocationScope"]
+
+
+def test_an_op_can_take_on_the_effects_of_another():
+    define(ext.MemoryEffectsOpInterface, get_effects=lambda op: effects_of(op.cell.owner))
+    for maker, left in (
+        ("arith.constant 1 : i32", 0),
+        ("memref.atomic_rmw addi %z, %m[] : (i32, memref<i32>) -> i32", 1),
+    ):
+        body = f'%z = arith.constant 0 : i32 %c = {maker} %a = "t.op"(%c) : (i32) -> i32'
+        assert count("canonicalize", body) == left
+
+
+def test_a_class_can_be_asked(context):
+    cls = define(AsList)
+    for each in (cls, memref.LoadOp):
+        asked = ext.MemoryEffectsOpInterface(each)
+        with pytest.raises(TypeError, match="the class"):
+            asked.get_effects()
+        with pytest.raises(TypeError, match="the class"):
+            asked.operation  # noqa: B018
+    assert ext.ConditionallySpeculatable.of(cls) is None
+    with pytest.raises(ValueError, match="'func.call' does not implement"):
+        ext.MemoryEffectsOpInterface(func.CallOp)
+    with pytest.raises(ValueError, match="not loaded in this Context"):
+        ext.MemoryEffectsOpInterface(cls, ir.Context())
+
+
+@pytest.mark.isolated
+def test_what_cannot_give_its_effects_raises():
+    define(ext.MemoryEffectsOpInterface, get_effects=lambda op: 1 / 0)
+    module = function(op("%a"))
+    faulty = module.body.operations[0].entry_block.operations[0]
+    asked = ext.MemoryEffectsOpInterface(faulty)
+    with pytest.raises(ZeroDivisionError):
+        asked.get_effects()
+    faulty.erase()
+    with pytest.raises(RuntimeError, match="erased|invalidated"):
+        asked.get_effects()
+    for name, regions in (("memref.store", 0), ("linalg.generic", 1), ("transform.sequence", 1)):
+        with pytest.raises(ValueError, match="invalid IR"):
+            effects_of(ir.Operation.create(name, regions=regions))
 
 
 def test_any_op_can_be_asked():
@@ -207,6 +297,10 @@ def test_any_op_can_be_asked():
 @pytest.mark.parametrize(
     "get_effects, message",
     [
+        (lambda op: None, "must return a list of MemoryEffectInstance, but got None"),
+        (lambda op: [MemoryEffect.Write], "must return a list of MemoryEffectInstance"),
+        (lambda op: [Effect(MemoryEffect.Read, ir.StringAttr.get("f"))], "the target of an effect"),
+        (lambda op: [Effect(MemoryEffect.Read, resource=0)], "must be a SideEffectResource"),
         (lambda op, effects: 1 / 0, "ZeroDivisionError"),
         (lambda op, effects: [MemoryEffect.Write], "must append to `effects`"),
         (lambda op, effects: effects.append("write"), "must be a MemoryEffect"),

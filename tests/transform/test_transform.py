@@ -244,6 +244,7 @@ def erase_after_setting(op, rewriter, results, state):
 def leave_invalid(op, rewriter, results, state):
     (add,) = state.get_payload_ops(op.ins[0])
     add.result.set_type(ir.F32Type.get())
+    results.set_ops(op.outs[0], [])
 
 
 def detached():
@@ -268,7 +269,7 @@ MISTAKES = {
     "has been set already": set_twice,
     "has been invalidated": erase_after_setting,
     "left an invalid op": leave_invalid,
-    "with an InsertionPoint": lambda op, w, r, s: arith.constant(ir.IndexType.get(), 0),
+    "with an InsertionPoint": lambda op, w, r, s: arith.constant(ir.IndexType.get(), 0, ip=w.ip),
     "cannot erase 't.step'": lambda op, w, r, s: op.erase(),
     "cannot erase 'transform.named_sequence'": lambda op, w, r, s: w.erase_op(op.parent),
     "cannot run passes": lambda op, w, r, s: call("", s.get_payload_ops(op.ins[0])[0]),

@@ -326,7 +326,7 @@ class Description:
         try:
             if self.name is not None:
                 assert self.dialect
-                self._fields = tuple(map(self.dialect._adapt_field, self._fields))
+                self._fields = self.dialect._adapt_fields(self._fields)
                 self._prepare()
                 self.schema = _native.Schema(self.full_name, self, self._fields)
                 self._finish()

@@ -36,9 +36,9 @@ class Namespace:
         def load(cls, context: ir.Context | None = None) -> None: ...
 
     @classmethod
-    def _adapt_field(cls, field: Field) -> Field:
-        """A field of one of its classes, as it is in this dialect."""
-        return field
+    def _adapt_fields(cls, fields: tuple[Field, ...]) -> tuple[Field, ...]:
+        """The fields of one of its classes, as they are in this dialect."""
+        return fields
 
     @classmethod
     def _adapt_parameter(cls, parameter: Parameter) -> Parameter:

@@ -44,4 +44,5 @@ def signature_of(description: Description, *extras: str) -> Signature | None:
     parameters = [_parameter(field, field.name in named[-1].schema.positional) for field in shown]
     parameters.sort(key=lambda parameter: parameter.kind)
     parameters += [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in extras]
+    assert named[-1].dialect
     return Signature([named[-1].dialect._adapt_parameter(each) for each in parameters])

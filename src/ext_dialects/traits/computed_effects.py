@@ -44,12 +44,12 @@ class _ComputedEffects(Implementation):
 
         def ask(op: object) -> list[native.Effect]:
             answer = get_effects(op)
-            effects = list(answer) if isinstance(answer, Iterable) else [None]
+            effects: list[Any] = list(answer) if isinstance(answer, Iterable) else [None]
             if not all(isinstance(each, MemoryEffectInstance) for each in effects):
                 raise TypeError(
                     f"get_effects must return a list of MemoryEffectInstance, but got {answer!r}"
                 )
-            return [MemoryEffectInstance._to_native(each) for each in effects]
+            return [each._to_native() for each in effects]
 
         native.computed_effects(handle, ask)
 

@@ -63,7 +63,9 @@ class MemoryEffectInstance:
     def _to_native(self) -> native.Effect:
         target = self.symbol_ref if self.value is None else self.value
         is_full = self.effect_on_full_region
-        return native.Effect(self.effect, target, self.parameters, self.stage, is_full, self.resource)
+        return native.Effect(
+            self.effect, target, self.parameters, self.stage, is_full, self.resource
+        )
 
 
 def _to_symbol(target: object) -> ir.Attribute:

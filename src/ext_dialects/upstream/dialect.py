@@ -18,6 +18,7 @@ from ..definition.operation import OpDescription
 from ..definition.trait import UNLISTED, Trait
 from ..irdl.exporting import export
 from ..runtime.contexts import resolve_context
+from .earlier import infer_last_results
 from .members import HasTrait
 
 
@@ -57,13 +58,16 @@ class Dialect(dialect.Dialect, is_base=True):
         cls._contexts.add(target)
 
     @classmethod
-    def _adapt_field(cls, field: Field) -> Field:
-        return field._replace(reads_as_type=False, kw_only=field.kw_only or not field.required)
+    def _adapt_fields(cls, fields: tuple[Field, ...]) -> tuple[Field, ...]:
+        return infer_last_results(
+            [x._replace(reads_as_type=False, kw_only=x.kw_only or not x.required) for x in fields]
+        )
 
     @classmethod
     def _adapt_parameter(cls, parameter: Parameter) -> Parameter:
-        default = Parameter.empty if parameter.default is Parameter.empty else None
-        return parameter.replace(annotation=Parameter.empty, default=default)
+        empty = Parameter.empty
+        is_optional = parameter.kind is Parameter.KEYWORD_ONLY and parameter.default is not empty
+        return parameter.replace(annotation=empty, default=None if is_optional else empty)
 
     @classmethod
     def _register(cls, description: Any) -> None:

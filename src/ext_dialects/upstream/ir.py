@@ -59,7 +59,7 @@ def get_ops_of_type(
         views.append(op.opview)
         return ir.WalkResult.ADVANCE
 
-    root.operation.walk(note)
+    root.operation.walk(note, ir.WalkOrder.POST_ORDER)
     return [view for view in views if isinstance(view, wanted)]
 
 

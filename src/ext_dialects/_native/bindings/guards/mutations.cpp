@@ -71,6 +71,15 @@ nb::object insertOp(const Call &call) {
   if (point && live(*handle.get())
                    ->isAncestor(unwrap(point->getBlock().get())->getParentOp()))
     refuse("cannot insert an op inside itself");
+  // Its builder put it in the default place, where the stock one would not.
+  CallbackFrame *frame = CallbackFrame::current();
+  if (CheckedRewriter *rewriter = frame ? frame->site.rewriter : nullptr;
+      point && rewriter && rewriter->hasCreated(live(*handle.get()))) {
+    OpBuilder::InsertPoint place = resolve(*point);
+    rewriter->moveOp(live(*handle.get()), place.getBlock(), place.getPoint());
+    Watch::noteAll();
+    return nb::none();
+  }
   adoptIfOrphan(*handle.get());
   return build(call, -1, /*needsLocation=*/false, op);
 }

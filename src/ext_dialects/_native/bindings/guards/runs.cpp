@@ -25,7 +25,7 @@ nb::object rewriteUnder(const Call &call, nb::handle rootObject,
     return call.proceed();
   }
   py::PyOperationRef root = toHandle(rootObject, Named{"the op to run on"});
-  PythonRun run(root);
+  PythonRun run(root, PythonRun::Inside);
   run.run.serial = serial;
   nb::object result = call.proceed();
   run.raiseAsMLIRError();

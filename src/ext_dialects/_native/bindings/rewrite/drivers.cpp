@@ -34,12 +34,13 @@ ListenerFns toListener(ContextRef &context, nb::dict methods) {
 bool drive(nb::handle rootObject, nb::handle frozen, nb::dict methods,
            function_ref<bool(Operation *, const FrozenRewritePatternSet &,
                              const ListenerFns &)>
-               driver) {
+               driver,
+           PythonRun::Reach reach = PythonRun::Inside) {
   py::PyOperationRef root = toHandle(rootObject, Named{"the root"});
   ContextRef context = root->getContext();
   ContextState::of(context).activate();
   ListenerFns listener = toListener(context, methods);
-  PythonRun run(root);
+  PythonRun run(root, reach);
   bool changed = driver(live(*root.get()),
                         toPatterns(frozen, unwrapContext(context)), listener);
   run.raiseOwnException();
@@ -61,7 +62,7 @@ bool opsGreedily(nb::list objects, nb::handle frozen, nb::handle config,
       ops.insert(toOp(object, first->getContext(), Named{"an op to rewrite"}));
     return applyToOpsGreedily(ops.getArrayRef(), set, toConfig(config), fns);
   };
-  return drive(objects[0], frozen, listener, driver);
+  return drive(objects[0], frozen, listener, driver, PythonRun::Around);
 }
 
 bool walk(nb::handle root, nb::handle frozen, nb::dict listener) {

@@ -25,6 +25,9 @@ struct CallSite {
   CheckedRewriter *rewriter = nullptr;
   /// Ops that are given no place stay detached, in spite of the rewriter.
   bool buildsDetached = false;
+  /// If set, passes and drivers may run inside an op that the rewriter covers,
+  /// for as long as what this returns for it is held. It may refuse.
+  function_ref<std::shared_ptr<void>(Operation *)> allowRun = nullptr;
   /// For a pass: its op. It may change the IR directly, but remove only what is
   /// inside that, and only if `mayRemove`.
   Operation *passOp = nullptr;

@@ -6,21 +6,26 @@
 
 namespace ext {
 
-PythonRun::PythonRun(py::PyOperationRef &handle)
+PythonRun::PythonRun(py::PyOperationRef &handle, Reach reach)
     : PythonRun(live(*handle.get()), contextOf(handle)) {
   Operation *op = live(*handle.get());
-  if (rewriterFor(op, {"run passes or patterns on"}))
-    raise(PyExc_RuntimeError,
-          format("cannot run passes or patterns on {0} from inside a pattern "
-                 "that is rewriting the same IR",
-                 describe(op)));
+  if (CheckedRewriter *rewriter =
+          rewriterFor(op, {"run passes or patterns on"})) {
+    const CallSite &site = CallbackFrame::current()->site;
+    if (reach == Around || site.rewriter != rewriter || !site.allowRun)
+      raise(PyExc_RuntimeError,
+            format("cannot run passes or patterns on {0} from inside a pattern "
+                   "that is rewriting the same IR",
+                   describe(op)));
+    permit = site.allowRun(op);
+  }
   if (ContextState::isActive(op->getContext())) {
     // The verifier raises, and says what is wrong.
     if (!hasSoundStructure(op))
       handle.getObject().attr("verify")();
     // Inside a callback, a driver may hold ops aside.
-    run.hasOutsideUsers =
-        !CallbackFrame::current() && hasOutsideUsers(handle->getContext(), op);
+    run.hasOutsideUsers = (permit || !CallbackFrame::current()) &&
+                          hasOutsideUsers(handle->getContext(), op);
     if (std::string reason =
             run.hasOutsideUsers ? explainEndangeredUse(op) : "";
         !reason.empty())

@@ -14,8 +14,10 @@ public:
       : run(subject, context) {
     run.owner = this;
   }
+  /// Whether a run may also remove its root, or change the ops beside it.
+  enum Reach { Inside, Around };
   /// A run that rewrites what is in `root`.
-  explicit PythonRun(py::PyOperationRef &root);
+  explicit PythonRun(py::PyOperationRef &root, Reach reach = Around);
   ~PythonRun();
 
   static PythonRun *current() {
@@ -50,6 +52,8 @@ private:
   ContextState *state = nullptr;
   Operation *root = nullptr;
   std::optional<UnseenChanges> changes;
+  /// See `CallSite::allowRun`.
+  std::shared_ptr<void> permit;
 };
 
 } // namespace ext

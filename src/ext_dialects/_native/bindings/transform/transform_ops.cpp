@@ -4,9 +4,12 @@
 #include "bindings/runtime/python_run.h"
 #include "bindings/traits/effects.h"
 #include "bindings/traits/trait.h"
+#include "core/runtime/diagnostics.h"
 #include "core/runtime/outside_uses.h"
 #include "core/transform/transform_op.h"
 #include "core/transform/unfinished.h"
+#include "core/transform/untracked.h"
+#include "mlir/IR/Verifier.h"
 
 namespace ext {
 
@@ -29,12 +32,17 @@ struct Application {
   CallbackFrame &frame;
   /// For each result, the list that it was set to, or null.
   SmallVector<nb::object> results;
+  /// While it runs passes or patterns, and its handles may be stale.
+  std::optional<UntrackedChanges> run;
+  /// What those have erased although a loop has yet to visit it.
+  std::string lost;
 };
 
 /// An object that works only while its application is running.
 struct Scoped {
   Application &get(StringRef className) const {
-    if (!application || &application->frame != CallbackFrame::current())
+    if (!application || application->run ||
+        &application->frame != CallbackFrame::current())
       raise(PyExc_RuntimeError,
             format("a {0} can be used only by the function that was given it, "
                    "and only until that returns",
@@ -193,14 +201,10 @@ void checkPayload(Application &call, Operation *payload) {
   CheckedRewriter &rewriter = *call.frame.site.rewriter;
   if (std::string problem = rewriter.checkReach(); !problem.empty())
     refuse("the transform " + problem);
-  // A stock step would abort on erasing what such an op uses.
-  Run *run = Run::current();
-  if (call.frame.hasBuiltDetached && run && !run->hasOutsideUsers &&
-      hasOutsideUsers(call.frame.context, topLevelOp(payload)))
-    refuse(format("the transform kept {0}, which uses the payload but is not "
-                  "in it; place it with an InsertionPoint, or erase it",
-                  describe(findOutsideUser(topLevelOp(payload)))));
-
+  if (!call.lost.empty())
+    refuse(format("the transform erased {0}, which a 'transform.foreach' has "
+                  "yet to visit",
+                  call.lost));
   if (isUnfinished(call.state) || rewriter.checkValidity().empty())
     return;
   leaveUnfinished(call.state, payload,
@@ -211,6 +215,44 @@ void checkPayload(Application &call, Operation *payload) {
                           refuse("the transform " + problem);
                         });
                   });
+}
+
+/// A stock step would abort on erasing what a detached op uses.
+void checkDetached(Application &call, Operation *payload) {
+  Run *run = Run::current();
+  if (call.frame.hasBuiltDetached && run && !run->hasOutsideUsers &&
+      hasOutsideUsers(call.frame.context, topLevelOp(payload)))
+    refuse(format("the transform kept {0}, which uses the payload but is not "
+                  "in it; place it with an InsertionPoint, or erase it",
+                  describe(findOutsideUser(topLevelOp(payload)))));
+}
+
+/// See `CallSite::allowRun`.
+std::shared_ptr<void> allowRun(Application &call, Operation *payload,
+                               Operation *root) {
+  CheckedRewriter &rewriter = *call.frame.site.rewriter;
+  auto refuseTo = [&](StringRef reason) {
+    refuse(format("cannot run passes or patterns on {0}: {1}", describe(root),
+                  reason));
+  };
+  if (call.run || rewriter.isModifying())
+    refuseTo("another change to the payload is under way");
+  if (!payload->isAncestor(root))
+    refuseTo("it is not in the payload");
+  if (llvm::any_of(rewriter.script,
+                   [&](Operation *op) { return root->isAncestor(op); }))
+    refuseTo("it holds the running script");
+  checkPayload(call, payload);
+  if (isUnfinished(call.state))
+    if (FirstError error(root->getContext()); failed(verify(root)))
+      refuseTo(error.text());
+
+  rewriter.forgetChanges();
+  call.run.emplace(call.state, root, call.lost);
+  return {&call, [&rewriter](Application *call) {
+            call->run.reset();
+            rewriter.forgetChanges();
+          }};
 }
 
 enum Ending { Success, SilenceableFailure, DefiniteFailure };
@@ -243,6 +285,8 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
 
     Application call{op, state, frame};
     call.results.resize(op->getNumResults());
+    auto allow = [&](Operation *root) { return allowRun(call, scope, root); };
+    site.allowRun = allow;
     Lent<RewriterHandle, &RewriterHandle::frame> pyRewriter(&frame);
     Lent<ResultsHandle, &Scoped::application> pyResults(&call);
     LentState pyState(&call);
@@ -252,6 +296,7 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
     if (answer.ending == DefiniteFailure)
       return;
     checkPayload(call, scope);
+    checkDetached(call, scope);
     commitResults(call, rewriter, answer.ending == Success, results);
   });
 

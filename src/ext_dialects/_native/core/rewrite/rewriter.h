@@ -26,6 +26,7 @@ public:
     return isConverting() ? !matched || modified.contains(matched) : changed;
   }
   bool hasChanged() const { return changed; }
+  bool hasCreated(Operation *op) const { return created.contains(op); }
   bool hasRemovedMatched() const { return !matched; }
   /// Where new ops go: before the matched op, or where that was. The block is
   /// null if it is gone too.
@@ -76,6 +77,9 @@ public:
   /// The part of that without which the IR cannot even be verified.
   std::string checkReach();
   std::string checkValidity();
+  /// Lets go of all that those would look at, which MLIR may then erase.
+  void forgetChanges();
+  bool isModifying() const { return !beingModified.empty(); }
 
   RewriterBase &rewriter;
   DriverScope &driver;

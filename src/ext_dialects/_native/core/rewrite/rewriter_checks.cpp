@@ -162,6 +162,13 @@ bool isNestedTooDeeply(Operation *root) {
 
 } // namespace
 
+void CheckedRewriter::forgetChanges() {
+  created.clear();
+  modified.clear();
+  touchedBlocks.clear();
+  sunk.clear();
+}
+
 std::string CheckedRewriter::checkReach() {
   if (llvm::any_of(sunk, isNestedTooDeeply))
     return format("nested ops more than {0} deep; it may be matching what it "

@@ -11,10 +11,6 @@ using transform::PatternDescriptorOpInterface;
 using transform::TransformOpInterface;
 using transform::TransformState;
 
-namespace {
-
-/// The ops that later iterations of the running `transform.foreach` loops need.
-/// A loop has copied its handles, so no listener can take an op out of them.
 SmallVector<Operation *> pendingOps(TransformState &state) {
   SmallVector<Operation *> pending;
   auto after = [](auto &list, auto &current) {
@@ -38,6 +34,8 @@ SmallVector<Operation *> pendingOps(TransformState &state) {
   }
   return pending;
 }
+
+namespace {
 
 /// Covers what MLIR's listener does not. That leaves the arguments of erased
 /// blocks in value handles, unmaps one that loses its last value, and knows

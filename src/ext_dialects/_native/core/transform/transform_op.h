@@ -13,6 +13,10 @@ applyTracked(Operation *op, RewriterBase &rewriter,
              transform::TransformState &state,
              function_ref<DiagnosedSilenceableFailure()> apply);
 
+/// The ops that later iterations of the running `transform.foreach` loops need.
+/// A loop has copied its handles, so no listener can take an op out of them.
+SmallVector<Operation *> pendingOps(transform::TransformState &state);
+
 LogicalResult verifyTransformOp(Operation *op);
 
 // What the effects of a transform op are on.
