@@ -118,10 +118,7 @@ def test_a_terminator_may_come_a_step_later(run):
         ("", "at the end of the script"),
         (ON_ADDS, "at the end of the script"),
         ("transform.apply_cse to %funcs : !op", "before 'transform.apply_cse'"),
-        (
-            "transform.apply_patterns to %funcs { transform.apply_patterns.canonicalization } : !op",
-            "before 'transform.apply_patterns'",
-        ),
+        ("transform.apply_patterns to %funcs {} : !op", "before 'transform.apply_patterns'"),
     ],
 )
 def test_an_invalid_payload_reaches_no_stock_transform_and_no_caller(run, after, when):
