@@ -179,7 +179,7 @@ def test_inheritance_is_as_in_dataclasses():
         out: Result[I32] = infer_result()
 
     d.load()
-    assert list(inspect.signature(Diamond).parameters) == ["a", "b", "c", "loc", "ip"]
+    assert list(inspect.signature(Diamond).parameters) == ["a", "b", "c", "out", "loc", "ip"]
     with function_body("i32", "f32") as (module, i, f):
         good, bad = Diamond(f, i, c=1), Diamond(i, i, c=1)
     assert good.verify()

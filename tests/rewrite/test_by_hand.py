@@ -69,16 +69,16 @@ def convert(module, patterns):
 @pytest.mark.parametrize("driver", [walk_and_apply_patterns, convert])
 def test_a_pattern_may_insert_the_op_that_it_has_built(driver):
     def pattern(op, rewriter):
-        sub = arith.SubIOp(op.lhs, op.rhs)
+        shift = arith.ShLIOp(op.lhs, op.rhs)
         first = arith.MulIOp(op.lhs, op.rhs)
-        rewriter.ip.insert(sub)
+        rewriter.ip.insert(shift)
         ir.InsertionPoint.at_block_begin(op.operation.block).insert(first)
-        rewriter.replace_op(op, sub)
+        rewriter.replace_op(op, shift)
 
     module, patterns = ir.Module.parse(ADD), RewritePatternSet()
     patterns.add(arith.AddIOp, pattern)
     driver(module, patterns)
-    assert body_names(module) == ["arith.muli", "arith.subi"]
+    assert body_names(module) == ["arith.muli", "arith.shli"]
 
 
 def test_pdl_patterns_run_under_our_drivers():

@@ -172,6 +172,41 @@ def test_a_pass_cannot_erase_what_a_loop_has_yet_to_visit():
     assert "has yet to visit" in cause_of(call, CONSTANTS + loop)
 
 
+def test_a_pipeline_that_extends_the_registry_cannot_run_inside_the_pass():
+    define_steps(running("any(convert-to-llvm)"))
+    assert "inside another" in cause_of(as_pass, ON_FUNCS)
+
+
+ALTERNATIVE = """{ ^bb0(%copy: !op):
+  %add = transform.structured.match ops{["arith.addi"]} in %copy : (!op) -> !op
+  %new = "t.step"(%add) : (!op) -> !op
+  transform.annotate %new "new" : !op }"""
+ALTERNATIVES = f"""%f = transform.get_parent_op %adds : (!op) -> !op
+  transform.alternatives %f : !op {ALTERNATIVE}, {ALTERNATIVE}"""
+
+
+@both_ways
+def test_a_step_changes_the_copy_that_an_alternative_works_on(run):
+    classes = [arith.MulIOp, arith.SubIOp]
+
+    def apply(op, rewriter, results, state):
+        (add,) = state.get_payload_ops(op.ins[0])
+        new = classes.pop(0)(add.lhs, add.rhs, ip=ir.InsertionPoint(add))
+        rewriter.replace_op(add, new)
+        results.set_ops(op.outs[0], [new])
+        if classes:
+            raise transform.SilenceableError
+
+    define(apply)
+    module = run(ALTERNATIVES)
+    assert body_names(module) == [*UNCHANGED[:2], "arith.subi"] and "{new}" in str(module)
+
+
+def test_such_a_copy_must_be_left_valid():
+    define_steps(break_add)
+    assert "left an invalid op" in cause_of(call, ALTERNATIVES)
+
+
 def run_on_invalid(add, rewriter):
     break_add(add, rewriter)
     PassManager.parse("any(canonicalize)").run(add.parent)

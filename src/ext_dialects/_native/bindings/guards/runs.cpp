@@ -17,6 +17,21 @@ namespace {
 /// a thread could not wait there for its turn.
 DenseSet<PyObject *> &printingManagers = *new DenseSet<PyObject *>;
 
+/// The context of each pass manager that is running.
+auto &runningPasses = *new SmallVector<MLIRContext *>;
+
+/// MLIR asserts if a pipeline registers anything while another is running.
+void checkNested(PassManager &manager) {
+  MLIRContext *context = manager.getContext();
+  if (!llvm::is_contained(runningPasses, context))
+    return;
+  DialectRegistry needed;
+  manager.getDependentDialects(needed);
+  if (!needed.isSubsetOf(context->getDialectRegistry()))
+    refuse("cannot run this pipeline inside another: one of its passes, as "
+           "convert-to-llvm does, adds to the Context's registry");
+}
+
 nb::object rewriteUnder(const Call &call, nb::handle rootObject,
                         bool serial = false) {
   if (!PythonRun::hasPythonPasses && !ContextState::find(call.found.context)) {
@@ -182,6 +197,12 @@ static Exports exports([](nb::module_ &) {
       toOp(root, toPassManager(call.get(0)).getContext(),
            Named{"the op to run on"});
     PatternFilters filters(toPassManager(call.get(0)));
+    PassManager &manager = toPassManager(call.get(0));
+    checkNested(manager);
+    runningPasses.push_back(manager.getContext());
+    llvm::scope_exit done([context = manager.getContext()] {
+      runningPasses.erase(llvm::find(runningPasses, context));
+    });
     return rewriteUnder(call, root,
                         printingManagers.contains(call.get(0).ptr()));
   });

@@ -196,17 +196,44 @@ Operation *payloadScope(transform::TransformState &state) {
                                                       : state.getTopLevel();
 }
 
+/// The same for `op`. Under `transform.alternatives`, its handles are on a copy
+/// that is outside the payload.
+Operation *scopeOf(Operation *op, transform::TransformState &state) {
+  Operation *scope = payloadScope(state);
+  for (Value handle : op->getOperands()) {
+    Operation *first = nullptr;
+    if (HandleKind kind = *handleKindOf(handle.getType());
+        kind == HandleKind::Ops) {
+      if (auto ops = state.getPayloadOps(handle); !ops.empty())
+        first = *ops.begin();
+    } else if (kind == HandleKind::Values) {
+      if (auto values = state.getPayloadValues(handle); !values.empty())
+        first = ownerOf(*values.begin());
+    }
+    if (first && topLevelOp(first) != topLevelOp(scope) &&
+        topLevelOp(first) != topLevelOp(op))
+      return topLevelOp(first);
+  }
+  return scope;
+}
+
 /// Refuses what a step has done to `payload` that no later one could mend.
 void checkPayload(Application &call, Operation *payload) {
   CheckedRewriter &rewriter = *call.frame.site.rewriter;
-  if (std::string problem = rewriter.checkReach(); !problem.empty())
-    refuse("the transform " + problem);
+  if (std::string reach = rewriter.checkReach(); !reach.empty())
+    refuse("the transform " + reach);
   if (!call.lost.empty())
     refuse(format("the transform erased {0}, which a 'transform.foreach' has "
                   "yet to visit",
                   call.lost));
-  if (isUnfinished(call.state) || rewriter.checkValidity().empty())
+  if (isUnfinished(call.state))
     return;
+  std::string problem = rewriter.checkValidity();
+  if (problem.empty())
+    return;
+  // A copy may be gone before it would be judged.
+  if (payload != payloadScope(call.state))
+    refuse("the transform " + problem);
   leaveUnfinished(call.state, payload,
                   [op = call.op](const std::string &problem) {
                     // As if `apply` had raised it.
@@ -267,7 +294,7 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
                                       RewriterBase &stockRewriter,
                                       transform::TransformResults &results,
                                       transform::TransformState &state) {
-  Operation *scope = payloadScope(state);
+  Operation *scope = scopeOf(op, state);
   // Like a greedy driver, the interpreter holds no iterator into the payload.
   DriverScope driver(DriverScope::Kind::Greedy, scope);
   // With the outermost op as the matched one, `rewriter.ip` points nowhere.
