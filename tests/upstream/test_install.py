@@ -81,7 +81,24 @@ def test_a_second_load_raises_unless_it_is_asked_for(context):
     assert context.is_registered_operation("outer.late")
     with ir.Context():
         outer.load()
-    assert "irdl.operation @use" in str(outer._mlir_module)
+
+
+def test_the_irdl_has_the_order_and_forms_of_main():
+    dialect = main_dialect()
+    token = type("Token", (dialect.Type,), {}, name="token")
+    fields = {"out": ext.Result[token], "key": ir.IntegerAttr | ir.StringAttr, "x": ext.Operand}
+    declare(dialect, "op", fields)
+    lines = [line.strip() for line in str(dialect._mlir_module).splitlines()]
+    assert lines[lines.index("irdl.operation @op {") + 1 :][:8] == [
+        "%0 = irdl.any",
+        "irdl.operands(x: %0)",
+        '%1 = irdl.base "#builtin.integer"',
+        '%2 = irdl.base "#builtin.string"',
+        "%3 = irdl.any_of(%1, %2)",
+        'irdl.attributes {"key" = %3}',
+        "%4 = irdl.base @m::@token",
+        "irdl.results(out: %4)",
+    ]
 
 
 def test_our_own_dialects_are_not_changed():

@@ -44,7 +44,9 @@ Dialect.to_irdl = classmethod(to_irdl)  # type: ignore[method-assign, assignment
 
 
 def export(
-    roots: list[type[Dialect]], context: ir.Context | None = None
+    roots: list[type[Dialect]],
+    context: ir.Context | None = None,
+    exporter_class: type[Exporter] | None = None,
 ) -> tuple[ir.Module, list[Loss]]:
     for root in roots:
         if not hasattr(root, "DIALECT_NAMESPACE"):
@@ -56,7 +58,7 @@ def export(
             if not _NAME.fullmatch(dialect.name):
                 raise ValueError(f"'{dialect.name}' cannot be written as IRDL: {_NAME_RULE}")
             dialect.load()
-        exporter = _Exporter(dialects, scratch)
+        exporter = (exporter_class or Exporter)(dialects, scratch)
         text = exporter.write_module(0)
     module = ir.Module.parse(text, context or ir.Context.current or ir.Context())
     return module, list(dict.fromkeys(exporter.losses))
@@ -82,7 +84,9 @@ def _names_of(fields: list[Field]) -> dict[str, str]:
     return names
 
 
-class _Exporter:
+class Exporter:
+    writer = ConstraintWriter
+
     def __init__(self, dialects: list[type[Dialect]], scratch: ir.Context) -> None:
         self.losses: list[Loss] = []
         self._dialects = dialects
@@ -132,7 +136,7 @@ class _Exporter:
 
     def _write(self, description: Description) -> str:
         reference = functools.partial(self._reference, self._depths[description])
-        body = ConstraintWriter(self._lowered, self._stock, reference)
+        body = self.writer(self._lowered, self._stock, reference)
         if isinstance(description, OpDescription):
             lists = self._write_op(description, body)
         else:

@@ -7,7 +7,6 @@ from inspect import Parameter
 from typing import Any, ClassVar
 
 from mlir import ir
-from mlir.passmanager import PassManager
 
 from .. import _native, dialect
 from .._native._module import upstream as native
@@ -16,24 +15,17 @@ from ..definition.description import Description
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import OpDescription
 from ..definition.trait import UNLISTED, Trait
-from ..irdl.exporting import export
 from ..runtime.contexts import resolve_context
 from .earlier import infer_last_results
+from .irdl import IrdlModule
 from .members import HasTrait
-
-
-class _Irdl:
-    def __get__(self, instance: object, owner: type[Dialect]) -> ir.Module:
-        module, _ = export([owner])
-        PassManager.parse("any(canonicalize,cse)", module.context).run(module.operation)
-        return module
 
 
 class Dialect(dialect.Dialect, is_base=True):
     """The base of dialects: `class Demo(Dialect, name="demo")`."""
 
     _free_names = frozenset(("block", "location", "match", "name", "parent"))
-    _mlir_module = _Irdl()
+    _mlir_module = IrdlModule()
     _contexts: ClassVar[weakref.WeakSet[ir.Context]]
     """Where `load()` has been called. Being loaded for another dialect's sake does not count."""
 
