@@ -222,7 +222,7 @@ def test_an_op_implements_an_interface_itself(cost):
     assert cost.of(ir.Operation.create("t.end")) is None
     with pytest.raises(ValueError, match=r"'t\.end' does not implement Cost"):
         cost(ir.Operation.create("t.end"))
-    with pytest.raises(TypeError, match="can be asked of an op, but got 3"):
+    with pytest.raises(TypeError, match="can be asked of an op or its class, but got 3"):
         cost.of(3)
 
 

@@ -125,6 +125,16 @@ def test_one_varying_field_has_segment_sizes():
     assert len(ir.Operation.parse('%0:2 = "m.op"(%0#0) : (i32) -> (i32, i32)').ys) == 2
 
 
+def test_an_op_with_a_format_has_no_needless_sizes():
+    dialect = main_dialect()
+    fields = {"xs": Sequence[ext.Operand[ir.IntegerType[32]]]}
+    Op = declare(dialect, "op", fields, assembly_format="$xs attr-dict")
+    dialect.load()
+    with function_body("i32") as (_module, a):
+        op = Op([a, a])
+    assert str(op) == "m.op %arg0, %arg0"
+
+
 def test_fields_are_passed_and_read_as_on_main():
     dialect = main_dialect()
     i32 = ir.IntegerType[32]

@@ -88,6 +88,8 @@ class _SegmentSizes(Trait):
         return (
             isinstance(description, OpDescription)
             and issubclass(description.dialect or object, Dialect)
+            # Main has no formats, and `attr-dict` would print the sizes.
+            and not getattr(description.cls, "assembly_format", None)
             and bool(_kinds_with_one_varying(description))
         )
 
