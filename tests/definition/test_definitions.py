@@ -149,7 +149,7 @@ def test_specifiers_shape_the_signature():
         name: parameter.kind.name for name, parameter in inspect.signature(Op).parameters.items()
     }
     assert [name for name in kinds if kinds[name] == "POSITIONAL_OR_KEYWORD"] == ["b", "r", "n"]
-    assert [name for name in kinds if kinds[name] == "KEYWORD_ONLY"] == ["a", "c", "loc", "ip"]
+    assert [name for name in kinds if kinds[name] == "KEYWORD_ONLY"] == ["a", "c", "s", "loc", "ip"]
     with function_body("i32") as (_module, x):
         op = Op(x, c=x)
     assert op.results.types == types("index", "i32")
@@ -179,7 +179,7 @@ def test_inheritance_is_as_in_dataclasses():
         out: Result[I32] = infer_result()
 
     d.load()
-    assert list(inspect.signature(Diamond).parameters) == ["a", "b", "c", "loc", "ip"]
+    assert list(inspect.signature(Diamond).parameters) == ["a", "b", "c", "out", "loc", "ip"]
     with function_body("i32", "f32") as (module, i, f):
         good, bad = Diamond(f, i, c=1), Diamond(i, i, c=1)
     assert good.verify()

@@ -23,6 +23,11 @@ struct CallSite {
   /// The default location for the ops it builds.
   LocationAttr location;
   CheckedRewriter *rewriter = nullptr;
+  /// Ops that are given no place stay detached, in spite of the rewriter.
+  bool buildsDetached = false;
+  /// If set, passes and drivers may run inside an op that the rewriter covers,
+  /// for as long as what this returns for it is held. It may refuse.
+  function_ref<std::shared_ptr<void>(Operation *)> allowRun = nullptr;
   /// For a pass: its op. It may change the IR directly, but remove only what is
   /// inside that, and only if `mayRemove`.
   Operation *passOp = nullptr;
@@ -52,6 +57,7 @@ public:
   /// The default InsertionPoint of a pattern; see `refresh`.
   nb::object insertionPoint;
   bool emittedError = false;
+  bool hasBuiltDetached = false;
 
 private:
   static inline thread_local CallbackFrame *innermost = nullptr;

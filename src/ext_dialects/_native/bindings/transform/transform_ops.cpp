@@ -1,9 +1,15 @@
 // Python functions as transform ops, and the objects that they are given.
+#include "bindings/handles/ownership.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/python_run.h"
+#include "bindings/traits/effects.h"
 #include "bindings/traits/trait.h"
-#include "core/traits/effects.h"
+#include "core/runtime/diagnostics.h"
+#include "core/runtime/outside_uses.h"
 #include "core/transform/transform_op.h"
+#include "core/transform/unfinished.h"
+#include "core/transform/untracked.h"
+#include "mlir/IR/Verifier.h"
 
 namespace ext {
 
@@ -26,12 +32,17 @@ struct Application {
   CallbackFrame &frame;
   /// For each result, the list that it was set to, or null.
   SmallVector<nb::object> results;
+  /// While it runs passes or patterns, and its handles may be stale.
+  std::optional<UntrackedChanges> run;
+  /// What those have erased although a loop has yet to visit it.
+  std::string lost;
 };
 
 /// An object that works only while its application is running.
 struct Scoped {
   Application &get(StringRef className) const {
-    if (!application || &application->frame != CallbackFrame::current())
+    if (!application || application->run ||
+        &application->frame != CallbackFrame::current())
       raise(PyExc_RuntimeError,
             format("a {0} can be used only by the function that was given it, "
                    "and only until that returns",
@@ -185,6 +196,92 @@ Operation *payloadScope(transform::TransformState &state) {
                                                       : state.getTopLevel();
 }
 
+/// The same for `op`. Under `transform.alternatives`, its handles are on a copy
+/// that is outside the payload.
+Operation *scopeOf(Operation *op, transform::TransformState &state) {
+  Operation *scope = payloadScope(state);
+  for (Value handle : op->getOperands()) {
+    Operation *first = nullptr;
+    if (HandleKind kind = *handleKindOf(handle.getType());
+        kind == HandleKind::Ops) {
+      if (auto ops = state.getPayloadOps(handle); !ops.empty())
+        first = *ops.begin();
+    } else if (kind == HandleKind::Values) {
+      if (auto values = state.getPayloadValues(handle); !values.empty())
+        first = ownerOf(*values.begin());
+    }
+    if (first && topLevelOp(first) != topLevelOp(scope) &&
+        topLevelOp(first) != topLevelOp(op))
+      return topLevelOp(first);
+  }
+  return scope;
+}
+
+/// Refuses what a step has done to `payload` that no later one could mend.
+void checkPayload(Application &call, Operation *payload) {
+  CheckedRewriter &rewriter = *call.frame.site.rewriter;
+  if (std::string reach = rewriter.checkReach(); !reach.empty())
+    refuse("the transform " + reach);
+  if (!call.lost.empty())
+    refuse(format("the transform erased {0}, which a 'transform.foreach' has "
+                  "yet to visit",
+                  call.lost));
+  if (isUnfinished(call.state))
+    return;
+  std::string problem = rewriter.checkValidity();
+  if (problem.empty())
+    return;
+  // A copy may be gone before it would be judged.
+  if (payload != payloadScope(call.state))
+    refuse("the transform " + problem);
+  leaveUnfinished(call.state, payload,
+                  [op = call.op](const std::string &problem) {
+                    // As if `apply` had raised it.
+                    findState<Hooks>(op)->apply->invoke(
+                        op, [&](nb::handle, CallbackFrame &) {
+                          refuse("the transform " + problem);
+                        });
+                  });
+}
+
+/// A stock step would abort on erasing what a detached op uses.
+void checkDetached(Application &call, Operation *payload) {
+  Run *run = Run::current();
+  if (call.frame.hasBuiltDetached && run && !run->hasOutsideUsers &&
+      hasOutsideUsers(call.frame.context, topLevelOp(payload)))
+    refuse(format("the transform kept {0}, which uses the payload but is not "
+                  "in it; place it with an InsertionPoint, or erase it",
+                  describe(findOutsideUser(topLevelOp(payload)))));
+}
+
+/// See `CallSite::allowRun`.
+std::shared_ptr<void> allowRun(Application &call, Operation *payload,
+                               Operation *root) {
+  CheckedRewriter &rewriter = *call.frame.site.rewriter;
+  auto refuseTo = [&](StringRef reason) {
+    refuse(format("cannot run passes or patterns on {0}: {1}", describe(root),
+                  reason));
+  };
+  if (call.run || rewriter.isModifying())
+    refuseTo("another change to the payload is under way");
+  if (!payload->isAncestor(root))
+    refuseTo("it is not in the payload");
+  if (llvm::any_of(rewriter.script,
+                   [&](Operation *op) { return root->isAncestor(op); }))
+    refuseTo("it holds the running script");
+  checkPayload(call, payload);
+  if (isUnfinished(call.state))
+    if (FirstError error(root->getContext()); failed(verify(root)))
+      refuseTo(error.text());
+
+  rewriter.forgetChanges();
+  call.run.emplace(call.state, root, call.lost);
+  return {&call, [&rewriter](Application *call) {
+            call->run.reset();
+            rewriter.forgetChanges();
+          }};
+}
+
 enum Ending { Success, SilenceableFailure, DefiniteFailure };
 
 /// What Python's side of `apply` returns.
@@ -197,10 +294,10 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
                                       RewriterBase &stockRewriter,
                                       transform::TransformResults &results,
                                       transform::TransformState &state) {
-  Operation *scope = payloadScope(state);
+  Operation *scope = scopeOf(op, state);
   // Like a greedy driver, the interpreter holds no iterator into the payload.
   DriverScope driver(DriverScope::Kind::Greedy, scope);
-  // With the outermost op as the matched one, new ops have no default place.
+  // With the outermost op as the matched one, `rewriter.ip` points nowhere.
   CheckedRewriter rewriter(stockRewriter, driver, topLevelOp(scope));
   if (rewriter.covers(op))
     collectScript(op, rewriter.script);
@@ -210,10 +307,13 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
   bool returned = callback.invoke(op, [&](nb::handle fn, CallbackFrame &outer) {
     CallSite site(op);
     site.rewriter = &rewriter;
+    site.buildsDetached = true;
     CallbackFrame frame(ContextState::of(outer.context), site);
 
     Application call{op, state, frame};
     call.results.resize(op->getNumResults());
+    auto allow = [&](Operation *root) { return allowRun(call, scope, root); };
+    site.allowRun = allow;
     Lent<RewriterHandle, &RewriterHandle::frame> pyRewriter(&frame);
     Lent<ResultsHandle, &Scoped::application> pyResults(&call);
     LentState pyState(&call);
@@ -222,8 +322,8 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
     outer.emittedError = frame.emittedError;
     if (answer.ending == DefiniteFailure)
       return;
-    if (std::string problem = rewriter.checkResult(); !problem.empty())
-      refuse("the transform " + problem);
+    checkPayload(call, scope);
+    checkDetached(call, scope);
     commitResults(call, rewriter, answer.ending == Success, results);
   });
 
@@ -312,9 +412,11 @@ Exports exports("transform", [](nb::module_ &m) {
       .value("DefiniteFailure", DefiniteFailure);
   nb::class_<Outcome>(m, "Outcome")
       .def(nb::init<Ending, std::string>(), "ending"_a, "reason"_a);
-  m.def("handle_resource", [] { return EffectResource{getHandleResource()}; });
-  m.def("payload_resource",
-        [] { return EffectResource{getPayloadResource()}; });
+  m.def("handle_resource", [] { return wrapResource(getHandleResource()); });
+  m.def("payload_resource", [] { return wrapResource(getPayloadResource()); });
+  m.def("has_transform_interface", implements<transform::TransformOpInterface>);
+  m.def("has_descriptor_interface",
+        implements<transform::PatternDescriptorOpInterface>);
   m.def("set_apply", setApply);
   m.def("set_populate_patterns", setPopulatePatterns);
 
