@@ -11,7 +11,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 option(EXT_DIALECTS_WERROR "Treat compiler warnings as errors" OFF)
 option(EXT_DIALECTS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11...<3.15 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 include(cmake/MLIR.cmake)
 
@@ -23,7 +23,8 @@ add_library(settings INTERFACE)
 target_include_directories(settings INTERFACE ${native})
 target_link_libraries(settings INTERFACE mlir)
 target_compile_options(settings INTERFACE
-  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -fno-plt
+  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  $<$<STREQUAL:${CMAKE_EXECUTABLE_FORMAT},ELF>:-fno-plt>
   $<$<BOOL:${EXT_DIALECTS_WERROR}>:-Werror>)
 
 if(EXT_DIALECTS_SANITIZE)
@@ -46,8 +47,8 @@ target_precompile_headers(_module PRIVATE ${native}/bindings/support.h)
 
 install(TARGETS _module LIBRARY DESTINATION ext_dialects/_native)
 
-# Writing the stubs imports the module, which a sanitized one cannot be without its runtime.
-if(NOT EXT_DIALECTS_SANITIZE)
+# Writing the stubs imports the module, which needs its processor and its sanitizers' runtime.
+if(NOT EXT_DIALECTS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   if(SKBUILD_STATE STREQUAL "editable")
     # Type checkers then read the source tree.
     set(stubs ${PROJECT_SOURCE_DIR}/${native}/_module)

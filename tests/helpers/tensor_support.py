@@ -9,7 +9,7 @@ from mlir.dialects import arith, memref, scf
 from mlir.dialects.transform import interpreter
 from mlir.execution_engine import ExecutionEngine
 from mlir.runtime import get_ranked_memref_descriptor
-from support import MLIR_OPT, run_passes
+from support import LIBRARY_SUFFIX, MLIR_OPT, run_passes
 
 import ext_dialects as ext
 from ext_dialects import (
@@ -23,7 +23,7 @@ from ext_dialects import (
 Shaped = Operand[ir.ShapedType]
 ANY = "!transform.any_op"
 # Copies between strided memrefs call into it.
-RUNTIME = MLIR_OPT.parents[1] / "lib/libmlir_c_runner_utils.so"
+RUNTIME = MLIR_OPT.parents[1] / f"lib/libmlir_c_runner_utils{LIBRARY_SUFFIX}"
 
 
 class T(ext.Dialect, name="t"):

@@ -11,7 +11,16 @@ import weakref
 import pytest
 from mlir import ir
 from mlir.dialects import arith, func
-from support import MLIR_OPT, ROOT, declare, function_body, new_dialect, run_passes, run_script
+from support import (
+    LIBRARY_SUFFIX,
+    MLIR_OPT,
+    ROOT,
+    declare,
+    function_body,
+    new_dialect,
+    run_passes,
+    run_script,
+)
 
 from ext_dialects import ConstantLike, Operand, Result, rewrite, rules
 
@@ -24,7 +33,7 @@ def erase_behind_our_back(name, handle):
     pointer.restype, pointer.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
     kind = "Block" if isinstance(handle, ir.Block) else "Operation"
     address = pointer(handle._CAPIPtr, f"mlir.ir.{kind}._CAPIPtr".encode())
-    library = ctypes.CDLL("libMLIRPythonCAPI.so")
+    library = ctypes.CDLL(f"libMLIRPythonCAPI{LIBRARY_SUFFIX}")
     for function in name.split():
         getattr(library, function)(ctypes.c_void_p(address), ctypes.c_uint(0))
 

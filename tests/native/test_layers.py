@@ -30,6 +30,9 @@ INCLUDES = {
 def rank(name):
     if name == "bindings/module.cpp":
         return len(LAYERS) - 1
+    if name == "core/compat/type_names.h":
+        # It comes before all of MLIR's headers.
+        return 0
     half, *folders, _ = name.split("/")
     return LAYERS.index(f"{half}/{'/'.join(folders)}")
 

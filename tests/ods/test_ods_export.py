@@ -201,7 +201,7 @@ def test_the_cpp_reads_rejects_and_prints_as_python_does(tmp_path):
         for root in (MLIR, LLVM)
         for x, y in (("isystem", "include"), ("L", "lib"))
     ]
-    flags += [f"-Wl,-rpath,{MLIR}/lib:{LLVM}/lib", "-lMLIR", "-lLLVM"]
+    flags += [f"-Wl,-rpath,{MLIR}/lib,-rpath,{LLVM}/lib", "-lMLIR", "-lLLVM"]
     subprocess.run(["c++", "-std=c++17", "-fno-rtti", source, "-o", program, *flags], check=True)
     cases = [(Whole, x) for x in VALID + INVALID] + [(Odd, x) for x in ODD]
     given = "".join(in_function(text) + "\0" for _, text in cases)

@@ -7,5 +7,6 @@ try:
 except ImportError as error:
     raise ImportError(
         "ext_dialects was not built for the MLIR that is installed, or was not built at all "
-        f"({error}). Reinstall it, which also installs the MLIR bindings that it needs."
+        f"({error.__cause__ or error}). Reinstall it, which also installs the MLIR bindings that "
+        "it needs."
     ) from error

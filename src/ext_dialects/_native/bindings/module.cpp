@@ -20,6 +20,9 @@ void checkCompatibility() {
     raise(PyExc_ImportError,
           format("found MLIR {0}.{1}.{2}, not " LLVM_VERSION_STRING, major,
                  minor, patch));
+  if (!sharesTraitsWithMLIR())
+    raise(PyExc_ImportError, "MLIR was built by a compiler that names traits "
+                             "differently; build with the same one");
   nb::handle operation = nb::type<py::PyOperation>();
   if (!operation.is_valid() ||
       nb::type_size(operation) != sizeof(py::PyOperation))

@@ -1,6 +1,9 @@
 // What every file of the core needs; also its precompiled header.
 #pragma once
 
+// It changes what the headers below mean.
+#include "core/compat/type_names.h"
+
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"

@@ -4,6 +4,10 @@
 
 #include "bindings/support.h"
 
+#ifdef Py_GIL_DISABLED
+#error "slots, pins and counts of references are changed under the GIL"
+#endif
+
 namespace ext {
 
 /// Calls `hook` before each constructed instance of a stock class is destroyed.

@@ -24,7 +24,8 @@ std::vector<Field> lowerFields(ContextRef &context, const Schema &schema,
                                nb::handle lowered) {
   std::vector<Field> fields;
   fields.reserve(schema.specs.size());
-  for (auto [index, spec] : llvm::enumerate(schema.specs)) {
+  for (size_t index = 0; index < schema.specs.size(); ++index) {
+    const auto &spec = schema.specs[index];
     fields.push_back(
         {nb::cast<std::string>(spec.name), spec.kind, spec.arity,
          nb::cast<ConstraintHandle &>(lowered[spec.constraint]).constraint,

@@ -4,10 +4,9 @@
 #include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
 #include "bindings/runtime/python_run.h"
+#include "core/compat/native_thread.h"
 #include "core/runtime/thread_pool.h"
 
-#include <cxxabi.h>
-#include <pthread.h>
 #include <unistd.h>
 
 namespace ext {
@@ -61,7 +60,7 @@ public:
   Gil() {
     try {
       state = PyGILState_Ensure();
-    } catch (abi::__forced_unwind &) {
+    } catch (ThreadExit &) {
       sleepForever();
     }
   }
@@ -74,14 +73,8 @@ private:
 /// Python's recursion limit knows nothing of MLIR's frames between callbacks.
 void checkStack() {
   thread_local const char *floor = [] {
-    void *base = nullptr;
-    size_t size = 0;
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-      pthread_attr_getstack(&attributes, &base, &size);
-      pthread_attr_destroy(&attributes);
-    }
-    return static_cast<char *>(base) + std::min<size_t>(size / 4, 1 << 20);
+    ThreadStack stack = currentStack();
+    return stack.lowest + std::min<size_t>(stack.size / 4, 1 << 20);
   }();
   if (static_cast<char *>(__builtin_frame_address(0)) < floor)
     raise(PyExc_RecursionError, "callbacks are nested too deeply");
@@ -236,7 +229,7 @@ bool Callback::invokeHere(
     if (frame.emittedError && !site.isVerifier)
       Run::failCurrent("an error was emitted " + where());
     return !frame.emittedError;
-  } catch (abi::__forced_unwind &) {
+  } catch (ThreadExit &) {
     sleepForever();
   } catch (...) {
     nb::object location = nb::none();

@@ -4,15 +4,12 @@
 // make a handle. Both go through the dynamic linker's table, though.
 #pragma once
 
-#include "core/support.h"
+#include "core/compat/import_table.h"
 
 namespace ext {
 
 /// Makes the library that holds `address` call `replacement` in place of the
-/// function that it imports as `symbol`. Returns whether it imports one.
+/// function that it imports as `symbol`. Returns whether it now does.
 bool interpose(const void *address, StringRef symbol, void *replacement);
-
-/// The function `symbol` as the library that holds `address` first saw it.
-void *resolveImport(const void *address, const char *symbol);
 
 } // namespace ext

@@ -39,31 +39,49 @@ void checkedSizedDelete(void *allocation, size_t size) {
     realSizedDelete(allocation, size);
 }
 
-/// Has MLIR destroy a pinned block. An op would need a context.
-bool erasuresAreSeen() {
-  auto *block = static_cast<Block *>(mlirBlockCreate(0, nullptr, nullptr).ptr);
-  Pin pin(block);
-  mlirBlockDestroy({block});
-  return pin.isErased();
+bool redirectCalls() {
+  auto *mlir = reinterpret_cast<void *>(mlirOperationDestroy);
+  auto redirect = [&](const char *symbol, auto *&real, auto *checked,
+                      ArrayRef<void *> libraries) {
+    real = reinterpret_cast<decltype(checked)>(resolveImport(mlir, symbol));
+    return real && llvm::all_of(libraries, [&](void *library) {
+             return interpose(library, symbol,
+                              reinterpret_cast<void *>(checked)) ||
+                    findImport(library, symbol).empty();
+           });
+  };
+  // MLIR's headers delete blocks too, in code that is compiled into ours.
+  void *both[] = {mlir, reinterpret_cast<void *>(checkedFree)};
+  return redirect("_ZdlPv", realDelete, checkedDelete, both) &&
+         redirect("_ZdlPvm", realSizedDelete, checkedSizedDelete, both) &&
+         redirect("free", realFree, checkedFree, mlir);
+}
+
+/// Destroys pinned IR in each way that there is. Inlined, it could read our own
+/// table of imports before that is changed.
+LLVM_ATTRIBUTE_NOINLINE bool erasuresAreSeen() {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  Location location = UnknownLoc::get(&context);
+  OperationState state(location, "builtin.module");
+  Operation *op = Operation::create(state);
+  auto *theirs = static_cast<Block *>(mlirBlockCreate(0, nullptr, nullptr).ptr);
+  auto *ours = new Block;
+  Pin pins[] = {Pin(op), Pin(theirs), Pin(ours),
+                Pin(theirs->addArgument(NoneType::get(&context), location))};
+  mlirOperationDestroy({op});
+  mlirBlockDestroy({theirs});
+  delete ours;
+  return llvm::all_of(pins, [](const Pin &pin) { return pin.isErased(); });
 }
 
 } // namespace
 
 bool watchErasures(void (*onErased)(Operation *)) {
+  onOpErased = [](Operation *) {};
+  // An import that failed may be tried again.
+  static bool works = redirectCalls() && erasuresAreSeen();
   onOpErased = onErased;
-  auto *mlir = reinterpret_cast<void *>(mlirOperationDestroy);
-  auto redirect = [&](const char *symbol, auto *&real, auto *checked,
-                      const void *library) {
-    real = reinterpret_cast<decltype(checked)>(resolveImport(mlir, symbol));
-    return real &&
-           interpose(library, symbol, reinterpret_cast<void *>(checked));
-  };
-  // MLIR's headers delete blocks too, in code that is compiled into ours.
-  for (void *library : {mlir, reinterpret_cast<void *>(checkedFree)}) {
-    redirect("_ZdlPv", realDelete, checkedDelete, library);
-    redirect("_ZdlPvm", realSizedDelete, checkedSizedDelete, library);
-  }
-  return redirect("free", realFree, checkedFree, mlir) && erasuresAreSeen();
+  return works;
 }
 
 std::atomic<PinCount *> PinCount::tables[numTables];

@@ -5,6 +5,8 @@ namespace {
 
 using Impl = OperationName::Impl;
 
+/// A pointer to a virtual method begins with its offset in the table: plus one
+/// on x86-64, and exactly on Arm.
 template <typename Method> size_t slotOf(Method method) {
   uintptr_t offset;
   std::memcpy(&offset, &method, sizeof(offset));
