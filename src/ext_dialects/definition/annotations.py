@@ -13,6 +13,7 @@ from mlir import ir
 
 from .._native import Arity, Contents, Family
 from ..runtime.callbacks import check_callback
+from ..runtime.lazy_annotations import Deferred
 from ..runtime.stock import ListArgument
 from . import constraints as c
 from .codec import Codec
@@ -46,13 +47,17 @@ class AnnotationReader:
         self._depth = 0
 
     def resolve(self, annotation: Any) -> Any:
-        """Sees through strings and `type` statements."""
+        """Sees through strings, forward references and `type` statements."""
         while True:
             if isinstance(annotation, ForwardRef):
                 annotation = annotation.__forward_arg__
             if isinstance(annotation, str):
                 self.used_scope = True
                 annotation = self.evaluate(annotation)
+            elif isinstance(annotation, Deferred):
+                if not self.is_final:
+                    raise Unresolved(f"{annotation.name} has a forward reference")
+                annotation = _lazy_member(annotation, "value")
             elif _is_alias(annotation):
                 annotation = _lazy_member(annotation, "__value__")
             elif _is_alias(get_origin(annotation)):
@@ -315,7 +320,7 @@ def _is_alias(item: object) -> bool:
 
 
 def _lazy_member(owner: object, name: str) -> Any:
-    """Python 3.12 evaluates bounds and the values of `type` statements on first use."""
+    """For what Python evaluates on first use, such as a bound or a `type` statement's value."""
     try:
         return getattr(owner, name)
     except NameError as error:

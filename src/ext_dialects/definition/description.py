@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, get_origin
 
 from .. import _native
 from ..runtime.callbacks import check_hooks
+from ..runtime.lazy_annotations import Deferred, annotations_of
 from . import markers
 from .annotations import AnnotationReader, Unresolved
 from .fields import NO_DEFAULT, Field, Kind, is_marker, read_field
@@ -79,7 +80,9 @@ class Description:
         self._fields: tuple[Field, ...] | None = None
         self._scope: Scope | None = None
         self._body: type = cls
+        self._annotations = annotations_of(cls)
         self._values = vars(cls).copy()
+        self._postponed: list[tuple[Scope, Callable[[], None]]] = []
         self.own_traits = self._read_traits(traits)
         self.traits: list[Trait] = []
         """With the inherited and implied ones. Empty for a template."""
@@ -106,6 +109,7 @@ class Description:
         state, members = vars(self).copy(), vars(cls).copy()
         try:
             self._body, self._values = body, vars(body).copy()
+            self._annotations = annotations_of(body)
             self.own_traits = [*self.own_traits, *self._read_traits(traits)]
             for name, member in own_members(body).items():
                 setattr(cls, name, member)
@@ -121,6 +125,20 @@ class Description:
             if isinstance(error, Unresolved):
                 raise NameError(str(error)) from None
             raise
+
+    def postpone(self, body: type, amendment: Callable[[], None]) -> None:
+        """Keeps an amendment with forward references until the fields are next needed."""
+        self._postponed.append((Scope(body), amendment))
+
+    def _amend_as_postponed(self) -> None:
+        waiting, self._postponed = self._postponed, []
+        try:
+            while waiting:
+                self._scope, amendment = waiting[0]
+                amendment()
+                del waiting[0]
+        finally:
+            self._scope, self._postponed = None, waiting
 
     def _read_traits(self, traits: Iterable[object] | None) -> list[Trait]:
         if traits is not None and not isinstance(traits, Iterable):
@@ -138,11 +156,13 @@ class Description:
                 self._read_fields(is_final=True)
             except Unresolved as error:
                 raise NameError(str(error)) from None
+        if self._postponed:
+            self._amend_as_postponed()
         assert self._fields is not None
         return self._fields
 
     def fields_or_unresolved(self, is_final: bool) -> tuple[Field, ...]:
-        if self._fields is None and not is_final:
+        if (self._fields is None or self._postponed) and not is_final:
             raise Unresolved(f"the fields of {self.cls.__name__} are not known yet")
         return self.fields
 
@@ -252,11 +272,12 @@ class Description:
         cache = self.dialect._field_cache if self.dialect else {}
         fields = {}
         kw_only = False
-        for name, annotation in self._body.__annotations__.items():
+        for name, annotation in self._annotations.items():
             if name in _OPTIONS or (type(annotation) is str and _CLASS_VARIABLE.match(annotation)):
                 continue
             try:
-                annotation = reader.resolve(annotation) if type(annotation) is str else annotation
+                if type(annotation) in (str, Deferred):
+                    annotation = reader.resolve(annotation)
                 field = self._read_field(reader, cache, name, annotation)
             except (TypeError, ValueError) as error:
                 raise self.error(f"field '{name}': {error}") from None
@@ -317,7 +338,7 @@ class Description:
     def _read_fields(self, is_final: bool) -> None:
         fields: dict[str, Field] = {}
         for base in self.bases:
-            if base._fields is None:
+            if base._fields is None or base._postponed:
                 base.fields_or_unresolved(is_final)
             fields.update(base.own_fields)
         self.own_fields = _amended(self.own_fields, self._read_own_fields(is_final))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transf
 
 from .. import _native
 from .._native._module.conversion import OpAdaptor
+from ..runtime.lazy_annotations import annotations_of
 from ..runtime.stock import ir
 from . import markers
 from .description import Description
@@ -105,7 +106,7 @@ class OpDescription(Description):
         if (
             _init_of(cls) is not _CONSTRUCTOR
             and "__init__" not in vars(cls)
-            and self.own_fields.keys() & cls.__annotations__.keys()
+            and self.own_fields.keys() & annotations_of(cls).keys()
         ):
             cls.__init__ = _CONSTRUCTOR
 

@@ -8,6 +8,7 @@ from collections import ChainMap
 from types import FrameType
 from typing import Any
 
+from ..runtime.lazy_annotations import annotations_of
 from .annotations import Unresolved, is_annotation
 
 _CLASS_MACHINERY = ("ext_dialects", "types", "typing")
@@ -39,6 +40,7 @@ class Scope:
     def evaluate(self, text: str) -> object:
         parameters = {each.__name__: each for each in getattr(self.cls, "__type_params__", ())}
         members = dict(vars(self.cls))
+        fields = _field_names(self.cls)
         # Other members come last, since a method or a default would hide a type of its name.
         constraints = {name: value for name, value in members.items() if is_annotation(value)}
         names: ChainMap[str, Any] = ChainMap(
@@ -47,7 +49,7 @@ class Scope:
             *(frame.f_locals for frame in self.frames),
             self.globals,
             vars(builtins),
-            {name: value for name, value in members.items() if not _is_field(self.cls, name)},
+            {name: value for name, value in members.items() if name not in fields},
         )
         try:
             return eval(text, self.globals, names)
@@ -57,5 +59,5 @@ class Scope:
             raise TypeError(f"cannot evaluate {text!r}: {error}") from None
 
 
-def _is_field(cls: type, name: str) -> bool:
-    return name in cls.__annotations__ and "ClassVar" not in str(cls.__annotations__[name])
+def _field_names(cls: type) -> set[str]:
+    return {name for name, each in annotations_of(cls).items() if "ClassVar" not in str(each)}

@@ -9,6 +9,7 @@ from ..assembly.text import KeptAsText
 from ..definition.description import Description, own_members
 from ..dialect.base import HOOKS, Dialect
 from ..runtime.callbacks import check_class
+from ..runtime.lazy_annotations import annotations_of
 
 PENDING_FORMAT = "pending_format"
 """The member that holds a format until what it needs is supplied."""
@@ -26,7 +27,17 @@ def add_body(target: Any, body: type, traits: Iterable[object]) -> None:
         raise RuntimeError(f"'{dialect.name}' has been loaded; extend it before the first load()")
     if description is None:
         _add_to_dialect(dialect, body, traits)
-    elif body.__annotations__ and any(isinstance(x, KeptAsText) for x in description.own_traits):
+        return
+    traits = list(traits) if isinstance(traits, Iterator) else traits
+    try:
+        _add_to_class(description, body, traits)
+    except NameError:
+        description.postpone(body, lambda: _add_to_class(description, body, traits))
+
+
+def _add_to_class(description: Description, body: type, traits: Iterable[object]) -> None:
+    description.fields  # noqa: B018
+    if annotations_of(body) and any(isinstance(x, KeptAsText) for x in description.own_traits):
         _replace_text(description, body, traits)
     else:
         _amend(description, body, traits)
@@ -37,7 +48,7 @@ def _add_to_dialect(dialect: Any, body: type, traits: Iterable[object]) -> None:
         raise TypeError("a dialect has no traits; give them to one of its classes")
     check_class(body, HOOKS)
     members, before = own_members(body), vars(dialect).copy()
-    waiting = [op._description for op in dialect.operations if _is_waiting(op)]
+    waiting = [each for each in _settled_ops(dialect) if _is_waiting(each.cls)]
     for name, member in members.items():
         setattr(dialect, name, member)
     try:
@@ -53,6 +64,11 @@ def _add_to_dialect(dialect: Any, body: type, traits: Iterable[object]) -> None:
         raise
 
 
+def _settled_ops(dialect: Any) -> list[Description]:
+    """The others will be read again anyway."""
+    return [op._description for op in dialect.operations if not op._description._postponed]
+
+
 def _body(**members: object) -> type:
     return type("Body", (), members)
 
@@ -63,7 +79,6 @@ def _is_waiting(cls: type) -> bool:
 
 def _amend(description: Description, body: Any, traits: Iterable[object]) -> None:
     """With the pending format too, if the op then has all that it needs."""
-    traits = list(traits) if isinstance(traits, Iterator) else traits
     if _is_waiting(description.cls) and not hasattr(body, "assembly_format"):
         body.assembly_format = getattr(description.cls, PENDING_FORMAT)
         try:
@@ -88,5 +103,5 @@ def _replace_text(description: Description, body: type, traits: Iterable[object]
         raise
     assert description.dialect
     # Whether a format leaves out the name of a class depends on the format of that class.
-    for op in description.dialect.operations:
-        op._description.amend(_body())
+    for op in _settled_ops(description.dialect):
+        op.amend(_body())

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..runtime.lazy_annotations import signature
 from .kinds import Kind, OrNone, dashed, kind_of, split
 
 REQUIRED: Any = inspect.Parameter.empty
@@ -92,7 +93,7 @@ class Options:
         self._options: dict[str, Option] = {}
         self._others: dict[str, str] = {}
         try:
-            parameters = inspect.signature(function).parameters.values() if function else ()
+            parameters = signature(function).parameters.values() if function else ()
         except ValueError:
             # Some builtins have no signature.
             return
@@ -176,7 +177,7 @@ class Options:
 
 
 def _takes_keywords(function: Callable[..., object]) -> bool:
-    own = inspect.signature(function, follow_wrapped=False).parameters.values()
+    own = signature(function, follow_wrapped=False).parameters.values()
     return any(each.kind >= each.KEYWORD_ONLY for each in own)
 
 

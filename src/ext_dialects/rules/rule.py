@@ -17,6 +17,7 @@ from ..definition.constraints import ANYTHING, AnyAttribute, Each
 from ..definition.fields import NO_DEFAULT, Arity, Kind, read_field
 from ..rewrite.patterns import NativePattern, check_benefit, name_of_function
 from ..runtime.callbacks import check_callback
+from ..runtime.lazy_annotations import signature
 from .compiler import Compiler
 from .constants import Constants
 from .numbers import Float, Int
@@ -102,7 +103,7 @@ def _variables(function: Callable[..., object]) -> dict[str, Symbol]:
     scope = getattr(function, "__globals__", {})
     reader = AnnotationReader(lambda text: eval(text, scope), is_final=True)
     variables = {}
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in signature(function).parameters.items():
         try:
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise TypeError("it must be possible to pass it by name")
@@ -115,7 +116,7 @@ def _variables(function: Callable[..., object]) -> dict[str, Symbol]:
 
 def _guard(function: Callable[..., object], variables: dict[str, Symbol]) -> Condition:
     arguments = []
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in signature(function).parameters.items():
         if parameter.default is not parameter.empty and name not in variables:
             break
         if name not in variables or parameter.kind > parameter.POSITIONAL_OR_KEYWORD:

@@ -13,6 +13,7 @@ from .._native._module.rules import ExprKind
 from ..definition.fields import Arity, Field, Kind
 from ..definition.operation import _CONSTRUCTOR, Operation, _init_of
 from ..definition.signature import signature_of
+from ..runtime import lazy_annotations
 from ..traits.constant import ConstantLike
 from . import linalg
 from .symbols import AttributeLike, EntitySymbol, Group, RegionSymbol
@@ -160,7 +161,7 @@ def _take_regions(cls: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
     """Takes out the regions that are not for the constructor, but for its base's."""
     if issubclass(cls, Operation):
         names = {field.name for field in cls._description.fields_of(Kind.REGION)}
-        names -= set(inspect.signature(cls.__init__).parameters)
+        names -= set(lazy_annotations.signature(cls.__init__).parameters)
         return {name: kwargs.pop(name) for name in names & set(kwargs)}
     if getattr(cls, "_ODS_REGIONS", (0, True)) == (0, True) or linalg.is_named(cls):
         return {}

@@ -1,6 +1,5 @@
 """`custom<Name>(...)`, which the user's functions parse and print."""
 
-import inspect
 import re
 from collections.abc import Callable
 
@@ -8,6 +7,7 @@ from ..._native._module.assembly import Form
 from ...definition.description import Description
 from ...definition.fields import Kind
 from ...runtime.callbacks import check_callback
+from ...runtime.lazy_annotations import signature
 from ..checker import Checker, Directive
 from ..elements import Element
 from ..grammar import Node
@@ -67,7 +67,7 @@ def _function(
         raise node.error(f"this needs {expected} on the class or its dialect")
     try:
         check_callback(function, "it")
-        inspect.signature(function).bind(*arguments)
+        signature(function).bind(*arguments)
     except (TypeError, ValueError) as error:
         raise node.error(f"this needs {expected}, but calling it so fails: {error}") from None
     return function

@@ -15,6 +15,7 @@ from ...definition.fields import Arity, Kind
 from ...definition.operation import OpDescription
 from ...definition.trait import Trait
 from ...exchange.names import camel_case
+from ...runtime import lazy_annotations
 from ...traits import structure
 from ...traits.control_flow import ReturnLike
 from ...traits.effects import Pure, _Effect
@@ -227,9 +228,10 @@ def _method(name: str, function: Any) -> str | None:
     """None unless each of its annotations has a counterpart in C++."""
     if not inspect.isfunction(function):
         return None
-    signature, names = inspect.signature(function), Identifiers(("impl",))
+    signature, names = lazy_annotations.signature(function), Identifiers(("impl",))
     arguments = list(signature.parameters.values())[1:]
     annotations = [signature.return_annotation, *(each.annotation for each in arguments)]
+    annotations = [getattr(each, "__forward_arg__", each) for each in annotations]
     found = [
         _CPP_TYPES.get(str(getattr(x, "__name__", x)).removeprefix("ir.")) for x in annotations
     ]
