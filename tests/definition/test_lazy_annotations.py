@@ -1,6 +1,6 @@
 """From Python 3.14, an annotation needs no quotes to name what is defined later, or never."""
 
-# ruff: noqa: F821
+# ruff: noqa: F821, F841
 import sys
 import warnings
 from collections.abc import Sequence
@@ -103,7 +103,7 @@ def test_what_is_no_field_need_never_be_defined():
 
     class Use(dialect.Operation, name="use"):
         table: ClassVar[Never] = {}
-        quoted: "Operand[ext.I1]"  # noqa: UP037
+        quoted: "Operand[ext.I1]"
         input: Operand[Later]
         assembly_format: Never = "$quoted custom<Mark>() $input attr-dict"
 

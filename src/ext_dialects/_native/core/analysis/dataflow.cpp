@@ -9,7 +9,6 @@
 #include "mlir/IR/RegionKindInterface.h"
 
 #include <ctime>
-#include <deque>
 
 namespace ext {
 namespace {
@@ -25,7 +24,7 @@ struct Cells {
   const Domain &domain;
   const size_t *numVisits = nullptr;
   std::clock_t start = std::clock();
-  std::deque<Cell> storage;
+  llvm::SpecificBumpPtrAllocator<Cell> storage;
   DenseMap<Value, Cell *> byValue = DenseMap<Value, Cell *>();
 };
 
@@ -97,7 +96,7 @@ protected:
     Cell *&known = cells.byValue[value];
     if (known)
       return known;
-    Cell *cell = known = &cells.storage.emplace_back(value, cells);
+    Cell *cell = known = new (cells.storage.Allocate()) Cell(value, cells);
     if (!this->root->isAncestor(value.getParentRegion()
                                     ? value.getParentRegion()->getParentOp()
                                     : nullptr))

@@ -159,7 +159,12 @@ void printNumber(AsmPrinter &printer, Number number) {
                               std::chars_format::scientific, digits - 1)
                     .ptr;
     double read = NAN;
+#ifdef __cpp_lib_to_chars
     std::from_chars(text, end, read);
+#else
+    // Apple's library has that only for integers.
+    llvm::to_float(StringRef(text, end - text), read);
+#endif
     if (std::isfinite(number) && Number(read) == number) {
       printer.getStream() << StringRef(text, end - text);
       return;
