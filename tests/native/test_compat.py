@@ -22,7 +22,16 @@ from support import (
     run_script,
 )
 
-from ext_dialects import ConstantLike, Operand, Result, rewrite, rules
+from ext_dialects import (
+    ConstantLike,
+    IsIsolatedFromAboveTrait,
+    NoTerminatorTrait,
+    Operand,
+    Region,
+    Result,
+    rewrite,
+    rules,
+)
 
 pytestmark = pytest.mark.isolated
 
@@ -73,6 +82,15 @@ def test_a_module_can_let_go_of_its_op(context):
     del module
     assert gone() is None and context._get_live_module_count() == 0
     assert "@f" in str(heir)
+
+
+def test_mlir_knows_our_traits_whichever_compiler_built_us(context):
+    dialect = new_dialect()
+    declare(dialect, "scope", {"body": Region}, IsIsolatedFromAboveTrait, NoTerminatorTrait)
+    dialect.load()
+    module = ir.Module.parse('"t.scope"() ({ %0 = arith.constant 1 : i32 }) : () -> ()')
+    # MLIR's own code asks for both: the verifier, and the pass manager before it nests.
+    assert "arith.constant" not in str(run_passes(module, "t.scope(canonicalize)"))
 
 
 def test_the_tags_of_the_drivers_actions():

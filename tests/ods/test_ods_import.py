@@ -1,3 +1,4 @@
+import inspect
 import runpy
 import subprocess
 import sys
@@ -190,6 +191,29 @@ def test_a_failed_extension_changes_nothing(shop):
 
     shop.load()
     assert str(ir.Module.parse(PROGRAM)) == PROGRAM and not hasattr(shop.PackOp, "more")
+
+
+def test_an_extension_may_name_a_later_class(shop):
+    @extend(shop.ShelfType)
+    class Shelf:
+        label: "Label"
+
+    @extend(shop.WeighOp)
+    class Weigh:
+        item: "ext.Operand[shop.ShelfType[Label]]"
+        count: int = 1
+
+    class Label(shop.Type, name="label"):
+        pass
+
+    # This reads the op first, which then needs the type.
+    assert inspect.signature(shop.WeighOp).parameters["count"].default == 1
+    shop.load()
+    text = 'func.func @f(%%x: %s) { %%0 = "shop.weigh"(%%x) : (%s) -> f32 \n return }'
+    shelf = shop.ShelfType.get(Label.get())
+    assert str(shelf) in str(ir.Module.parse(text % (shelf, shelf)))
+    with pytest.raises(ir.MLIRError, match="shelf"):
+        ir.Module.parse(text % ("i32", "i32"))
 
 
 def test_extend_refuses_what_would_have_no_effect(shop):

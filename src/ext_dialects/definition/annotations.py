@@ -14,7 +14,7 @@ from mlir import ir
 from .._native import Arity, Contents, Family
 from ..runtime.callbacks import check_callback
 from ..runtime.lazy_annotations import Deferred
-from ..runtime.stock import ListArgument
+from ..runtime.stock import ListArgument, freeze
 from . import constraints as c
 from .codec import Codec
 from .conditions import Predicate
@@ -121,6 +121,8 @@ class AnnotationReader:
         if isinstance(annotation, ir.Type | ir.Attribute):
             return c.Printed(str(annotation), isinstance(annotation, ir.Type))
         cls = origin or annotation
+        # Python 3.14 makes a plain tuple of a list in which it substitutes a variable.
+        arguments = tuple(map(freeze, arguments))
         if hasattr(cls, "_as_constraint"):
             return cls._as_constraint()  # type: ignore[no-any-return]
         if hasattr(cls, "_expands_to"):

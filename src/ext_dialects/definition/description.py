@@ -161,6 +161,11 @@ class Description:
         assert self._fields is not None
         return self._fields
 
+    @property
+    def is_read(self) -> bool:
+        """Whether none of its fields are put off, or being read now."""
+        return not (self._values or self._postponed)
+
     def fields_or_unresolved(self, is_final: bool) -> tuple[Field, ...]:
         if (self._fields is None or self._postponed) and not is_final:
             raise Unresolved(f"the fields of {self.cls.__name__} are not known yet")

@@ -48,7 +48,9 @@ def _add_to_dialect(dialect: Any, body: type, traits: Iterable[object]) -> None:
         raise TypeError("a dialect has no traits; give them to one of its classes")
     check_class(body, HOOKS)
     members, before = own_members(body), vars(dialect).copy()
-    waiting = [each for each in _settled_ops(dialect) if _is_waiting(each.cls)]
+    waiting = [op._description for op in dialect.operations if _is_waiting(op)]
+    # An extension that was postponed will try the format itself.
+    waiting = [each for each in waiting if not each._postponed]
     for name, member in members.items():
         setattr(dialect, name, member)
     try:
@@ -62,11 +64,6 @@ def _add_to_dialect(dialect: Any, body: type, traits: Iterable[object]) -> None:
                 del description.cls.assembly_format
                 description.amend(_body())
         raise
-
-
-def _settled_ops(dialect: Any) -> list[Description]:
-    """The others will be read again anyway."""
-    return [op._description for op in dialect.operations if not op._description._postponed]
 
 
 def _body(**members: object) -> type:
@@ -103,5 +100,6 @@ def _replace_text(description: Description, body: type, traits: Iterable[object]
         raise
     assert description.dialect
     # Whether a format leaves out the name of a class depends on the format of that class.
-    for op in _settled_ops(description.dialect):
-        op.amend(_body())
+    for op in description.dialect.operations:
+        if op._description.is_read:
+            op._description.amend(_body())

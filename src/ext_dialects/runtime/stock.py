@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 else:
     from mlir import ir
 
-__all__ = ["ListArgument", "add_member", "ir"]
+__all__ = ["ListArgument", "add_member", "freeze", "ir"]
 
 
 class ListArgument(tuple[Any, ...]):
@@ -31,13 +31,13 @@ class ListArgument(tuple[Any, ...]):
         return super().__getitem__(key)
 
 
-def _freeze(argument: Any) -> object:
-    return ListArgument(map(_freeze, argument)) if type(argument) in (list, tuple) else argument
+def freeze(argument: Any) -> object:
+    return ListArgument(map(freeze, argument)) if type(argument) in (list, tuple) else argument
 
 
 def _class_getitem(cls: type, arguments: object) -> GenericAlias:
     items = arguments if isinstance(arguments, tuple) else (arguments,)
-    return GenericAlias(cls, tuple(map(_freeze, items)))
+    return GenericAlias(cls, tuple(map(freeze, items)))
 
 
 def _tuple_types(self: ir.TupleType) -> list[ir.Type]:
