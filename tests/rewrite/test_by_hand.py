@@ -51,7 +51,7 @@ def test_mistakes_with_an_adaptor_raise():
         OpAdaptor([1], use)
     with pytest.raises(TypeError, match="the op of an adaptor"):
         OpAdaptor([a], a)
-    with pytest.raises(ValueError, match="cannot find operand 'first'"):
+    with pytest.raises(ValueError, match="cannot make an adaptor"):
         OpAdaptor([], use).first  # noqa: B018
     assert not hasattr(OpAdaptor.__new__(OpAdaptor), "operands")
     adaptor = OpAdaptor([a], use)

@@ -331,3 +331,14 @@ def test_computed_effects_in_parallel_functions():
     body = op("%a", "reads") + op("%b", "reads") + USE
     text = "".join(f"func.func @f{i}(%m: memref<i32>) {{ {body} return }}\n" for i in range(50))
     assert body_names(run_passes(ir.Module.parse(text), "func.func(cse)")).count("t.op") == 50
+
+
+@pytest.mark.isolated
+def test_an_invalid_stock_op_is_not_asked_whether_it_is_speculatable(context):
+    with pytest.raises(ValueError, match="arith.divsi"):
+        ext.ConditionallySpeculatable(ir.Operation.create("arith.divsi")).getSpeculatability()
+
+
+def test_an_effect_cannot_be_changed():
+    with pytest.raises(AttributeError):
+        ext.MemoryEffectInstance(ext.MemoryEffect.Write).effect = ext.MemoryEffect.Read

@@ -1,9 +1,12 @@
 """What a step may do to the payload: build detached ops, leave it invalid, and run passes."""
 
+import contextlib
+
 import pytest
 from mlir import ir
 from mlir.dialects import arith
 from mlir.dialects import transform as stock
+from mlir.dialects.transform import interpreter
 from mlir.passmanager import PassManager
 from support import body_names
 from transform_support import UNCHANGED, as_pass, both_ways, call, define
@@ -256,3 +259,51 @@ def test_both_forms_of_effects_are_those_of_a_stock_op(model):
         assert found[1].effect is MemoryEffect.Free
     assert transform.TransformOpInterface(generalize).opview == generalize
     assert transform.TransformOpInterface.of(stock.YieldOp) is None
+
+
+CALLS = """
+func.func private @g() { return }
+func.func @f(%x: i32) { call @g() : () -> ()  %0 = arith.addi %x, %x : i32 \n return }"""
+
+
+def rename_callee(add, rewriter):
+    add.parent.parent.regions[0].blocks[0].operations[0].sym_name = ir.StringAttr.get("h")
+
+
+def rename_call(add, rewriter):
+    add.parent.regions[0].blocks[0].operations[0].callee = ir.FlatSymbolRefAttr.get("h")
+
+
+def test_a_broken_use_of_a_symbol_must_be_mended():
+    define_steps(rename_callee, rename_call, rename_callee)
+    assert call(ON_ADDS * 2, ir.Module.parse(CALLS)).operation.verify()
+    assert "'g' does not" in cause_of(lambda body: call(body, ir.Module.parse(CALLS)), ON_ADDS)
+
+
+def test_an_op_that_a_step_detaches_cannot_go_on_using_the_payload():
+    kept = []
+    define_steps(lambda add, _: kept.append(add.detach_from_parent()))
+    assert "kept 'arith.addi'" in cause_of(lambda x: call(x, ir.Module.parse(CALLS)), ON_ADDS)
+
+
+@pytest.mark.parametrize("erased", [0, 1])
+def test_an_action_cannot_erase_the_next_op_of_its_walk(erased):
+    define_steps(lambda op, rewriter: rewriter.erase_op(payload.body.operations[erased]), print)
+    payload = ir.Module.parse("%0 = index.constant 1 %1 = arith.constant 1 : i8")
+    schedule = ir.Module.parse("""!op = !transform.any_op
+      module attributes {transform.with_named_sequence} {
+        transform.named_sequence @main(%root: !op {transform.consumed}) {
+          transform.foreach_match in %root @is_index -> @act : (!op) -> !op
+          transform.yield
+        }
+        transform.named_sequence @is_index(%x: !op {transform.readonly}) -> !op {
+          transform.match.operation_name %x ["index.constant"] : !op
+          transform.yield %x : !op
+        }
+        transform.named_sequence @act(%x: !op {transform.readonly}) {
+          "t.step"(%x) : (!op) -> ()
+          transform.yield
+      } }""")
+    with pytest.raises(ValueError, match="yet to visit") if erased else contextlib.nullcontext():
+        interpreter.apply_named_sequence(payload, schedule.body.operations[0], schedule)
+    assert len(payload.body.operations) == 1

@@ -44,7 +44,8 @@ class _ComputedEffects(Implementation):
 
         def ask(op: object) -> list[native.Effect]:
             answer = get_effects(op)
-            effects: list[Any] = list(answer) if isinstance(answer, Iterable) else [None]
+            is_list = isinstance(answer, Iterable) and not isinstance(answer, str | bytes)
+            effects: list[Any] = [*answer] if is_list else [None]  # type: ignore[misc]
             if not all(isinstance(each, MemoryEffectInstance) for each in effects):
                 raise TypeError(
                     f"get_effects must return a list of MemoryEffectInstance, but got {answer!r}"

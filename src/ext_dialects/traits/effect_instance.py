@@ -22,7 +22,7 @@ def check_instance(what: str, value: object, cls: type) -> None:
         raise TypeError(f"{what} must be a {cls.__name__}, but got {value!r}")
 
 
-@dataclass(init=False, slots=True, unsafe_hash=True)
+@dataclass(init=False, frozen=True)
 class MemoryEffectInstance:
     """An effect on a value, on a symbol, or with no target on any memory."""
 
@@ -50,15 +50,18 @@ class MemoryEffectInstance:
             raise TypeError(f"parameters must be an Attribute or None, but got {parameters!r}")
         if abs(stage := operator.index(stage)) >= 2**31:
             raise ValueError(f"stage must fit in 32 bits, but got {stage}")
-        self.value = self.symbol_ref = None
         if isinstance(target, ir.OpOperand):
-            self.value = target.owner.operation.operands[target.operand_number]
-        elif isinstance(target, ir.Value):
-            self.value = target
-        elif target is not None:
-            self.symbol_ref = _to_symbol(target)
-        self.effect, self.parameters, self.stage = effect, parameters, stage
-        self.effect_on_full_region, self.resource = bool(effect_on_full_region), resource
+            target = target.owner.operation.operands[target.operand_number]
+        is_value = isinstance(target, ir.Value)
+        vars(self).update(
+            effect=effect,
+            value=target if is_value else None,
+            symbol_ref=None if is_value or target is None else _to_symbol(target),
+            parameters=parameters,
+            stage=stage,
+            effect_on_full_region=bool(effect_on_full_region),
+            resource=resource,
+        )
 
     def _to_native(self) -> native.Effect:
         target = self.symbol_ref if self.value is None else self.value

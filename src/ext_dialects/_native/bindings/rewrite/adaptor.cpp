@@ -75,6 +75,13 @@ void initAdaptor(Adaptor *self, Values operands, Source source) {
                           ? nb::borrow(item)
                           : wrapValue(handle->getContext(), value, item));
       });
+  Operation *op = live(*handle.get());
+  if (DynamicOpDefinition *definition = DynamicOpDefinition::lookup(op))
+    if (std::string reason = definition->explainLayout(
+            OpInputs::of(op), FieldKind::Operand, values.size());
+        !reason.empty())
+      refuse(
+          format("cannot make an adaptor of {0}: {1}", describe(op), reason));
   new (self) Adaptor{wrapOp(handle), std::move(values)};
 }
 

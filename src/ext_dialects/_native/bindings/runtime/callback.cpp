@@ -247,6 +247,12 @@ bool Callback::invokeHere(
 CheckedRewriter *rewriterFor(Operation *op, Change change) {
   if (Watch::any())
     tellAnalyses(op, change.kind);
+  // Either may give the payload of a transform a user that is outside it.
+  if (CallbackFrame *current = CallbackFrame::current();
+      current && current->site.buildsDetached && op &&
+      (change.verb == "detach" ||
+       !topLevelOp(op)->hasTrait<OpTrait::IsIsolatedFromAbove>()))
+    current->hasBuiltDetached = true;
   CallbackFrame *frame = frameAround(op, change);
   if (!frame)
     return nullptr;

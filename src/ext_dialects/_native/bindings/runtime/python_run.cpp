@@ -14,9 +14,11 @@ PythonRun::PythonRun(py::PyOperationRef &handle, Reach reach)
     const CallSite &site = CallbackFrame::current()->site;
     if (reach == Around || site.rewriter != rewriter || !site.allowRun)
       raise(PyExc_RuntimeError,
-            format("cannot run passes or patterns on {0} from inside a pattern "
-                   "that is rewriting the same IR",
-                   describe(op)));
+            format("cannot run passes or patterns on {0} from inside {1}",
+                   describe(op),
+                   site.allowRun ? "a transform op, except with a PassManager "
+                                   "or the greedy or the walk driver"
+                                 : "a pattern that is rewriting the same IR"));
     permit = site.allowRun(op);
   }
   if (ContextState::isActive(op->getContext())) {

@@ -83,6 +83,10 @@ MemoryEffects::EffectInstance instantiate(Operation *op,
     for (OpOperand &operand : op->getOpOperands())
       if (operand.get() == value)
         return make(&operand);
+    // Nothing would keep it alive.
+    if (Operation *owner = ownerOf(value);
+        owner && topLevelOp(owner) != topLevelOp(op))
+      refuse("the target of an effect must be in the same IR as the op");
     if (auto result = dyn_cast<OpResult>(value))
       return make(result);
     return make(cast<BlockArgument>(value));
@@ -179,6 +183,12 @@ Speculatability speculatabilityOf(OpObject object) {
   auto op = dyn_cast<ConditionallySpeculatable>(
       toOp(object, nullptr, Named{"the op"}));
   PythonRun run;
+  if (op)
+    forEachOp(op, [](Operation *each) {
+      if (!DynamicOpDefinition::lookup(each) &&
+          isa<ConditionallySpeculatable>(each))
+        requireAskable(each);
+    });
   auto answer = op ? op.getSpeculatability() : Speculation::NotSpeculatable;
   run.raiseOwnException();
   return answer;

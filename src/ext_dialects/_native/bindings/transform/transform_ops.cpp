@@ -9,6 +9,7 @@
 #include "core/transform/transform_op.h"
 #include "core/transform/unfinished.h"
 #include "core/transform/untracked.h"
+#include "mlir/IR/SymbolTable.h"
 #include "mlir/IR/Verifier.h"
 
 namespace ext {
@@ -30,6 +31,8 @@ struct Application {
   Operation *op;
   transform::TransformState &state;
   CallbackFrame &frame;
+  /// Null unless it may change the payload.
+  const SymbolChanges *symbols = nullptr;
   /// For each result, the list that it was set to, or null.
   SmallVector<nb::object> results;
   /// While it runs passes or patterns, and its handles may be stale.
@@ -229,11 +232,17 @@ void checkPayload(Application &call, Operation *payload) {
   if (isUnfinished(call.state))
     return;
   std::string problem = rewriter.checkValidity();
-  if (problem.empty())
+  if (problem.empty() && !call.symbols->any)
     return;
   // A copy may be gone before it would be judged.
-  if (payload != payloadScope(call.state))
-    refuse("the transform " + problem);
+  if (payload != payloadScope(call.state)) {
+    if (FirstError error(payload->getContext());
+        problem.empty() && failed(verify(payload)))
+      problem = "left an invalid op: " + error.text();
+    if (!problem.empty())
+      refuse("the transform " + problem);
+    return;
+  }
   leaveUnfinished(call.state, payload,
                   [op = call.op](const std::string &problem) {
                     // As if `apply` had raised it.
@@ -254,6 +263,12 @@ void checkDetached(Application &call, Operation *payload) {
                   describe(findOutsideUser(topLevelOp(payload)))));
 }
 
+/// Only that verifies the uses of symbols in `op`.
+Operation *tableAround(Operation *op) {
+  Operation *table = SymbolTable::getNearestSymbolTable(op);
+  return table ? table : op;
+}
+
 /// See `CallSite::allowRun`.
 std::shared_ptr<void> allowRun(Application &call, Operation *payload,
                                Operation *root) {
@@ -271,7 +286,7 @@ std::shared_ptr<void> allowRun(Application &call, Operation *payload,
     refuseTo("it holds the running script");
   checkPayload(call, payload);
   if (isUnfinished(call.state))
-    if (FirstError error(root->getContext()); failed(verify(root)))
+    if (FirstError error(root->getContext()); failed(verify(tableAround(root))))
       refuseTo(error.text());
 
   rewriter.forgetChanges();
@@ -295,6 +310,7 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
                                       transform::TransformResults &results,
                                       transform::TransformState &state) {
   Operation *scope = scopeOf(op, state);
+  SymbolChanges symbols(stockRewriter);
   // Like a greedy driver, the interpreter holds no iterator into the payload.
   DriverScope driver(DriverScope::Kind::Greedy, scope);
   // With the outermost op as the matched one, `rewriter.ip` points nowhere.
@@ -310,7 +326,7 @@ DiagnosedSilenceableFailure callApply(Callback &callback, Operation *op,
     site.buildsDetached = true;
     CallbackFrame frame(ContextState::of(outer.context), site);
 
-    Application call{op, state, frame};
+    Application call{op, state, frame, &symbols};
     call.results.resize(op->getNumResults());
     auto allow = [&](Operation *root) { return allowRun(call, scope, root); };
     site.allowRun = allow;

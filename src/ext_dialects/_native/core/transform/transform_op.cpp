@@ -11,6 +11,34 @@ using transform::PatternDescriptorOpInterface;
 using transform::TransformOpInterface;
 using transform::TransformState;
 
+/// The walk of a `transform.foreach_match` goes on with the ops around the one
+/// that an action is given, and with the op after each of those.
+static void addWalked(TransformState &state, Region &action,
+                      SmallVectorImpl<Operation *> &pending) {
+  auto name = action.getParentOp()->getAttrOfType<StringAttr>("sym_name");
+  auto &all = mappingsOf(state);
+  for (auto &[caller, outer] : all) {
+    if (!name || !caller || caller->empty())
+      continue;
+    for (Operation &walk : caller->front()) {
+      if (walk.getName().getStringRef() != "transform.foreach_match" ||
+          !llvm::is_contained(walk.getAttrOfType<ArrayAttr>("actions"),
+                              FlatSymbolRefAttr::get(name)))
+        continue;
+      Value handle = walk.getOperand(0);
+      auto roots = all[handle.getParentRegion()]->direct.lookup(handle);
+      auto given = action.getNumArguments()
+                       ? all[&action]->direct.lookup(action.getArgument(0))
+                       : decltype(roots)();
+      for (Operation *op = given.empty() ? nullptr : given.front();
+           op && op->getBlock() && !llvm::is_contained(roots, op);
+           op = op->getParentOp())
+        pending.append({op->getNextNode(), op->getParentOp()});
+    }
+  }
+  llvm::erase(pending, nullptr);
+}
+
 SmallVector<Operation *> pendingOps(TransformState &state) {
   SmallVector<Operation *> pending;
   auto after = [](auto &list, auto &current) {
@@ -19,6 +47,8 @@ SmallVector<Operation *> pendingOps(TransformState &state) {
   };
   for (auto &[region, inner] : mappingsOf(state)) {
     Operation *loop = region ? region->getParentOp() : nullptr;
+    if (loop)
+      addWalked(state, *region, pending);
     if (!loop || loop->getName().getStringRef() != "transform.foreach")
       continue;
     for (auto [handle, item] :

@@ -2,8 +2,10 @@
 
 #include "core/compat/transform_steps.h"
 #include "core/ir/op_definition.h"
+#include "core/rewrite/forwarding.h"
 #include "core/runtime/diagnostics.h"
 #include "core/runtime/run.h"
+#include "mlir/IR/SymbolTable.h"
 #include "mlir/IR/Verifier.h"
 
 namespace ext {
@@ -93,6 +95,35 @@ void leaveUnfinished(TransformState &state, Operation *payload,
       checkBeforeApplying(name, mayApply);
   state.addExtension<Unfinished>(payload, std::move(report));
 }
+
+struct SymbolChanges::Listener final : ScopedListener {
+  Listener(RewriterBase &rewriter, bool &any)
+      : ScopedListener(rewriter), any(any) {}
+
+  void note(Operation *op) {
+    any = any || isa<SymbolOpInterface, SymbolUserOpInterface>(op);
+  }
+  void notifyOperationInserted(Operation *op,
+                               OpBuilder::InsertPoint previous) override {
+    forEachOp(op, [&](Operation *each) { note(each); });
+    ForwardingListener::notifyOperationInserted(op, previous);
+  }
+  void notifyOperationModified(Operation *op) override {
+    note(op);
+    ForwardingListener::notifyOperationModified(op);
+  }
+  void notifyOperationErased(Operation *op) override {
+    note(op);
+    ForwardingListener::notifyOperationErased(op);
+  }
+
+  bool &any;
+};
+
+SymbolChanges::SymbolChanges(RewriterBase &rewriter)
+    : listener(std::make_unique<Listener>(rewriter, any)) {}
+
+SymbolChanges::~SymbolChanges() = default;
 
 bool isUnfinished(TransformState &state) {
   return state.getExtension<Unfinished>();

@@ -14,4 +14,18 @@ void leaveUnfinished(transform::TransformState &state, Operation *payload,
 /// Whether that judgement is still to come.
 bool isUnfinished(transform::TransformState &state);
 
+/// While alive, notes changes to symbols and their users, which can break a use
+/// that is far away.
+class SymbolChanges {
+public:
+  explicit SymbolChanges(RewriterBase &rewriter);
+  ~SymbolChanges();
+
+  bool any = false;
+
+private:
+  struct Listener;
+  std::unique_ptr<Listener> listener;
+};
+
 } // namespace ext
