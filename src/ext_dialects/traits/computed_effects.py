@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from .. import _native
 from .._native._module import traits as native
 from ..definition.operation import OpDescription
+from ..runtime.lazy_annotations import signature
 from .effect_instance import MemoryEffectInstance, MemoryEffectInstancesList, check_instance
 from .effects import AlwaysSpeculatable, NoMemoryEffect, Pure, RecursivelySpeculatable
 from .interface import Implementation, NativeInterface, OpInterface
@@ -21,7 +21,7 @@ Speculatability: TypeAlias = native.Speculatability
 def _returning(get_effects: Callable[..., object]) -> Callable[..., object]:
     """Either form of `get_effects` as the one that returns a list."""
     try:
-        inspect.signature(get_effects).bind("op", "effects")
+        signature(get_effects).bind("op", "effects")
     except (TypeError, ValueError):
         return get_effects
 
