@@ -5,6 +5,7 @@ PYTHONS ?= python3.12 python3.13 python3.14
 VENV ?= .venv
 BUILD_DIR ?= build/{wheel_tag}
 SANITIZE ?= OFF
+WERROR ?= OFF
 PEERS := build/peers
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
@@ -63,7 +64,12 @@ clean:
 	rm -rf build $(VENV) src/ext_dialects/_native/_module
 
 $(VENV)/pyvenv.cfg:
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' || \
+		{ echo "This needs Python 3.11 to 3.14; name one with PYTHON=."; exit 1; }
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+# One pip at a time.
+.NOTPARALLEL:
 
 $(VENV)/%-requirements.txt: pyproject.toml | $(VENV)/pyvenv.cfg
 	$(BIN)/python -c 'import tomllib; p = tomllib.load(open("pyproject.toml", "rb")); print($(REQUIRES_$*), sep="\n")' > $@.new
@@ -75,7 +81,7 @@ $(VENV)/built: $(VENV)/build-requirements.txt CMakeLists.txt $(wildcard cmake/*.
 	$(BIN)/python -m pip install -q --no-build-isolation -e . \
 		--config-settings=build-dir='$(BUILD_DIR)' \
 		--config-settings=cmake.define.EXT_DIALECTS_SANITIZE=$(SANITIZE) \
-		--config-settings=cmake.define.EXT_DIALECTS_WERROR=ON
+		--config-settings=cmake.define.EXT_DIALECTS_WERROR=$(WERROR)
 	touch $@
 
 # Only its MLIR bindings are needed of torch-mlir, and not PyTorch.

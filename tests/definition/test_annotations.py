@@ -245,3 +245,21 @@ def test_operand_and_result_are_the_stock_classes():
     with function_body("i8") as (_module, x):
         assert isinstance(x, Operand) and not isinstance(x, Result)
         assert isinstance(Op(x.type).out, Result)
+
+
+def test_a_format_may_use_a_class_that_waits_for_a_name(context):
+    dialect = new_dialect()
+
+    class Box(dialect.Type, name="box"):
+        element: "Later"
+        assembly_format = "`<` $element `>`"
+
+    class Make(dialect.Operation, name="make"):
+        result: Result[Box]
+        assembly_format = "attr-dict `:` type($result)"
+
+    class Later(dialect.Type, name="later"):
+        pass
+
+    dialect.load()
+    assert "t.make : <!t.later>" in str(ir.Module.parse("t.make : <!t.later>"))

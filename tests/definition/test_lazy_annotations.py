@@ -234,3 +234,39 @@ def test_an_interface_is_exported_without_what_is_undefined():
     with pytest.warns(ODSWarning, match="Costed.plan"):
         text = dialect.to_ods()
     assert '"cost"' in text and '"plan"' not in text
+
+
+def test_a_later_name_counts_inside_a_call_or_a_condition():
+    dialect = new_dialect()
+
+    class Use(dialect.Operation, name="use"):
+        other: Operand[Annotated[ir.Type, ext.Not(Later)]]
+        narrow: Operand[ext.I32 if is_wide else ext.I8]
+
+    Later, is_wide = ext.I1, False
+    dialect.load()
+    assert accepts("t.use", "f32", "i8")
+    assert not accepts("t.use", "i1", "i8") and not accepts("t.use", "f32", "i32")
+
+
+def test_a_field_that_waits_keeps_the_values_of_the_class_statement():
+    dialect = new_dialect()
+    for width in (8, 16):
+
+        class Use(dialect.Operation, name=f"use{width}"):
+            either: Operand[Annotated[ir.Type, ir.IntegerType[width]] | Later]
+
+    Later = ext.I1
+    dialect.load()
+    assert accepts("t.use8", "i8") and not accepts("t.use8", "i16")
+
+
+def test_a_method_hides_no_type():
+    class Use(new_dialect().Operation, name="use"):
+        data: list[int]
+
+        def list(self):
+            return self.data
+
+    Use._description.dialect.load()
+    assert Use([1]).list() == [1]

@@ -277,3 +277,11 @@ def test_a_bad_file_is_explained(tmp_path, text, message):
         from_ods(tmp_path / "bad.td")
     done = ext_opt("--dialect", tmp_path / "bad.td")
     assert done.returncode == 1 and "Traceback" not in done.stderr
+
+
+def test_an_extension_with_a_misspelt_name_can_be_run_again(shop):
+    for annotation in ("ext.Operand[I33]", "ext.Operand[ext.I32]"):
+        extend(shop.LabelOp)(type("Body", (), {"__annotations__": {"item": annotation}}))
+    shop.load()
+    with pytest.raises(ir.MLIRError, match="i32"):
+        ir.Module.parse(function('"shop.label"(%f) <{price = 1}> : (f32) -> ()'))

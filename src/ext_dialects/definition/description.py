@@ -41,6 +41,10 @@ def own_members(body: type) -> dict[str, Any]:
     return {k: v for k, v in vars(body).items() if k not in given and not k.startswith(given_too)}
 
 
+def _statement(body: type) -> object:
+    return body.__module__, body.__qualname__, annotations_of(body).keys()
+
+
 def _amended(old: dict[str, Field], new: dict[str, Field]) -> dict[str, Field]:
     """A field that is replaced keeps its name in the IR, unless it is given another."""
     if not old:
@@ -130,12 +134,21 @@ class Description:
         """Keeps an amendment with forward references until the fields are next needed."""
         self._postponed.append((Scope(body), amendment))
 
+    def withdraw(self, body: type) -> None:
+        """Drops what an earlier run of the same class statement has postponed."""
+        self._postponed = [x for x in self._postponed if _statement(x[0].cls) != _statement(body)]
+
     def _amend_as_postponed(self) -> None:
         waiting, self._postponed = self._postponed, []
         try:
             while waiting:
                 self._scope, amendment = waiting[0]
-                amendment()
+                try:
+                    amendment()
+                except TypeError:
+                    # Waiting will not mend it.
+                    del waiting[0]
+                    raise
                 del waiting[0]
         finally:
             self._scope, self._postponed = None, waiting
@@ -357,8 +370,11 @@ class Description:
                 self.schema = _native.Schema(self.full_name, self, self._fields)
                 self._finish()
                 self._check_hooks()
-        except BaseException:
+        except BaseException as error:
             self._fields = None
+            # A format may need the fields of a class that is itself waiting for a name.
+            if isinstance(error, NameError) and not is_final:
+                raise Unresolved(str(error)) from None
             raise
         if self.name is not None:
             self.cls._schema = self.schema

@@ -29,6 +29,7 @@ def add_body(target: Any, body: type, traits: Iterable[object]) -> None:
         _add_to_dialect(dialect, body, traits)
         return
     traits = list(traits) if isinstance(traits, Iterator) else traits
+    description.withdraw(body)
     try:
         _add_to_class(description, body, traits)
     except NameError:
