@@ -9,7 +9,7 @@ from typing import Any, ClassVar, get_origin
 
 from .. import _native
 from ..runtime.callbacks import check_hooks
-from ..runtime.lazy_annotations import Deferred, annotations_of
+from ..runtime.lazy_annotations import CLASS_VARIABLE, Deferred, annotations_of
 from . import markers
 from .annotations import AnnotationReader, Unresolved
 from .fields import NO_DEFAULT, Field, Kind, is_marker, read_field
@@ -20,7 +20,6 @@ from .namespace import Namespace
 from .scope import Scope
 from .trait import UNLISTED, Trait, to_trait
 
-_CLASS_VARIABLE = re.compile(r"\s*(\w+\.)?ClassVar\b")
 # Members that configure a class, and are not fields even when annotated.
 _OPTIONS = ("assembly_format",)
 
@@ -291,7 +290,7 @@ class Description:
         fields = {}
         kw_only = False
         for name, annotation in self._annotations.items():
-            if name in _OPTIONS or (type(annotation) is str and _CLASS_VARIABLE.match(annotation)):
+            if name in _OPTIONS or (type(annotation) is str and CLASS_VARIABLE.match(annotation)):
                 continue
             try:
                 if type(annotation) in (str, Deferred):

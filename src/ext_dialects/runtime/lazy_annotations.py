@@ -26,7 +26,7 @@ else:
     signature = inspect.signature
     _texts = inspect.get_annotations
 
-_CLASS_VARIABLE = re.compile(r"(\w+\.)?ClassVar\b")
+CLASS_VARIABLE = re.compile(r"\s*(\w+\.)?ClassVar\b")
 
 
 class _Undefined:
@@ -114,6 +114,6 @@ def annotations_of(cls: type) -> dict[str, Any]:
     except (NameError, AttributeError):
         annotations.texts = _texts(cls)
     return {
-        name: text if _CLASS_VARIABLE.match(text) else Deferred(annotations, name)
+        name: text if CLASS_VARIABLE.match(text) else Deferred(annotations, name)
         for name, text in annotations.texts.items()
     }
