@@ -84,11 +84,7 @@ def find_type_sources(op: OpDescription, written: set[str]) -> list[TypeSource]:
     """One for each field. `written` names the fields whose types the format has."""
     sources = _sources(op, written, _given(op, written), Arity.SINGLE)
     inferred = [field.name for field in op.fields if field.inferred]
-    if (
-        hasattr(op.cls, "infer_return_types")
-        and written.isdisjoint(inferred)
-        and not sources.keys() >= set(inferred)
-    ):
+    if op.infers_in_python and written.isdisjoint(inferred) and not sources.keys() >= set(inferred):
         sources.update(dict.fromkeys(inferred, TypeSource(TypeOrigin.FUNCTION)))
     _add_copies(op, sources)
     # Last, since an op in which these fields are empty has to print in generic form.

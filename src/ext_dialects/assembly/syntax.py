@@ -28,9 +28,8 @@ class Syntax(Trait):
 
     @classmethod
     def _is_implied_by(cls, description: Description) -> bool:
-        owner = description.cls
-        has_syntax = hasattr(owner, "assembly_format") or hasattr(owner, "get_asm_result_names")
-        return has_syntax or format_of(description) is not None
+        names = _native.member_of(description.cls, "get_asm_result_names")
+        return names is not None or format_of(description) is not None
 
     def _check(self, op: OpDescription) -> None:
         from .op_format import check_op_format
@@ -70,9 +69,9 @@ UNLISTED.append(Syntax)
 
 def format_of(description: Description) -> object:
     """Its `assembly_format`. An attribute that holds an enum has one, unless that is None."""
-    is_enum = isinstance(description, ParametricDescription) and description.holds_enum
-    implied = f"${description.fields[0].name}" if is_enum else None
-    return getattr(description.cls, "assembly_format", implied)
+    if isinstance(description, ParametricDescription) and description.holds_enum:
+        return getattr(description.cls, "assembly_format", f"${description.fields[0].name}")
+    return _native.member_of(description.cls, "assembly_format")
 
 
 def _checked(description: _D, check: Callable[[_D, str], Format]) -> Format | None:

@@ -93,13 +93,13 @@ class Description:
     def define(self) -> None:
         """Finishes the class statement. Forward references may put off reading the fields."""
         self.cls._description = self
-        if self.name is not None:
-            # Not the parent's, while its own is put off.
-            self.cls._schema = None
         try:
             self._read_fields(is_final=False)
         except Unresolved:
             self._scope = self._scope or Scope(self.cls)
+            if self.name is not None:
+                # Not the parent's, while its own is put off.
+                self.cls._schema = None
         if self.name is not None:
             assert self.dialect
             self.dialect._register(self)
@@ -225,10 +225,12 @@ class Description:
         label = f" ('{self.full_name}')" if self.full_name else ""
         return TypeError(f"{self.cls.__name__}{label}: {message}")
 
+    def _listed_traits(self) -> list[Trait]:
+        return [trait for each in (*self.bases, self) for trait in each.own_traits]
+
     def _declared_traits(self) -> list[object]:
         """Those that it and its bases list, and those that it has without that."""
-        listed = [trait for each in (*self.bases, self) for trait in each.own_traits]
-        return [*listed, *(trait for trait in UNLISTED if trait._is_implied_by(self))]
+        return [*self._listed_traits(), *[each for each in UNLISTED if each._is_implied_by(self)]]
 
     def _check_field(self, field: Field) -> None:
         """Raises if the class cannot declare that field."""

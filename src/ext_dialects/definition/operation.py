@@ -11,6 +11,7 @@ from types import MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transform
 
 from .. import _native
+from .._native import member_of
 from .._native._module.conversion import OpAdaptor
 from ..runtime.lazy_annotations import annotations_of
 from ..runtime.stock import ir
@@ -51,6 +52,10 @@ class OpDescription(Description):
 
     type_copies: tuple[TypeCopy, ...] = ()
 
+    @property
+    def infers_in_python(self) -> bool:
+        return member_of(self.cls, "infer_return_types") is not None
+
     def has_trait(self, trait: object) -> bool:
         self.fields  # noqa: B018
         return contains(self.traits or self._all_traits(), trait)
@@ -79,11 +84,10 @@ class OpDescription(Description):
     def _prepare(self) -> None:
         """A result that may be left out is inferred if a trait ties it to operands."""
         self.type_copies = ()
-        for each in (*self.bases, self):
-            for trait in each.own_traits:
-                self.type_copies += tuple(trait._type_copies(self))
-                self._fields = tuple(map(trait._adjust, self.fields))
-        if not self.type_copies or hasattr(self.cls, "infer_return_types"):
+        for trait in self._listed_traits():
+            self.type_copies += tuple(trait._type_copies(self))
+            self._fields = trait._adjust(self.fields)
+        if not self.type_copies or self.infers_in_python:
             return
         operands = {field.name for field in self.fields_of(Kind.OPERAND)}
         copies = {x.target: x for x in self.type_copies if operands.issuperset(x.sources)}
@@ -160,7 +164,7 @@ class OpDescription(Description):
             ]
             if result.constraint.is_determined(set().union(*given)):
                 return
-        if hasattr(self.cls, "infer_return_types"):
+        if self.infers_in_python:
             return
         raise self.error(
             f"field '{result.name}': infer_result() needs one result whose constraint gives one "
@@ -174,9 +178,7 @@ class OpDescription(Description):
             hook = getattr(self.cls, name)
             if hook is not None and not callable(hook):
                 raise self.error(f"{name} must be a method, but is {hook!r}")
-        if not any(field.inferred for field in self.fields) and hasattr(
-            self.cls, "infer_return_types"
-        ):
+        if self.infers_in_python and not any(field.inferred for field in self.fields):
             raise self.error("infer_return_types needs a result that is marked `= infer_result()`")
 
 

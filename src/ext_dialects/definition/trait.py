@@ -113,9 +113,9 @@ class Trait(Attachable):
         """The ways in which it lets a constructor or a parser work out types."""
         return ()
 
-    def _adjust(self, field: Field) -> Field:
-        """A field of an op that lists it, as it is because of it."""
-        return field
+    def _adjust(self, fields: tuple[Field, ...]) -> tuple[Field, ...]:
+        """The fields of an op that lists it, as they are because of it."""
+        return fields
 
     def _hook_names(self) -> Iterable[str]:
         """The op's methods that it hands to the context."""

@@ -135,7 +135,7 @@ def _lower_fields(description: Description, lowered: NativeConstraints) -> None:
 def _add_op(dialect: _native.DialectHandle, op: OpDescription, lowered: NativeConstraints) -> None:
     cls = op.cls
     _lower_fields(op, lowered)
-    handle = dialect.add_op(cls, lowered, getattr(cls, "infer_return_types", None))
+    handle = dialect.add_op(cls, lowered, _native.member_of(cls, "infer_return_types"))
     try:
         for trait in op.traits:
             trait._apply(handle, op)
@@ -144,9 +144,9 @@ def _add_op(dialect: _native.DialectHandle, op: OpDescription, lowered: NativeCo
         handle.add_verifier(_reject_half_loaded, after_regions=False)
         raise
     attach_verifiers(handle, cls)
-    if fold := getattr(cls, "fold", None):
+    if fold := _native.member_of(cls, "fold"):
         _native.set_fold(handle, fold)
-    if hook := getattr(cls, "get_canonicalization_patterns", None):
+    if hook := _native.member_of(cls, "get_canonicalization_patterns"):
         handle.set_canonicalization_fn(collect_patterns(lambda patterns, _: hook(patterns)))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import functools
 import inspect
 import itertools
@@ -12,7 +11,7 @@ from typing import Any, TypeVar
 
 _Fn = TypeVar("_Fn")
 _DEFERRED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-_WRITTEN = (FunctionType, staticmethod, classmethod, str, type(functools.cache(id)))
+_WRITTEN = {FunctionType, staticmethod, classmethod, str, type(functools.cache(id))}
 
 # What ODS, xDSL and upstream call these hooks, with no case or underscores.
 _OTHER_NAMES = {
@@ -97,7 +96,12 @@ def check_class(cls: type, hooks: frozenset[str]) -> None:
 
 
 def is_library(cls: type) -> bool:
-    return cls.__module__.partition(".")[0] in ("ext_dialects", "mlir", "builtins", "typing")
+    return _is_library_module(cls.__module__)
+
+
+@functools.cache
+def _is_library_module(name: str) -> bool:
+    return name.partition(".")[0] in ("ext_dialects", "mlir", "builtins", "typing")
 
 
 def names_used_by(code: CodeType) -> list[str]:
@@ -114,9 +118,9 @@ def _is_helper(cls: type, name: str) -> bool:
 def _own_members(cls: type) -> Iterator[tuple[type, str, Any]]:
     """The public methods and strings that users wrote, in the class or in its bases."""
     for base in cls.__mro__:
-        if base is cls or not is_library(base):
+        if base is cls or not _is_library_module(base.__module__):
             for name, member in vars(base).items():
-                if name[0] != "_" and type(member) in _WRITTEN:
+                if type(member) in _WRITTEN and name[0] != "_":
                     yield base, name, member
 
 
@@ -127,6 +131,8 @@ def _squeezed(name: str) -> str:
 @functools.lru_cache(maxsize=1024)
 def _meant(name: str, hooks: frozenset[str]) -> str | None:
     """The hook that `name` is a near miss of, if any."""
+    import difflib
+
     name = _squeezed(name.replace("_op_", "_operation_"))
     if (other := _OTHER_NAMES.get(name)) in hooks:
         return other

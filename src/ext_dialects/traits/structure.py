@@ -101,9 +101,13 @@ class GraphRegionNoTerminator(Trait):
 class _SameVariadicSize(Trait):
     _admits_more = True
 
-    def _adjust(self, field: Field) -> Field:
-        is_shared = field.kind in self._needs and field.arity is not Arity.SINGLE
-        return field._replace(same_size=True) if is_shared else field
+    def _adjust(self, fields: tuple[Field, ...]) -> tuple[Field, ...]:
+        return tuple(
+            field._replace(same_size=True)
+            if field.kind in self._needs and field.arity is not Arity.SINGLE
+            else field
+            for field in fields
+        )
 
     def _check(self, op: OpDescription) -> None:
         varying = [field for field in op.fields_of(*self._needs) if field.arity is not Arity.SINGLE]

@@ -26,6 +26,13 @@ void prepareClass(nb::handle cls) {
   type->tp_vectorcall = callOpClass;
 }
 
+/// A miss in `getattr` words an error, which costs more than the look-up.
+nb::object memberOf(nb::type_object cls, nb::str name) {
+  return lookUpInClass(asType(cls), name.ptr())
+             ? nb::getattr(cls, name, nb::none())
+             : nb::none();
+}
+
 /// If `view` is the stand-in for an op, gives it the op's own class, constructs
 /// it and returns true.
 bool initWithOwnClass(nb::handle view, py::PyOperation &handle) {
@@ -99,6 +106,9 @@ static Exports exports([](nb::module_ &m) {
 
   intercept("OpView", {"__init__"}, initOpView);
   m.def("prepare_class", prepareClass);
+  m.def("member_of", memberOf,
+        nb::sig("def member_of(cls: type, name: str, /) -> typing.Any"),
+        "What the class or a base has under that name, or None.");
 });
 
 } // namespace ext

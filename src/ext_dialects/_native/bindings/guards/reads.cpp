@@ -1,5 +1,6 @@
 // Stock functions that read through a handle, or hand out a new one.
 #include "bindings/guards/guards.h"
+#include "bindings/runtime/casters.h"
 #include "bindings/runtime/convert.h"
 
 namespace ext {
@@ -35,6 +36,24 @@ nb::object compareOps(const Call &call) {
                   *other = peekOperation(call.get(1));
   return self && other ? nb::bool_(addressOf(*self) == addressOf(*other))
                        : call.proceed();
+}
+
+nb::object compareValues(const Call &call) {
+  auto *self = peek<py::PyValue>(call.get(0), stock.value),
+       *other = peek<py::PyValue>(call.get(1), stock.value);
+  return self && other ? nb::bool_(self->get().ptr == other->get().ptr)
+                       : call.proceed();
+}
+
+/// The stock functions return a decorator, which does the registering.
+nb::object registerCaster(const Call &call) {
+  nb::object decorator = call.proceed();
+  if (!decorator)
+    return decorator;
+  return nb::cpp_function([decorator](nb::handle caster) {
+    llvm::scope_exit forget(forgetCasters);
+    return decorator(caster);
+  });
 }
 
 /// The stock bindings abort if a handle that they take for attached is not.
@@ -142,8 +161,11 @@ static Exports exports([](nb::module_ &) {
   intercept("_OperationBase", {"__eq__"}, compare<compareOps>);
   for (const char *name :
        {"AffineExpr", "AffineMap", "Attribute", "Block", "IntegerSet",
-        "Location", "Module", "Region", "TypeID", "Value"})
+        "Location", "Module", "Region", "TypeID"})
     intercept(name, {"__eq__"}, compare<proceed>);
+  intercept("Value", {"__eq__"}, compare<compareValues>);
+  guard(nb::module_::import_("mlir._mlir_libs._mlir"),
+        {"register_type_caster", "register_value_caster"}, registerCaster);
   guard("_OperationBase", {"is_before_in_block"}, compareOrder);
   guard("Block", {"region"}, [](const Call &call) {
     toPlacedBlock(call.get(0), nullptr, Named{"self"});

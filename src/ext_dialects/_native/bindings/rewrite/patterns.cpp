@@ -22,26 +22,6 @@ nb::object takeRewriter() {
   return run ? run->spareRewriter = rewriter : rewriter;
 }
 
-void addPythonPattern(PatternSetHandle &self, const std::string &root,
-                      nb::handle fn, unsigned benefit,
-                      const std::string &name) {
-  CallbackRef callback =
-      Callback::create(self.context, fn, format("pattern '{0}'", name));
-  notePythonOp(self.context, root, PythonOps::InRewrites);
-  addPattern(self.patterns, root, benefit, name,
-             [callback](Operation *op, PatternRewriter &rewriter) {
-               return applyPattern(
-                   *callback, op, rewriter,
-                   [&](nb::handle pattern, CallbackFrame &frame,
-                       nb::handle pyRewriter) {
-                     nb::object view = wrapOp(frame.context, op);
-                     PyObject *args[] = {view.ptr(), pyRewriter.ptr()};
-                     ran(checked(
-                         PyObject_Vectorcall(pattern.ptr(), args, 2, nullptr)));
-                   });
-             });
-}
-
 Frozen freeze(PatternSetHandle &self) {
   MlirFrozenRewritePatternSet frozen{
       new FrozenRewritePatternSet(std::move(self.patterns))};
@@ -88,6 +68,29 @@ applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
   return success(checkedRewriter.hasMatched());
 }
 
+void addPythonPattern(PatternSetHandle &set, const std::string &root,
+                      nb::handle fn, unsigned benefit, const std::string &name,
+                      ReadAnswer read) {
+  CallbackRef callback =
+      Callback::create(set.context, fn, format("pattern '{0}'", name));
+  notePythonOp(set.context, root, PythonOps::InRewrites);
+  auto apply = [callback, read](Operation *op, PatternRewriter &rewriter) {
+    std::optional<bool> matched;
+    auto call = [&](nb::handle pattern, CallbackFrame &frame,
+                    nb::handle pyRewriter) {
+      nb::object view = wrapOp(frame.context, op);
+      PyObject *args[] = {view.ptr(), pyRewriter.ptr()};
+      nb::object answer =
+          ran(checked(PyObject_Vectorcall(pattern.ptr(), args, 2, nullptr)));
+      if (read)
+        matched = read(answer, *frame.site.rewriter);
+    };
+    LogicalResult changed = applyPattern(*callback, op, rewriter, call);
+    return matched ? success(*matched) : changed;
+  };
+  addPattern(set.patterns, root, benefit, name, apply);
+}
+
 void collectPatterns(Callback &hook, RewritePatternSet &patterns,
                      function_ref<nb::object(nb::handle, nb::handle)> call) {
   bool added = hook.invoke({}, [&](nb::handle fn, CallbackFrame &frame) {
@@ -124,7 +127,11 @@ static Exports exports([](nb::module_ &m) {
            [](PatternSetHandle *self, py::PyMlirContext &context) {
              new (self) PatternSetHandle(context.getRef());
            })
-      .def("add", addPythonPattern)
+      .def("add",
+           [](PatternSetHandle &self, const std::string &root, nb::handle fn,
+              unsigned benefit, const std::string &name) {
+             addPythonPattern(self, root, fn, benefit, name);
+           })
       .def("freeze", freeze);
 
   m.def("allows_op", [](py::PyMlirContext &wrapper, const std::string &name) {

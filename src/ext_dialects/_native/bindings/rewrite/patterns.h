@@ -29,6 +29,13 @@ LogicalResult
 applyPattern(Callback &callback, Operation *op, PatternRewriter &rewriter,
              function_ref<void(nb::handle, CallbackFrame &, nb::handle)> call);
 
+/// Gets what a pattern returned, and may say whether it matched.
+using ReadAnswer = std::optional<bool> (*)(nb::handle, CheckedRewriter &);
+
+void addPythonPattern(PatternSetHandle &set, const std::string &root,
+                      nb::handle fn, unsigned benefit, const std::string &name,
+                      ReadAnswer read = nullptr);
+
 /// Adds the patterns of the PatternSet that `call` returns. That gets the hook
 /// and its Context.
 void collectPatterns(Callback &hook, RewritePatternSet &patterns,

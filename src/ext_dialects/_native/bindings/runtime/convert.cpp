@@ -2,6 +2,7 @@
 
 #include "bindings/handles/ownership.h"
 #include "bindings/runtime/callback.h"
+#include "bindings/runtime/casters.h"
 #include "core/ir/dialect.h"
 #include "mlir-c/Bindings/Python/Interop.h"
 
@@ -10,37 +11,6 @@ namespace {
 
 PyTypeObject *classIn(const CallbackRef &pythonClass) {
   return asType(pythonClass->get());
-}
-
-/// The stock class of the types and attributes that are read most, unless the
-/// user has registered another. That saves calling its caster, which makes two
-/// objects.
-PyTypeObject *commonClassOf(TypeID id, Dialect &dialect) {
-  using Common = std::pair<TypeID, PyTypeObject *>;
-  auto common = [](TypeID id, const char *name) {
-    return Common{id, asType(irModule().attr(name))};
-  };
-  static const Common classes[] = {
-      common(IntegerAttr::getTypeID(), "IntegerAttr"),
-      common(FloatAttr::getTypeID(), "FloatAttr"),
-      common(StringAttr::getTypeID(), "StringAttr"),
-      common(ArrayAttr::getTypeID(), "ArrayAttr"),
-      common(IntegerType::getTypeID(), "IntegerType"),
-      common(IndexType::getTypeID(), "IndexType"),
-      common(Float32Type::getTypeID(), "F32Type"),
-      common(Float64Type::getTypeID(), "F64Type"),
-      common(RankedTensorType::getTypeID(), "RankedTensorType"),
-      common(MemRefType::getTypeID(), "MemRefType")};
-  static PyTypeObject *nativeFunction =
-      Py_TYPE(irModule().attr("IntegerAttr").attr("get").ptr());
-  for (auto [known, type] : classes)
-    if (known == id) {
-      auto caster =
-          py::PyGlobals::get().lookupTypeCaster(wrap(id), wrap(&dialect));
-      return caster && Py_TYPE(caster->ptr()) == nativeFunction ? type
-                                                                : nullptr;
-    }
-  return nullptr;
 }
 
 } // namespace
@@ -75,10 +45,8 @@ nb::object wrapValue(py::PyOperationRef owner, Value value) {
                                              std::move(owner), wrap(value));
   if (!isa<OpResult>(value))
     pin(*nb::inst_ptr<py::PyValue>(object));
-  Type type = value.getType();
-  auto caster = py::PyGlobals::get().lookupValueCaster(
-      wrap(type.getTypeID()), wrap(&type.getDialect()));
-  return caster ? (*caster)(object) : object;
+  nb::object caster = valueCasterOf(value.getType());
+  return caster ? caster(object) : object;
 }
 
 Operation *parentOfHandle(Value value) {

@@ -39,25 +39,15 @@ void addSegmentSizes(Operation *op) {
 void addAnsweringPattern(PatternSetHandle &set, const std::string &root,
                          nb::handle fn, unsigned benefit,
                          const std::string &name) {
-  CallbackRef callback =
-      Callback::create(set.context, fn, format("pattern '{0}'", name));
-  notePythonOp(set.context, root, PythonOps::InRewrites);
-  addPattern(set.patterns, root, benefit, name,
-             [callback](Operation *op, PatternRewriter &rewriter) {
-               std::optional<bool> answer;
-               LogicalResult changed = applyPattern(
-                   *callback, op, rewriter,
-                   [&](nb::handle pattern, CallbackFrame &frame,
-                       nb::handle pyRewriter) {
-                     nb::bool_ declines(nb::handle(
-                         ran(pattern(wrapOp(frame.context, op), pyRewriter))));
-                     CheckedRewriter &own = *frame.site.rewriter;
-                     if (own.driver.kind == DriverScope::Kind::Walk &&
-                         !own.hasRemovedMatched())
-                       answer = !declines;
-                   });
-               return answer ? success(*answer) : changed;
-             });
+  addPythonPattern(
+      set, root, fn, benefit, name,
+      [](nb::handle answer, CheckedRewriter &rewriter) -> std::optional<bool> {
+        bool declines = bool(nb::bool_(answer));
+        if (rewriter.driver.kind == DriverScope::Kind::Walk &&
+            !rewriter.hasRemovedMatched())
+          return !declines;
+        return std::nullopt;
+      });
 }
 
 template <template <typename> class Trait>

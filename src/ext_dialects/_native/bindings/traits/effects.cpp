@@ -121,6 +121,14 @@ EffectKind kindOf(MemoryEffects::Effect *effect) {
                                : EffectKind::Write;
 }
 
+/// Of the stock ops in `root` that `Interface` may ask.
+template <typename Interface> void requireAllAskable(Operation *root) {
+  forEachOp(root, [](Operation *op) {
+    if (!DynamicOpDefinition::lookup(op) && isa<Interface>(op))
+      requireAskable(op);
+  });
+}
+
 /// `make` is the class MemoryEffectInstance.
 ListOf<AnyObject> effectsOf(OpObject object, Function make) {
   py::PyOperationRef handle = toHandle(object, Named{"the op"});
@@ -130,11 +138,7 @@ ListOf<AnyObject> effectsOf(OpObject object, Function make) {
   PythonRun run;
   if (!DynamicOpDefinition::lookup(op) ||
       op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
-    forEachOp(op, [](Operation *each) {
-      if (!DynamicOpDefinition::lookup(each) &&
-          isa<MemoryEffectOpInterface>(each))
-        requireAskable(each);
-    });
+    requireAllAskable<MemoryEffectOpInterface>(op);
   cast<MemoryEffectOpInterface>(op).getEffects(effects);
   run.raiseOwnException();
 
@@ -184,11 +188,7 @@ Speculatability speculatabilityOf(OpObject object) {
       toOp(object, nullptr, Named{"the op"}));
   PythonRun run;
   if (op)
-    forEachOp(op, [](Operation *each) {
-      if (!DynamicOpDefinition::lookup(each) &&
-          isa<ConditionallySpeculatable>(each))
-        requireAskable(each);
-    });
+    requireAllAskable<ConditionallySpeculatable>(op);
   auto answer = op ? op.getSpeculatability() : Speculation::NotSpeculatable;
   run.raiseOwnException();
   return answer;

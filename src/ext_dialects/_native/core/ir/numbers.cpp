@@ -31,8 +31,8 @@ bool isInRange(APFloat number, const llvm::fltSemantics &format) {
 } // namespace
 
 unsigned widthOf(Type type) {
-  return type.isIndex() ? IndexType::kInternalStorageBitWidth
-                        : type.getIntOrFloatBitWidth();
+  return isa<IndexType>(type) ? IndexType::kInternalStorageBitWidth
+                              : type.getIntOrFloatBitWidth();
 }
 
 bool fitsSigned(const APInt &number, unsigned width) {
@@ -45,8 +45,10 @@ bool fitsUnsigned(const APInt &number, unsigned width) {
 
 std::optional<APInt> fitInteger(const APInt &number, Type type) {
   unsigned width = widthOf(type);
-  if ((fitsSigned(number, width) && !type.isUnsignedInteger()) ||
-      (fitsUnsigned(number, width) && !type.isSignedInteger()))
+  auto integer = dyn_cast<IntegerType>(type);
+  auto sign = integer ? integer.getSignedness() : IntegerType::Signless;
+  if ((sign != IntegerType::Unsigned && fitsSigned(number, width)) ||
+      (sign != IntegerType::Signed && fitsUnsigned(number, width)))
     return number.sextOrTrunc(width);
   return std::nullopt;
 }

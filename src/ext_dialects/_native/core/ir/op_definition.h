@@ -217,6 +217,19 @@ private:
     unsigned sizesSlot = -1;
   };
 
+  /// How many entries each field of one kind has.
+  struct Sizes {
+    unsigned of(const Field &field) const {
+      return field.arity == Arity::Single ? 1
+             : listed                     ? listed[field.index]
+                                          : shared;
+    }
+    const int32_t *listed = nullptr;
+    unsigned shared = 0;
+  };
+
+  /// The layout must be right.
+  Sizes getSizes(const OpInputs &, FieldKind, unsigned total) const;
   std::optional<Segment> getVariableSegment(const OpInputs &, const Field &,
                                             unsigned total) const;
   std::string explainVariableLayout(const OpInputs &, FieldKind,
@@ -226,12 +239,13 @@ private:
   MutableArrayRef<Attribute> getSlots(OpaqueProperties properties) const;
   void addBytecodeInterface();
 
-  std::string checkValues(const OpInputs &, FieldKind, ValueRange,
-                          bool variablesOnly, Solutions &) const;
-  std::string checkAttributes(const OpInputs &, bool variablesOnly,
-                              Solutions &) const;
-
-  std::string checkRegions(Operation *, Solutions &) const;
+  // Each returns whether all is well, and otherwise says why not in `error`.
+  template <typename Values>
+  bool checkValues(FieldKind, Values, Sizes, bool variablesOnly, Solutions &,
+                   std::string &error) const;
+  bool checkAttributes(const OpInputs &, bool variablesOnly, Solutions &,
+                       std::string &error) const;
+  bool checkRegions(Operation *, Solutions &, std::string &error) const;
 
   std::vector<Field> fields;
   Group groups[numFieldKinds];

@@ -130,26 +130,29 @@ TypeRange DynamicOpDefinition::getTypes(Operation *op,
   return TypeRange(all.slice(start, size));
 }
 
+DynamicOpDefinition::Sizes DynamicOpDefinition::getSizes(const OpInputs &inputs,
+                                                         FieldKind kind,
+                                                         unsigned total) const {
+  const Group &group = groups[unsigned(kind)];
+  if (group.numVariable == 0)
+    return {};
+  if (getSegmentSizesName(kind))
+    return {cast<DenseI32ArrayAttr>(getSegmentSizes(inputs, group))
+                .asArrayRef()
+                .data()};
+  unsigned numSingle = group.fields.size() - group.numVariable;
+  return {nullptr, (total - numSingle) / group.numVariable};
+}
+
 std::optional<Segment> DynamicOpDefinition::getVariableSegment(
     const OpInputs &inputs, const Field &field, unsigned total) const {
   if (!explainLayout(inputs, field.kind, total).empty())
     return std::nullopt;
-  const Group &group = groups[unsigned(field.kind)];
-  ArrayRef<int32_t> sizes;
-  if (getSegmentSizesName(field.kind))
-    sizes = cast<DenseI32ArrayAttr>(getSegmentSizes(inputs, group));
-  auto sizeOf = [&](unsigned index) -> unsigned {
-    if (!sizes.empty())
-      return sizes[index];
-    return group.fields[index]->arity == Arity::Single
-               ? 1
-               : (total + group.numVariable - group.fields.size()) /
-                     group.numVariable;
-  };
+  Sizes sizes = getSizes(inputs, field.kind, total);
   unsigned start = 0;
-  for (unsigned index = 0; index < field.index; ++index)
-    start += sizeOf(index);
-  return Segment{start, sizeOf(field.index)};
+  for (const Field *earlier : getFields(field.kind).take_front(field.index))
+    start += sizes.of(*earlier);
+  return Segment{start, sizes.of(field)};
 }
 
 void DynamicOpDefinition::setOperands(Operation *op, const Field &field,

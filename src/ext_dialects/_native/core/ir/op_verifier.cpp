@@ -10,57 +10,48 @@ static bool passes(Operation *op, ArrayRef<DynamicOpDefinition::VerifyFn> all) {
   return true;
 }
 
-/// Checks values that have a field each. False also where that would call
-/// Python, so that it can be done again to find the reason.
 template <typename Values>
-static bool fitOneEach(ArrayRef<const Field *> fields, Values values,
-                       Solutions &solutions) {
-  for (size_t i = 0; i < fields.size(); ++i) {
-    const Constraint &constraint = *fields[i]->constraint;
-    if (constraint.callsPython ||
-        !constraint.check(values(i).getType(), solutions))
-      return false;
+bool DynamicOpDefinition::checkValues(FieldKind kind, Values values,
+                                      Sizes sizes, bool variablesOnly,
+                                      Solutions &solutions,
+                                      std::string &error) const {
+  unsigned start = 0;
+  for (const Field *field : getFields(kind)) {
+    const Constraint &constraint = *field->constraint;
+    unsigned size = sizes.of(*field);
+    if (!variablesOnly || constraint.hasVariables)
+      for (unsigned element = 0; element < size; ++element)
+        if (Type type = values(start + element).getType();
+            !constraint.check(type, solutions)) {
+          error = field->label(element) + " " +
+                  constraint.explain(type, solutions.front());
+          return false;
+        }
+    start += size;
   }
   return true;
 }
 
-std::string DynamicOpDefinition::checkValues(const OpInputs &inputs,
-                                             FieldKind kind, ValueRange values,
-                                             bool variablesOnly,
-                                             Solutions &solutions) const {
-  for (const Field *field : getFields(kind)) {
-    const Constraint &constraint = *field->constraint;
-    if (variablesOnly && !constraint.hasVariables)
-      continue;
-    std::optional<Segment> segment = getSegment(inputs, *field, values.size());
-    if (!segment)
-      return explainLayout(inputs, kind, values.size());
-    for (unsigned element = 0; element < segment->size; ++element) {
-      Type type = values[segment->start + element].getType();
-      if (!constraint.check(type, solutions))
-        return field->label(element) + " " +
-               constraint.explain(type, solutions.front());
-    }
-  }
-  return {};
-}
-
-std::string DynamicOpDefinition::checkAttributes(const OpInputs &inputs,
-                                                 bool variablesOnly,
-                                                 Solutions &solutions) const {
+bool DynamicOpDefinition::checkAttributes(const OpInputs &inputs,
+                                          bool variablesOnly,
+                                          Solutions &solutions,
+                                          std::string &error) const {
   for (const Field *field : getFields(FieldKind::Attribute)) {
     const Constraint &constraint = *field->constraint;
     if (variablesOnly && !constraint.hasVariables)
       continue;
     Attribute attr = getAttr(inputs, *field);
-    if (!attr && field->arity == Arity::Single)
-      return format("requires attribute '{0}' ({1})", field->attrName.strref(),
-                    constraint.describe(solutions.front()));
-    if (attr && !constraint.check(toEntity(attr), solutions))
-      return field->label() + " " +
-             constraint.explain(toEntity(attr), solutions.front());
+    if (attr ? constraint.check(toEntity(attr), solutions)
+             : field->arity != Arity::Single)
+      continue;
+    error = attr ? field->label() + " " +
+                       constraint.explain(toEntity(attr), solutions.front())
+                 : format("requires attribute '{0}' ({1})",
+                          field->attrName.strref(),
+                          constraint.describe(solutions.front()));
+    return false;
   }
-  return {};
+  return true;
 }
 
 static std::string checkRegion(const Field &field, Region &region,
@@ -88,9 +79,8 @@ static std::string checkRegion(const Field &field, Region &region,
   return {};
 }
 
-std::string DynamicOpDefinition::checkRegions(Operation *op,
-                                              Solutions &solutions) const {
-  std::string error;
+bool DynamicOpDefinition::checkRegions(Operation *op, Solutions &solutions,
+                                       std::string &error) const {
   for (const Field *field : getFields(FieldKind::Region)) {
     if (!field->numBlocks && !field->constrainsArguments)
       continue;
@@ -99,14 +89,26 @@ std::string DynamicOpDefinition::checkRegions(Operation *op,
       error = checkRegion(*field, op->getRegion(segment.start + i),
                           field->label(i), solutions);
   }
-  return error;
+  return error.empty();
 }
 
 std::string DynamicOpDefinition::bindVariables(const OpInputs &inputs,
                                                Solutions &solutions) const {
-  std::string error =
-      checkValues(inputs, FieldKind::Operand, inputs.operands, true, solutions);
-  return error.empty() ? checkAttributes(inputs, true, solutions) : error;
+  auto operand = [&](unsigned i) { return inputs.operands[i]; };
+  unsigned total = inputs.operands.size();
+  std::string error;
+  if (llvm::any_of(getFields(FieldKind::Operand), [](const Field *field) {
+        return field->constraint->hasVariables;
+      })) {
+    error = explainLayout(inputs, FieldKind::Operand, total);
+    if (error.empty())
+      checkValues(FieldKind::Operand, operand,
+                  getSizes(inputs, FieldKind::Operand, total), true, solutions,
+                  error);
+  }
+  if (error.empty())
+    checkAttributes(inputs, true, solutions, error);
+  return error;
 }
 
 LogicalResult DynamicOpDefinition::verifyInvariants(Operation *op) {
@@ -129,26 +131,19 @@ LogicalResult DynamicOpDefinition::verifyInvariants(Operation *op) {
                << "' that was never inserted in a block";
 
   Solutions solutions;
-  auto operand = [&](size_t i) { return op->getOperand(i); };
-  auto result = [&](size_t i) { return op->getResult(i); };
-  if (!isFixed || !getFields(FieldKind::Attribute).empty() ||
-      op->getNumRegions() ||
-      !fitOneEach(getFields(FieldKind::Operand), operand, solutions) ||
-      !fitOneEach(getFields(FieldKind::Result), result, solutions)) {
-    solutions.assign(1, Bindings());
-    OpInputs inputs = OpInputs::of(op);
-    std::string error = checkValues(inputs, FieldKind::Operand, inputs.operands,
-                                    false, solutions);
-    if (error.empty())
-      error = checkAttributes(inputs, false, solutions);
-    if (error.empty())
-      error = checkValues(inputs, FieldKind::Result, op->getResults(), false,
-                          solutions);
-    if (error.empty() && op->getNumRegions())
-      error = checkRegions(op, solutions);
-    if (!error.empty())
-      return op->emitOpError(error);
-  }
+  std::string error;
+  auto fit = [&](FieldKind kind, unsigned total, auto values) {
+    Sizes sizes = isFixed ? Sizes() : getSizes(OpInputs::of(op), kind, total);
+    return checkValues(kind, values, sizes, false, solutions, error);
+  };
+  if (!fit(FieldKind::Operand, op->getNumOperands(),
+           [&](unsigned i) { return op->getOperand(i); }) ||
+      (!getFields(FieldKind::Attribute).empty() &&
+       !checkAttributes(OpInputs::of(op), false, solutions, error)) ||
+      !fit(FieldKind::Result, op->getNumResults(),
+           [&](unsigned i) { return op->getResult(i); }) ||
+      (op->getNumRegions() && !checkRegions(op, solutions, error)))
+    return op->emitOpError(error);
   return success(passes(op, verifiers) && passes(op, userVerifiers));
 }
 

@@ -1,7 +1,6 @@
 #include "core/rules/index.h"
 
 #include "core/runtime/memo.h"
-#include "core/traits/commutative.h"
 #include "core/traits/constant.h"
 
 #include <list>
@@ -161,13 +160,22 @@ public:
   const Probe probe;
 
 private:
+  /// What a literal equals depends on the type of the number that it meets.
+  struct Table {
+    Type type;
+    DenseMap<APInt, Nodes> children;
+  };
+
   void lookUp(Entity answer, Nodes &found) const;
+  /// Null if the run has failed.
+  const Table *tableFor(Type type) const;
 
   DenseMap<const void *, std::unique_ptr<Node>> exact;
   /// By whether it is a float, and its bits.
   llvm::MapVector<std::pair<unsigned, APInt>, std::unique_ptr<Node>> literals;
-  /// What a literal equals depends on the type of the number that it meets.
-  mutable Memo<Type, std::shared_ptr<DenseMap<APInt, Nodes>>> byType;
+  mutable Memo<Type, std::shared_ptr<Table>> tables;
+  /// Spares most ops the lock of `tables`.
+  mutable std::atomic<const Table *> lastTable = nullptr;
 };
 
 } // namespace
@@ -209,7 +217,7 @@ void Branch::follow(Operation *op, Value value, ArrayRef<Step> path,
     if (first < 0 || first >= count)
       return;
     if (path.front().mayPermute && count > 1 && count <= int(maxPermuted) &&
-        commutes(op))
+        stillCommutes(op))
       first = 0, end = count;
     for (Value operand : op->getOperands().slice(first, end - first))
       follow(operand.getDefiningOp(), operand, path.drop_front(), found);
@@ -220,11 +228,9 @@ void Branch::follow(Operation *op, Value value, ArrayRef<Step> path,
   } else if (probe.about == Probe::ResultType) {
     if (probe.result < op->getNumResults())
       lookUp(op->getResult(probe.result).getType(), found);
-  } else if (probe.about == Probe::Attribute ||
-             op->hasTrait<OpTrait::ConstantLike>()) {
-    if (Attribute attr = probe.attribute ? op->getAttr(probe.attribute)
-                                         : getConstantValue(op))
-      lookUp(toEntity(attr), found);
+  } else if (Attribute attr = probe.attribute ? op->getAttr(probe.attribute)
+                                              : getConstantValue(op)) {
+    lookUp(toEntity(attr), found);
   }
 }
 
@@ -239,15 +245,26 @@ void Branch::lookUp(Entity answer, Nodes &found) const {
       literals.empty() ? std::nullopt : Number::of(dyn_cast<Attribute>(answer));
   if (!number)
     return;
-  auto table = byType.get(number->type, [&] {
-    auto made = std::make_shared<DenseMap<APInt, Nodes>>();
+  if (const Table *table = tableFor(number->type))
+    if (auto equal = table->children.find(keyOf(*number));
+        equal != table->children.end())
+      llvm::for_each(equal->second, add);
+}
+
+const Branch::Table *Branch::tableFor(Type type) const {
+  const Table *table = lastTable.load(std::memory_order_acquire);
+  if (table && table->type == type)
+    return table;
+  auto make = [&] {
+    auto made = std::make_shared<Table>(Table{type});
     for (auto &[key, child] : literals)
-      if (auto typed = Number{{}, key.second, key.first != 0}.as(number->type))
-        (*made)[keyOf(*typed)].push_back(child.get());
+      if (auto typed = Number{{}, key.second, key.first != 0}.as(type))
+        made->children[keyOf(*typed)].push_back(child.get());
     return made;
-  });
-  if (table)
-    llvm::for_each(table->lookup(keyOf(*number)), add);
+  };
+  table = tables.get(type, make).get();
+  lastTable.store(table, std::memory_order_release);
+  return table;
 }
 
 RuleIndex::RuleIndex(ArrayRef<std::shared_ptr<const Rule>> rules)
@@ -272,7 +289,8 @@ RuleIndex::~RuleIndex() = default;
 void RuleIndex::find(Operation *root,
                      SmallVectorImpl<unsigned> &positions) const {
   top->find(root, positions);
-  llvm::sort(positions);
+  if (positions.size() > 1)
+    llvm::sort(positions);
 }
 
 } // namespace ext

@@ -98,15 +98,18 @@ std::optional<Number> shift(Operator op, const Number &value,
 } // namespace
 
 std::optional<Number> Number::of(Attribute attr) {
-  if (auto splat = dyn_cast_if_present<SplatElementsAttr>(attr);
-      splat && splat.getElementType().isIntOrIndexOrFloat() && !splat.empty())
-    attr = splat.getSplatValue<Attribute>();
-  // Much of APInt is not defined on `i0`.
-  if (auto integer = dyn_cast_if_present<IntegerAttr>(attr);
-      integer && !integer.getType().isInteger(0))
-    return Number{integer.getType(), integer.getValue()};
+  if (auto integer = dyn_cast_if_present<IntegerAttr>(attr)) {
+    APInt bits = integer.getValue();
+    // Much of APInt is not defined on `i0`.
+    if (bits.getBitWidth() == 0)
+      return std::nullopt;
+    return Number{integer.getType(), std::move(bits)};
+  }
   if (auto real = dyn_cast_if_present<FloatAttr>(attr))
     return Number{real.getType(), real.getValue().bitcastToAPInt(), true};
+  if (auto splat = dyn_cast_if_present<SplatElementsAttr>(attr);
+      splat && splat.getElementType().isIntOrIndexOrFloat() && !splat.empty())
+    return of(splat.getSplatValue<Attribute>());
   return std::nullopt;
 }
 
@@ -119,16 +122,20 @@ APFloat Number::toFloat() const {
 std::optional<Number> Number::nearest(Type target) const {
   if (type)
     return type == target ? std::optional(*this) : std::nullopt;
-  if (auto floatType = dyn_cast<FloatType>(target)) {
-    std::optional<APFloat> real = isFloat ? nearestFloat(toFloat(), floatType)
-                                          : nearestFloat(bits, floatType);
-    return real ? std::optional(Number{target, real->bitcastToAPInt(), true})
-                : std::nullopt;
+  if (isa<IntegerType, IndexType>(target)) {
+    std::optional<APInt> fitted =
+        isFloat ? std::nullopt : fitInteger(bits, target);
+    return fitted && fitted->getBitWidth() != 0
+               ? std::optional(Number{target, std::move(*fitted)})
+               : std::nullopt;
   }
-  if (isFloat || !target.isIntOrIndex() || target.isInteger(0))
+  auto floatType = dyn_cast<FloatType>(target);
+  if (!floatType)
     return std::nullopt;
-  std::optional<APInt> fitted = fitInteger(bits, target);
-  return fitted ? std::optional(Number{target, *fitted}) : std::nullopt;
+  std::optional<APFloat> real = isFloat ? nearestFloat(toFloat(), floatType)
+                                        : nearestFloat(bits, floatType);
+  return real ? std::optional(Number{target, real->bitcastToAPInt(), true})
+              : std::nullopt;
 }
 
 std::optional<Number> Number::as(Type target) const {

@@ -42,10 +42,10 @@ void RuleSet::addTo(RewritePatternSet &patterns) const {
   for (auto &group : groups) {
     StringRef root = group->getRoot().getStringRef();
     unsigned benefit = group->rules.front()->benefit;
-    if (group->names.size() > 2 && !PatternFilters::areInUse())
-      addAlternatives(patterns, root, benefit, group);
-    else
+    if (PatternFilters::areInUse())
       addSeparately(patterns, root, benefit, group);
+    else
+      addAlternatives(patterns, root, benefit, group);
   }
 }
 

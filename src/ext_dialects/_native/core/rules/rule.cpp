@@ -153,8 +153,8 @@ private:
     if (!result)
       return nullptr;
     Operation *op = result.getOwner();
-    bool isRightOp = matcher.name ? op->getName() == *matcher.name
-                                  : op->hasTrait<OpTrait::ConstantLike>();
+    bool isRightOp =
+        matcher.name ? op->getName() == *matcher.name : isConstant(op);
     bool isRightResult = matcher.position == Expr::onlyResult
                              ? op->getNumResults() == 1
                              : result.getResultNumber() == matcher.position;
@@ -201,7 +201,7 @@ private:
     const OpMatcher &matcher = match.rule.matchers[step];
     if (operands.size() < 2 || operands.size() > maxPermuted ||
         matcher.operands.size() != 1 || !matcher.mayCommute ||
-        !commutes(match.ops[step]))
+        !stillCommutes(match.ops[step]))
       return false;
     const Capture &run = matcher.operands.front();
     if (run.spread && run.slots.size() == 1)
@@ -232,6 +232,10 @@ private:
 };
 
 } // namespace
+
+bool stillCommutes(Operation *op) {
+  return !DynamicOpDefinition::lookup(op) || commutes(op);
+}
 
 LogicalResult Rule::apply(Operation *root, ValueRange operands,
                           TypeRange resultTypes, PatternRewriter &rewriter,

@@ -97,6 +97,9 @@ struct OpMatcher {
   OmittedAttributes omitted;
 };
 
+/// Whether the operands of an op whose matcher has `mayCommute` commute.
+bool stillCommutes(Operation *op);
+
 /// What goes in one region of a new op.
 struct RegionUse {
   /// Nothing leaves it empty.

@@ -2,17 +2,15 @@
 
 namespace ext {
 
-Run::ThreadState &Run::thread() {
+Run::ThreadState &Run::beginThread() {
   static thread_local ThreadState state;
-  return state;
+  return *(ofThread = &state);
 }
 
 Run::Run(Operation *subject, MLIRContext *context)
     : context(context), outer(std::exchange(thread(), {this, subject})) {}
 
 Run::~Run() { thread() = std::move(outer); }
-
-Run *Run::current() { return thread().run; }
 
 void Run::fail(std::string newMessage, std::shared_ptr<void> newCause) {
   if (Pass *pass = thread().pass)

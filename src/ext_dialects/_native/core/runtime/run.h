@@ -23,7 +23,7 @@ public:
   Run(const Run &) = delete;
 
   /// The innermost run on this thread, or the one that it works for.
-  static Run *current();
+  static Run *current() { return thread().run; }
   static bool currentHasFailed() {
     Run *run = current();
     return run && run->hasFailed();
@@ -79,9 +79,13 @@ public:
     /// In `canonicalize`, `sccp` or our own greedy driver.
     bool mergesConstants = false;
   };
-  static ThreadState &thread();
+  static ThreadState &thread() { return ofThread ? *ofThread : beginThread(); }
 
 private:
+  /// Unlike the state itself, it needs no test for construction at each use.
+  static inline thread_local ThreadState *ofThread = nullptr;
+  static ThreadState &beginThread();
+
   ThreadState outer;
   std::mutex mutex;
   std::atomic<bool> failed = false;

@@ -6,6 +6,7 @@
 #include "core/runtime/run.h"
 #include "core/traits/preflight.h"
 #include "core/traits/traits.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -226,7 +227,13 @@ Operation *createConstant(PythonDialect &dialect, Attribute folded, Type type,
   return nullptr;
 }
 
+bool isConstant(Operation *op) {
+  return isa<arith::ConstantOp>(op) || op->hasTrait<OpTrait::ConstantLike>();
+}
+
 Attribute getConstantValue(Operation *op) {
+  if (auto stock = dyn_cast<arith::ConstantOp>(op))
+    return stock.getProperties().value;
   llvm::SaveAndRestore asOurs(Run::thread().inPatternOrStockFold, false);
   Attribute folded;
   matchPattern(op, m_Constant(&folded));

@@ -11,6 +11,9 @@ void addConstantLike(DynamicOpDefinition &op, const Field &value);
 Operation *createConstant(PythonDialect &dialect, Attribute folded, Type type,
                           Location location);
 
+/// Whether it is ConstantLike. Asking a stock op for a trait is slow.
+bool isConstant(Operation *op);
+
 /// What any ConstantLike op stands for. Null if there is no telling, or if `op`
 /// is no constant.
 Attribute getConstantValue(Operation *op);
