@@ -1,14 +1,17 @@
-"""Finds the dialects and passes that `--dialect` names, and those of installed packages."""
+"""Finds the dialects and passes that `--dialect` names, and those of installed packages.
+
+Paths are strings here, since importing `pathlib` takes longer than a small input does.
+"""
 
 from __future__ import annotations
 
+import glob
 import importlib
 import importlib.util
 import os
 import sys
 from argparse import Namespace
 from dataclasses import dataclass, field
-from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -77,23 +80,28 @@ def with_installed(named: Extensions) -> Extensions:
 
 def _may_have_entry_points() -> bool:
     """Importing `importlib.metadata` takes longer than a small input does, so look first."""
-    return any(
-        ENTRY_POINT_GROUP.encode() in listing.read_bytes()
-        for directory in filter(os.path.isdir, map(os.path.abspath, sys.path))
-        for listing in Path(directory).glob("*-info/entry_points.txt")
-    )
+    for directory in filter(os.path.isdir, map(os.path.abspath, sys.path)):
+        for listing in glob.iglob("*-info/entry_points.txt", root_dir=directory):
+            with open(os.path.join(directory, listing), "rb") as file:
+                if ENTRY_POINT_GROUP.encode() in file.read():
+                    return True
+    return False
+
+
+def _is_package(path: str) -> bool:
+    return os.path.isfile(os.path.join(path, "__init__.py"))
 
 
 def _read(source: str) -> object:
-    path = Path(source)
-    if path.suffix == ".py" or (path / "__init__.py").is_file():
-        if not path.exists():
+    suffix = os.path.splitext(source)[1]
+    if suffix == ".py" or _is_package(source):
+        if not os.path.exists(source):
             raise ToolError(f"cannot open dialect file '{source}': No such file or directory")
-        return _import_path(Path(os.path.abspath(path)))
+        return _import_path(os.path.abspath(source))
     is_name = all(part.isidentifier() for part in source.split("."))
-    if path.is_file() or not is_name or path.suffix in (".irdl", ".mlir"):
+    if os.path.isfile(source) or not is_name or suffix in (".irdl", ".mlir"):
         return _read_irdl(source)
-    _search(Path.cwd())
+    _search(os.getcwd())
     try:
         return importlib.import_module(source)
     except ModuleNotFoundError as error:
@@ -102,24 +110,24 @@ def _read(source: str) -> object:
         raise ToolError(f"'{source}' is neither a file nor a module that can be imported") from None
 
 
-def _search(directory: Path) -> None:
+def _search(directory: str) -> None:
     # Last, so that a file such as cmath.py does not hide a standard module.
-    if str(directory) not in sys.path:
-        sys.path.append(str(directory))
+    if directory not in sys.path:
+        sys.path.append(directory)
 
 
-def _import_path(path: Path) -> ModuleType:
+def _import_path(path: str) -> ModuleType:
     """Imports it by the name that its neighbours would use, so that all share its classes."""
-    if path.name == "__init__.py":
-        path = path.parent
-    top = path
+    directory, top = os.path.split(path.removesuffix(os.sep + "__init__.py"))
     inner: list[str] = []
-    while (top.parent / "__init__.py").is_file() and top.parent != top:
-        inner.insert(0, top.stem)
-        top = top.parent
-    _search(top.parent)
-    file = top / "__init__.py" if top.is_dir() else top
-    name = top.stem
+    while _is_package(directory) and os.path.basename(directory):
+        inner.insert(0, os.path.splitext(top)[0])
+        directory, top = os.path.split(directory)
+    _search(directory)
+    file = os.path.join(directory, top)
+    if os.path.isdir(file):
+        file = os.path.join(file, "__init__.py")
+    name = os.path.splitext(top)[0]
     if not _is_found_as(name, file):
         name = f"_ext_opt_{os.fsencode(file).hex()}"
         if name not in sys.modules:
@@ -130,9 +138,9 @@ def _import_path(path: Path) -> ModuleType:
     return importlib.import_module(".".join([name, *inner]))
 
 
-def _is_found_as(name: str, file: Path) -> bool:
+def _is_found_as(name: str, file: str) -> bool:
     spec = importlib.util.find_spec(name) if name.isidentifier() and name != "__main__" else None
-    return bool(spec and spec.origin and Path(spec.origin).resolve() == file.resolve())
+    return bool(spec and spec.origin and os.path.realpath(spec.origin) == os.path.realpath(file))
 
 
 def import_ods(path: str, options: Namespace) -> Imported:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import functools
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -52,14 +53,14 @@ class _Formatter(argparse.HelpFormatter):
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self) -> None:
+    def __init__(self, width: int | None) -> None:
         self.flags: dict[str, tuple[str, argparse.Action]] = {}
         super().__init__(
             prog="ext-opt",
             usage="%(prog)s [--dialect SOURCE]... [flags] [--PASS[=OPTIONS]]... [input]",
             description="Reads MLIR, runs passes on it, and prints it. A flag takes one or two "
             "dashes, and any pass is a flag.",
-            formatter_class=_Formatter,
+            formatter_class=functools.partial(_Formatter, width=width),
             allow_abbrev=False,
             add_help=False,
         )
@@ -73,8 +74,8 @@ class _Parser(argparse.ArgumentParser):
         raise ToolError(message)
 
 
-def _make_parser() -> _Parser:
-    parser = _Parser()
+def _make_parser(width: int | None = None) -> _Parser:
+    parser = _Parser(width)
     add = parser.add_argument
     add("-h", "--help", action="count", help="show this, with the passes of each --dialect")
     add("input", nargs="?", default="-", help="text or bytecode; standard input by default")
@@ -141,7 +142,8 @@ def _count(text: str) -> int:
 
 def parse_options(arguments: Sequence[str]) -> argparse.Namespace:
     """`passes` holds the name and the options of each flag that is not the tool's own."""
-    parser = _make_parser()
+    # It prints no help, and asking for the terminal's width would import `shutil`.
+    parser = _make_parser(width=80)
     inputs: list[str] = []
     flags, passes = [], []
     remaining = iter(arguments)

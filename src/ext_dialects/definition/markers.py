@@ -11,14 +11,8 @@ from dataclasses import dataclass, replace
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias
 
-from typing_extensions import TypeVar
-
 from ..runtime.callbacks import check_callback
 from ..runtime.stock import ir
-
-_C = TypeVar("_C", default=Any)
-_Read = TypeVar("_Read")
-_Write = TypeVar("_Write")
 
 
 class SymbolicEntity:
@@ -34,6 +28,12 @@ class SymbolicFloat:
 
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    _C = TypeVar("_C", default=Any)
+    _Read = TypeVar("_Read")
+    _Write = TypeVar("_Write")
+
     # Pyright does not see that `Value` is generic, and would take `Value[Any]` as unknown.
     _ValueLike: TypeAlias = ir.Value | ir.OpView | ir.Operation  # type: ignore[type-arg]
     _TypeLike: TypeAlias = ir.Type | SymbolicEntity

@@ -1,7 +1,47 @@
-"""Dialects to and from IRDL, MLIR's own language for defining them."""
+"""Dialects to and from IRDL, MLIR's own language for defining them.
 
+Each function imports its work when it is first called, since few programs need it.
+"""
+
+import warnings
+
+from mlir import ir
+
+from ..dialect import Dialect
 from ..exchange.losses import IRDLWarning, Loss
-from .exporting import to_irdl
-from .importing import from_irdl
 
 __all__ = ["IRDLWarning", "Loss", "from_irdl", "to_irdl"]
+
+
+def _warn(losses: list[Loss]) -> None:
+    if losses:
+        warnings.warn(IRDLWarning(losses), stacklevel=3)
+
+
+def from_irdl(module: ir.Module) -> list[type[Dialect]]:
+    """A class for each dialect in an IRDL module. The classes work in any context.
+
+    An `irdl.c_pred` admits anything, and all such are listed in one `IRDLWarning`.
+    """
+    from .importing import import_dialects
+
+    if not isinstance(module, ir.Module):
+        raise TypeError(f"from_irdl() takes an ir.Module, but got {type(module).__name__}")
+    dialects, losses = import_dialects(module)
+    _warn(losses)
+    return dialects
+
+
+def to_irdl(dialect: type[Dialect], context: ir.Context | None = None) -> ir.Module:
+    """The IRDL of a dialect and of those it refers to, in that, the current or a new context.
+
+    What IRDL cannot say is loosened, and listed in one `IRDLWarning`.
+    """
+    from .exporting import export
+
+    module, losses = export([dialect], context)
+    _warn(losses)
+    return module
+
+
+Dialect.to_irdl = classmethod(to_irdl)  # type: ignore[method-assign, assignment]

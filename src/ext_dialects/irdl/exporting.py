@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import re
-import warnings
 from typing import Any
 
 from mlir import ir
@@ -18,7 +17,7 @@ from ..definition.operation import OpDescription
 from ..definition.regions import RegionShape
 from ..dialect import Dialect
 from ..dialect.loading import descriptions_of, with_dependencies
-from ..exchange.losses import IRDLWarning, Loss
+from ..exchange.losses import Loss
 from ..traits.user import VERIFIERS
 from .constraints import ConstraintWriter
 
@@ -27,20 +26,6 @@ _NAME_RULE = "an IRDL name has only lowercase letters, digits, and single unders
 _KEYWORDS = {"operations": "operation", "types": "type", "attributes": "attribute"}
 _SIGILS = {"operations": "", "types": "!", "attributes": "#"}
 _VARIADICITY = {Arity.SINGLE: "", Arity.OPTIONAL: "optional ", Arity.VARIADIC: "variadic "}
-
-
-def to_irdl(dialect: type[Dialect], context: ir.Context | None = None) -> ir.Module:
-    """The IRDL of a dialect and of those it refers to, in that, the current or a new context.
-
-    What IRDL cannot say is loosened, and listed in one `IRDLWarning`.
-    """
-    module, losses = export([dialect], context)
-    if losses:
-        warnings.warn(IRDLWarning(losses), stacklevel=2)
-    return module
-
-
-Dialect.to_irdl = classmethod(to_irdl)  # type: ignore[method-assign, assignment]
 
 
 def export(

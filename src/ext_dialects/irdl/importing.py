@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -14,7 +13,7 @@ from ..definition import markers
 from ..definition.operation import Operation
 from ..definition.parametric import Attribute, Type
 from ..dialect import Dialect
-from ..exchange.losses import IRDLWarning, Loss
+from ..exchange.losses import Loss
 from ..exchange.names import Names, camel_case
 from .reading import ConstraintReader, error_at, text_of
 
@@ -35,19 +34,10 @@ _MARKERS: dict[tuple[str, str], Any] = {
 }
 
 
-def from_irdl(module: ir.Module) -> list[type[Dialect]]:
-    """A class for each dialect in an IRDL module. The classes work in any context.
-
-    An `irdl.c_pred` admits anything, and all such are listed in one `IRDLWarning`.
-    """
-    if not isinstance(module, ir.Module):
-        raise TypeError(f"from_irdl() takes an ir.Module, but got {type(module).__name__}")
+def import_dialects(module: ir.Module) -> tuple[list[type[Dialect]], list[Loss]]:
     _verify(module)
     importer = _Importer()
-    dialects = importer.run(module.operation.opview)
-    if importer.losses:
-        warnings.warn(IRDLWarning(dict.fromkeys(importer.losses)), stacklevel=2)
-    return dialects
+    return importer.run(module.operation.opview), list(dict.fromkeys(importer.losses))
 
 
 def _verify(module: ir.Module) -> None:

@@ -240,8 +240,8 @@ private:
   void addBytecodeInterface();
 
   // Each returns whether all is well, and otherwise says why not in `error`.
-  template <typename Values>
-  bool checkValues(FieldKind, Values, Sizes, bool variablesOnly, Solutions &,
+  template <typename Values, typename AnySizes>
+  bool checkValues(FieldKind, Values, AnySizes, bool variablesOnly, Solutions &,
                    std::string &error) const;
   bool checkAttributes(const OpInputs &, bool variablesOnly, Solutions &,
                        std::string &error) const;

@@ -10,9 +10,24 @@ static bool passes(Operation *op, ArrayRef<DynamicOpDefinition::VerifyFn> all) {
   return true;
 }
 
-template <typename Values>
+namespace {
+/// The sizes of most ops, for which the compiler can drop a loop.
+struct OneEach {
+  static constexpr unsigned of(const Field &) { return 1; }
+};
+} // namespace
+
+LLVM_ATTRIBUTE_NOINLINE static bool reject(const Field &field, unsigned element,
+                                           Type type, Solutions &solutions,
+                                           std::string &error) {
+  error = field.label(element) + " " +
+          field.constraint->explain(type, solutions.front());
+  return false;
+}
+
+template <typename Values, typename AnySizes>
 bool DynamicOpDefinition::checkValues(FieldKind kind, Values values,
-                                      Sizes sizes, bool variablesOnly,
+                                      AnySizes sizes, bool variablesOnly,
                                       Solutions &solutions,
                                       std::string &error) const {
   unsigned start = 0;
@@ -22,11 +37,8 @@ bool DynamicOpDefinition::checkValues(FieldKind kind, Values values,
     if (!variablesOnly || constraint.hasVariables)
       for (unsigned element = 0; element < size; ++element)
         if (Type type = values(start + element).getType();
-            !constraint.check(type, solutions)) {
-          error = field->label(element) + " " +
-                  constraint.explain(type, solutions.front());
-          return false;
-        }
+            !constraint.check(type, solutions))
+          return reject(*field, element, type, solutions, error);
     start += size;
   }
   return true;
@@ -133,8 +145,10 @@ LogicalResult DynamicOpDefinition::verifyInvariants(Operation *op) {
   Solutions solutions;
   std::string error;
   auto fit = [&](FieldKind kind, unsigned total, auto values) {
-    Sizes sizes = isFixed ? Sizes() : getSizes(OpInputs::of(op), kind, total);
-    return checkValues(kind, values, sizes, false, solutions, error);
+    if (isFixed)
+      return checkValues(kind, values, OneEach(), false, solutions, error);
+    return checkValues(kind, values, getSizes(OpInputs::of(op), kind, total),
+                       false, solutions, error);
   };
   if (!fit(FieldKind::Operand, op->getNumOperands(),
            [&](unsigned i) { return op->getOperand(i); }) ||

@@ -2,6 +2,7 @@
 #include "core/rules/regions.h"
 
 #include "core/traits/effects.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -293,12 +294,13 @@ private:
 
 bool keepsEffects(Match &match, ArrayRef<Value> values,
                   SmallVectorImpl<Operation *> &absorbed) {
-  return llvm::all_of(
-             ArrayRef(match.ops).slice(1, match.rule.matchers.size() - 1),
-             [](Operation *op) {
-               return op->getNumRegions() == 0 && neverDeclaresEffects(op);
-             }) ||
-         EffectCheck(match, values, absorbed).run();
+  ArrayRef<OpMatcher> matchers = match.rule.matchers;
+  for (size_t i = 1; i < matchers.size(); ++i)
+    if (Operation *op = match.ops[i];
+        op->getNumRegions() != 0 ||
+        !(isa<arith::ConstantOp>(op) || neverDeclaresEffects(op)))
+      return EffectCheck(match, values, absorbed).run();
+  return true;
 }
 
 } // namespace ext

@@ -5,29 +5,47 @@
 namespace ext {
 namespace {
 
-/// An op outside `root` that uses a value or a block in it, of the blocks that
-/// `select` picks. Null if there is none.
-Operation *findUserOfContents(Operation *root,
-                              function_ref<bool(Block &)> select = nullptr) {
+/// An op outside `root` that uses `definition`, which belongs to `home`.
+template <typename Definition>
+Operation *findUser(Definition &&definition, Block *home, Operation *root) {
+  for (Operation *user : definition.getUsers())
+    if ((!home || user->getBlock() != home) && !root->isAncestor(user))
+      return user;
+  return nullptr;
+}
+
+/// The same for what `op` defines, in the blocks that `select` picks.
+template <typename Select>
+Operation *findUserOfOp(Operation *op, Operation *root, Select select) {
+  Block *home = op == root ? nullptr : op->getBlock();
+  if (select(home))
+    for (Value result : op->getResults())
+      if (Operation *user = findUser(result, home, root))
+        return user;
+  for (Region &region : op->getRegions())
+    for (Block &block : region) {
+      if (!select(&block))
+        continue;
+      if (Operation *user = findUser(block, &block, root))
+        return user;
+      for (Value argument : block.getArguments())
+        if (Operation *user = findUser(argument, &block, root))
+          return user;
+    }
+  return nullptr;
+}
+
+template <typename Select>
+Operation *findUserOfTree(Operation *root, Select select) {
   Operation *found = nullptr;
-  forEachOp(root, [&](Operation *owner) {
-    for (Region &region : owner->getRegions())
-      for (Block &block : region) {
-        if (found || (select && !select(block)))
-          continue;
-        auto check = [&](auto &&definition) {
-          for (Operation *user : definition.getUsers())
-            if (user->getBlock() != &block && !root->isAncestor(user))
-              found = user;
-        };
-        check(block);
-        llvm::for_each(block.getArguments(), check);
-        for (Operation &op : block)
-          llvm::for_each(op.getResults(), check);
-      }
+  forEachOp(root, [&](Operation *op) {
+    if (!found)
+      found = findUserOfOp(op, root, select);
   });
   return found;
 }
+
+constexpr auto anyBlock = [](Block *) { return true; };
 
 /// Whether passes leave the block in place, whatever they do to its ops.
 bool isLasting(Block &block, Operation *root) {
@@ -41,15 +59,17 @@ bool isLasting(Block &block, Operation *root) {
 } // namespace
 
 Operation *findOutsideUser(Operation *root) {
-  for (Operation *user : root->getUsers())
-    if (!root->isAncestor(user))
-      return user;
-  return root->getNumRegions() ? findUserOfContents(root) : nullptr;
+  return root->getNumRegions() ? findUserOfTree(root, anyBlock)
+                               : findUserOfOp(root, root, anyBlock);
+}
+
+bool isUsedOutside(Operation *op, Operation *root) {
+  return findUserOfOp(op, root, anyBlock);
 }
 
 std::string explainEndangeredUse(Operation *root) {
-  Operation *user = findUserOfContents(
-      root, [&](Block &block) { return !isLasting(block, root); });
+  Operation *user = findUserOfTree(
+      root, [&](Block *block) { return block && !isLasting(*block, root); });
   return user ? format(
                     "{0} is not in the IR, but uses a value of it that may be "
                     "deleted; insert or erase that op first",

@@ -10,6 +10,8 @@ struct StructureState {
 };
 
 bool hasSoundBlocks(Operation *op) {
+  if (op->getNumSuccessors() == 0 && op->getNumRegions() == 0)
+    return true;
   for (Block *successor : op->getSuccessors())
     if (!op->getBlock() || op != &op->getBlock()->back() ||
         successor->getParent() != op->getParentRegion() ||
@@ -35,10 +37,13 @@ void requireSoundLayout(DynamicOpDefinition &definition) {
   definition.getState<StructureState>();
 }
 
-bool hasSoundStructure(Operation *root) {
+bool hasSoundStructure(Operation *root,
+                       function_ref<void(Operation *)> alsoVisit) {
   SmallVector<Operation *> checked;
   bool isSound = true;
   forEachOp(root, [&](Operation *op) {
+    if (alsoVisit)
+      alsoVisit(op);
     DynamicOpDefinition *definition = DynamicOpDefinition::lookup(op);
     if (!definition)
       return;

@@ -16,6 +16,9 @@ void requireSoundLayout(DynamicOpDefinition &definition);
 
 /// Whether our ops in `root` have sound blocks and pass their structural
 /// verifiers. Much cheaper than verifying, and reports nothing.
-bool hasSoundStructure(Operation *root);
+///
+/// `alsoVisit` gets every op, since a second walk would cost as much again.
+bool hasSoundStructure(Operation *root,
+                       function_ref<void(Operation *)> alsoVisit = nullptr);
 
 } // namespace ext
