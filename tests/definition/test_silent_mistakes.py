@@ -18,6 +18,33 @@ from ext_dialects.transform import TransformOpInterface
 pytestmark = pytest.mark.usefixtures("context")
 
 
+@pytest.mark.parametrize(
+    "values", [(1, 1.0, True), (0.0, -0.0), ([1], [1.0]), (1, enum.IntEnum("Level", "LOW").LOW)]
+)
+def test_arguments_that_python_calls_equal_stay_apart(values):
+    d = new_dialect()
+    box = type("Box", (d.Type,), {"__annotations__": {"value": ir.Attribute}}, name="box")
+    ops = [declare(d, f"op{i}", {"out": Result[box[each]]}) for i, each in enumerate(values)]
+    either = declare(d, "either", {"out": Result[box[values[0]] | box[values[1]]]})
+    d.load()
+    types = [box.get(each) for each in values]
+    for op, wanted in zip(ops, types, strict=True):
+        assert op(wanted).verify()
+        for other in set(types) - {wanted}:
+            with pytest.raises(ir.MLIRError, match="'out' must be"):
+                op(other).verify()
+    assert either(types[0]).verify() and either(types[1]).verify()
+
+
+def test_a_union_keeps_its_order_beside_the_same_in_another():
+    d = new_dialect()
+    narrow, wide = ext.IntegerAttrOf[I32], ext.IntegerAttrOf[I64]
+    first = declare(d, "first", {"value": narrow | wide})
+    second = declare(d, "second", {"value": wide | narrow})
+    d.load()
+    assert [str(op(1).value.type) for op in (first, second)] == ["i32", "i64"]
+
+
 def test_our_bare_attribute_and_type_admit_any():
     d = new_dialect()
     own = type("Own", (d.Attribute,), {}, name="own")

@@ -8,7 +8,7 @@ import pytest
 from mlir import ir
 from mlir.dialects import affine, arith, complex, scf
 from mlir.ir import Type, Value
-from region_dialect import G, Isolated, Loop, Once, Yield, parse
+from region_dialect import G, Isolated, Loop, Once, Yield, lower_loop, parse
 from rule_dialect import Add, Cast, Neg, Pass, R, Split, Sub, Use, pattern_set, show, used
 from support import body_names, declare, run_passes
 from tensor_support import execute
@@ -177,15 +177,6 @@ def test_mistakes():
     ):
         with pytest.raises(TypeError, match="only the operands and results of the root"):
             rule(wrong)
-
-
-@rule
-def lower_loop(n, inits: Sequence[Value], ts: Sequence[Type], body: Region):
-    zero, one = arith.constant(Index, 0), arith.constant(Index, 1)
-    return Rule(
-        Loop(n, inits, ts, body=body),
-        to=scf.ForOp(zero, n, one, inits, regions=[body.with_terminator(scf.YieldOp)]),
-    )
 
 
 @rule

@@ -8,7 +8,7 @@ import pytest
 from mlir import ir
 from mlir.dialects import affine, arith, builtin, cf, func, gpu, linalg, memref, scf, tensor, vector
 from mlir.ir import Attribute, Type, Value
-from region_dialect import Isolated, Loop, Once, Plain, Yield, parse
+from region_dialect import Isolated, Loop, Once, Plain, Yield, lower_loop, parse
 from rule_dialect import Neg, Sub, Use, pattern_set, reasons, rewrite
 from support import body_names, declare, new_dialect
 
@@ -36,15 +36,6 @@ def swap(c, a: Region, b: ir.Region):
 @rule
 def taken(a: Region, b: Region):
     return Rule(scf.IfOp(Constant(True), regions=[a, b]), to=scf.ExecuteRegionOp([], regions=[a]))
-
-
-@rule
-def lower_loop(n, inits: Sequence[Value], ts: Sequence[Type], body: Region):
-    zero, one = arith.constant(Index, 0), arith.constant(Index, 1)
-    return Rule(
-        Loop(n, inits, ts, body=body),
-        to=scf.ForOp(zero, n, one, inits, regions=[body.with_terminator(scf.YieldOp)]),
-    )
 
 
 @rule

@@ -37,13 +37,23 @@ class Unresolved(Exception):
     """An annotation names something that is not defined yet."""
 
 
-class AnnotationReader:
-    """`evaluate` gives the value of a string annotation. `is_final` forbids putting one off."""
+Readings = dict[tuple[int, int], tuple[object, tuple[c.Constraint, Codec]]]
+"""By the `id` of an annotation and its depth: the annotation, and what it was read as."""
 
-    def __init__(self, evaluate: Callable[[str], object], is_final: bool) -> None:
+
+class AnnotationReader:
+    """`evaluate` gives the value of a string annotation. `is_final` forbids putting one off.
+
+    `known` is shared by the classes of a dialect, which use the same aliases over and over.
+    """
+
+    def __init__(
+        self, evaluate: Callable[[str], object], is_final: bool, known: Readings | None = None
+    ) -> None:
         self.evaluate = evaluate
         self.is_final = is_final
         self.used_scope = False
+        self._known = {} if known is None else known
         self._depth = 0
 
     def resolve(self, annotation: Any) -> Any:
@@ -86,11 +96,19 @@ class AnnotationReader:
     def read(self, annotation: Any) -> tuple[c.Constraint, Codec]:
         if self._depth == _MAX_DEPTH:
             raise TypeError(f"the constraint contains itself, or is over {_MAX_DEPTH} levels deep")
+        key = id(annotation), self._depth
+        if key in self._known:
+            return self._known[key][1]
+        used_before, self.used_scope = self.used_scope, False
         self._depth += 1
         try:
-            return self._read(self.resolve(annotation))
+            reading = self._read(self.resolve(annotation))
+            if not self.used_scope:
+                self._known[key] = annotation, reading
+            return reading
         finally:
             self._depth -= 1
+            self.used_scope |= used_before
 
     def _read(self, annotation: Any) -> tuple[c.Constraint, Codec]:
         origin, arguments = get_origin(annotation), get_args(annotation)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
@@ -50,8 +51,17 @@ class Constraint:
         for child in self.children:
             yield from child.walk()
 
-    def variables(self) -> set[TypeVar]:
-        return {node.variable for node in self.walk() if isinstance(node, Variable)}
+    def variables(self) -> frozenset[TypeVar]:
+        return self._variables
+
+    @functools.cached_property
+    def _variables(self) -> frozenset[TypeVar]:
+        own = [self.variable] if isinstance(self, Variable) else []
+        return frozenset(own).union(*(child._variables for child in self.children))
+
+    @functools.cached_property
+    def _has_choices(self) -> bool:
+        return isinstance(self, AnyOf) or any(child._has_choices for child in self.children)
 
     def surely_bound(self) -> set[TypeVar]:
         """The variables that have a value whenever it is satisfied."""

@@ -287,8 +287,9 @@ class Description:
         return self._scope.evaluate(text)
 
     def _read_own_fields(self, is_final: bool) -> dict[str, Field]:
-        reader = AnnotationReader(self._evaluate, is_final)
-        cache = self.dialect._field_cache if self.dialect else {}
+        dialect = self.dialect
+        reader = AnnotationReader(self._evaluate, is_final, dialect._readings if dialect else None)
+        cache = dialect._field_cache if dialect else {}
         fields = {}
         kw_only = False
         for name, annotation in self._annotations.items():
@@ -350,7 +351,8 @@ class Description:
         reader.used_scope = False
         field = read_field(reader, name, annotation, value, is_parameter=self.noun != "an op")
         self._check_field(field)
-        if is_shareable and not reader.used_scope:
+        # `A | B` equals `B | A`, but a plain value takes the first that fits.
+        if is_shareable and not reader.used_scope and not field.constraint._has_choices:
             cache[key] = field
         return field
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from mlir import ir
 
+from .annotations import Readings
 from .fields import Field
 
 
@@ -24,6 +25,7 @@ class Namespace:
     _dependencies: ClassVar[list[Any]]
     """Dialect classes, and names of stock dialects."""
     _field_cache: ClassVar[dict[object, Field]]
+    _readings: ClassVar[Readings]
     _by_name: ClassVar[dict[tuple[str, str], type]]
     _redefined: ClassVar[dict[tuple[str, str], Any]]
     """The descriptions of the class statements that have been run again."""

@@ -78,14 +78,16 @@ class AttributeDescription(ParametricDescription):
     name_member = "attr_name"
 
 
-_T = TypeVar("_T")
+if TYPE_CHECKING:
+    _T = TypeVar("_T")
 
+    class _Get:
+        """To type checkers `get` is the class, since they make a constructor of its parameters."""
 
-class _Get:
-    """To type checkers `get` is the class, since they make a constructor of its parameters."""
+        def __get__(self, instance: object, owner: type[_T]) -> type[_T]: ...
 
-    def __get__(self, instance: object, owner: type[_T]) -> type[_T]:
-        return owner._description.get  # type: ignore[attr-defined, no-any-return]
+else:
+    _Get = _native.GetDescriptor
 
 
 class _Parametric:

@@ -116,7 +116,8 @@ class Dialect(Namespace):
                     f"{cls.__name__}: a dependency must be a Dialect class or a stock dialect's "
                     f"name, but got {dependency!r}"
                 )
-        cls._rules, cls._field_cache, cls._by_name, cls._redefined = [], {}, {}, {}
+        cls._rules, cls._by_name, cls._redefined = [], {}, {}
+        cls._field_cache, cls._readings = {}, {}
         cls._rule_sets = WeakKeyDictionary()
         for base in (operation.Operation, parametric.Type, parametric.Attribute):
             members = {

@@ -35,9 +35,23 @@ def freeze(argument: Any) -> object:
     return ListArgument(map(freeze, argument)) if type(argument) in (list, tuple) else argument
 
 
+class _Subscripted(GenericAlias):
+    """`Cls[1]` is not `Cls[1.0]` or `Cls[True]`, or unions and caches would take one for all."""
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) is True and repr(self) == repr(other)
+
+    __ne__ = object.__ne__
+    __hash__ = GenericAlias.__hash__
+
+    def __getitem__(self, arguments: Any) -> GenericAlias:
+        filled = super().__getitem__(arguments)
+        return _Subscripted(filled.__origin__, filled.__args__)  # type: ignore[arg-type]
+
+
 def _class_getitem(cls: type, arguments: object) -> GenericAlias:
     items = arguments if isinstance(arguments, tuple) else (arguments,)
-    return GenericAlias(cls, tuple(map(freeze, items)))
+    return _Subscripted(cls, tuple(map(freeze, items)))
 
 
 def _tuple_types(self: ir.TupleType) -> list[ir.Type]:

@@ -351,6 +351,18 @@ PyObject *getEntity(PyObject *, PyObject *const *args, Py_ssize_t numArgs,
   });
 }
 
+/// `Cls.get`. Written in Python, this would be a seventh of making a type.
+struct GetDescriptor {
+  static PyObject *read(PyObject *, PyObject *object, PyObject *cls) {
+    static nb::handle description = PyUnicode_InternFromString("_description"),
+                      get = PyUnicode_InternFromString("get");
+    return slotResult([&] {
+      nb::handle owner = cls ? nb::handle(cls) : nb::handle(object).type();
+      return nb::getattr(nb::getattr(owner, description), get);
+    });
+  }
+};
+
 } // namespace
 
 PyObject *callOpClass(PyObject *cls, PyObject *const *args, size_t flags,
@@ -399,6 +411,11 @@ static Exports exports([](nb::module_ &m) {
       {}};
   if (PyModule_AddFunctions(m.ptr(), methods) < 0)
     throw nb::python_error();
+  static PyType_Slot slots[] = {
+      {Py_tp_descr_get, reinterpret_cast<void *>(GetDescriptor::read)},
+      {0, nullptr}};
+  nb::class_<GetDescriptor>(m, "GetDescriptor", nb::type_slots(slots))
+      .def(nb::init<>());
   m.def("set_field_constructor", [](nb::handle descriptor) {
     fieldConstructor = descriptor.inc_ref().ptr();
   });
