@@ -68,8 +68,10 @@ ParametricDefinition *findParametric(MLIRContext *context, nb::handle cls) {
 
 Schema::Schema(std::string name, nb::object description, nb::tuple fields)
     : name(std::move(name)), description(description), fields(fields) {
-  for (nb::handle field : fields)
+  for (nb::handle field : fields) {
     specs.push_back(readSpec(field));
+    indices[specs.back().name.ptr()] = specs.size() - 1;
+  }
   // A field with a default is keyword-only if a required one follows it.
   bool requiredFollows = false;
   for (size_t i = specs.size(); i-- > 0;) {

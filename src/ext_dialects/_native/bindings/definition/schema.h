@@ -34,10 +34,7 @@ struct Schema {
 
   /// The index of the field with that interned name, or -1.
   int find(PyObject *fieldName) const {
-    for (size_t i = 0; i < specs.size(); ++i)
-      if (specs[i].name.ptr() == fieldName)
-        return i;
-    return -1;
+    return indices.lookup_or(fieldName, -1);
   }
 
   /// Raises unless `loaded`, which a context has under the same name, is this
@@ -70,6 +67,8 @@ struct Schema {
 private:
   void *checkLoaded(ContextState *state, void *definition,
                     const Callback *pythonClass);
+
+  llvm::SmallDenseMap<PyObject *, int, 8> indices;
 
   static inline uint64_t lastId = 0;
   const uint64_t id = ++lastId;
