@@ -8,14 +8,32 @@ printer makes sure of each op, type or attribute that its text would be read bac
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Set
 
 from .starts import Start
 
 MAX_KEY = 5
 
 Key = tuple[Start, ...]
-Paths = set[tuple[Start | None, ...]]
-"""The first tokens of each way in which the text can go on. None is any, and `()` is the end."""
+
+
+class Path:
+    """One way in which the text can go on: a token, or any if None, and the ways after that.
+
+    Paths share their rests. Spelled out, those through optional groups would multiply.
+    """
+
+    def __init__(self, start: Start | None, rest: Set[Path] = frozenset()) -> None:
+        self.start, self.rest = start, rest
+
+    @staticmethod
+    def of(key: Key) -> Path:
+        return Path(key[0], {Path.of(key[1:])} if key[1:] else frozenset())
+
+
+Paths = set[Path]
+END = Path(None)
+"""The end of the format. Past the last token that is known, anything may come."""
 
 
 @dataclasses.dataclass
@@ -28,19 +46,16 @@ class Ambiguity:
 
     def choose(self, key: Key, others: Paths) -> Key:
         """As little of `key` as tells it from `others`."""
-        if () in others and self.is_op:
-            others = others | {(Start.of("}"),)}
+        rivals = others - {END}
+        if END in others and self.is_op:
+            rivals.add(Path(Start.of("}")))
             if key[0].has_words():
                 self.end_starts.add(key[0])
-        rivals = [path for path in others if path]
         for length, start in enumerate(key):
-            rivals = [
-                path
-                for path in rivals
-                if len(path) <= length or (token := path[length]) is None or token.overlaps(start)
-            ]
-            if not rivals:
+            alike = [path for path in rivals if path.start is None or path.start.overlaps(start)]
+            if not alike:
                 return key[: length + 1]
+            rivals = set().union(*(path.rest or {END} for path in alike))
         self.is_ambiguous = True
         return key
 

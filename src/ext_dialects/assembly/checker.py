@@ -10,7 +10,7 @@ from .._native._module.assembly import TypeOrigin
 from ..definition.description import Description
 from ..definition.fields import Field, TypeCopy
 from ..definition.operation import OpDescription
-from .ambiguity import Ambiguity
+from .ambiguity import END, Ambiguity
 from .elements import Element, add_space, analyze, keep_apart, mark_trailing
 from .grammar import DirectiveSyntax, FormatError, Node, parse_format
 from .groups import Group
@@ -90,7 +90,7 @@ class Checker:
     def check(self, text: str) -> list[Element]:
         elements = self.sequence(parse_format(text, {name: cls for _, name, cls in _DIRECTIVES}))
         _refuse_unreadable([each for each in elements if not each.is_whitespace])
-        analyze(elements, self.ambiguity, {()})
+        analyze(elements, self.ambiguity, {END})
         mark_trailing(elements, self.ambiguity)
         add_space(elements, Previous())
         keep_apart(elements, WORD)

@@ -9,7 +9,7 @@ from typing import ClassVar
 from .._native._module.assembly import Form
 from ..definition.description import Description
 from ..definition.fields import Field, Kind
-from .ambiguity import Ambiguity, Key, Paths
+from .ambiguity import Ambiguity, Key, Path, Paths
 from .grammar import FormatError
 from .spacing import DIALECT_NAME, NOTHING, Fuses, Previous, first_of
 from .starts import Start
@@ -75,11 +75,11 @@ class Element:
     def analyze(self, ambiguity: Ambiguity, after: Paths, is_certain: bool = False) -> Paths:
         """Chooses its keys, given how the text can go on. Returns how the text can begin."""
         if (start := self.start()) is None:
-            return {(None,)}
+            return {Path(None)}
         if is_certain or not self.can_be_empty():
-            return {(start,)}
+            return {Path(start)}
         self.key = ambiguity.choose((start,), after)
-        return {(start,), *after}
+        return {Path(start), *after}
 
     def mark_trailing(self, ambiguity: Ambiguity) -> None:
         """Called if all that comes after it can be empty."""

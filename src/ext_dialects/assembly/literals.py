@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._native._module.assembly import Form
-from .ambiguity import MAX_KEY, Ambiguity, Paths
+from .ambiguity import Ambiguity, Path, Paths
 from .elements import Element
 from .grammar import Node
 from .spacing import NOTHING, WORD, Fuses, Previous
@@ -28,7 +28,7 @@ class Literal(Element):
         return self.text
 
     def analyze(self, ambiguity: Ambiguity, after: Paths, is_certain: bool = False) -> Paths:
-        return {(self.start(), *path)[:MAX_KEY] for path in after}
+        return {Path(self.start(), after)}
 
     def add_space(self, previous: Previous) -> Previous:
         tight = set(">)}]," if previous.is_punctuation else "<>(){}[],")

@@ -47,7 +47,7 @@ class Syntax(Trait):
     def _check_parametric(self, entity: ParametricDescription) -> None:
         from .parametric_format import check_parametric_format
 
-        if hasattr(entity.cls, "get_asm_result_names"):
+        if _native.member_of(entity.cls, "get_asm_result_names") is not None:
             raise entity.error("only an op can have get_asm_result_names")
         self._format = _checked(entity, check_parametric_format)
 

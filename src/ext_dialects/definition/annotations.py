@@ -52,7 +52,8 @@ class AnnotationReader:
     ) -> None:
         self.evaluate = evaluate
         self.is_final = is_final
-        self.used_scope = False
+        self.may_change = False
+        """Whether the same annotation might be read otherwise for another class."""
         self._known = {} if known is None else known
         self._depth = 0
 
@@ -62,7 +63,7 @@ class AnnotationReader:
             if isinstance(annotation, ForwardRef):
                 annotation = annotation.__forward_arg__
             if isinstance(annotation, str):
-                self.used_scope = True
+                self.may_change = True
                 annotation = self.evaluate(annotation)
             elif isinstance(annotation, Deferred):
                 if not self.is_final:
@@ -99,16 +100,16 @@ class AnnotationReader:
         key = id(annotation), self._depth
         if key in self._known:
             return self._known[key][1]
-        used_before, self.used_scope = self.used_scope, False
+        before, self.may_change = self.may_change, False
         self._depth += 1
         try:
             reading = self._read(self.resolve(annotation))
-            if not self.used_scope:
+            if not self.may_change:
                 self._known[key] = annotation, reading
             return reading
         finally:
             self._depth -= 1
-            self.used_scope |= used_before
+            self.may_change |= before
 
     def _read(self, annotation: Any) -> tuple[c.Constraint, Codec]:
         origin, arguments = get_origin(annotation), get_args(annotation)
@@ -186,6 +187,8 @@ class AnnotationReader:
         if not arguments:
             return c.Parametric(cls)
         fields = self._parameters_of(description)
+        # `ods.extend` may yet change them.
+        self.may_change = True
         if len(arguments) != len(fields):
             names = ", ".join(field.name for field in fields)
             raise TypeError(
@@ -230,7 +233,7 @@ class AnnotationReader:
         """A template stands for all the named classes that derive from it."""
         if not self.is_final:
             raise Unresolved(f"the subclasses of {cls.__name__} are not all known")
-        self.used_scope = True
+        self.may_change = True
         members, pending = [], [cls]
         while pending:
             candidate = pending.pop()

@@ -60,8 +60,10 @@ class Constraint:
         return frozenset(own).union(*(child._variables for child in self.children))
 
     @functools.cached_property
-    def _has_choices(self) -> bool:
-        return isinstance(self, AnyOf) or any(child._has_choices for child in self.children)
+    def _dialects(self) -> tuple[Any, ...]:
+        """Those of the Python-defined classes that it names."""
+        named = [x.cls._description.dialect for x in self.walk() if isinstance(x, Parametric)]
+        return tuple(dict.fromkeys(named))
 
     def surely_bound(self) -> set[TypeVar]:
         """The variables that have a value whenever it is satisfied."""

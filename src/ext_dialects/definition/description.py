@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Callable, Iterable
+from types import GenericAlias
 from typing import Any, ClassVar, get_origin
 
 from .. import _native
@@ -42,6 +43,13 @@ def own_members(body: type) -> dict[str, Any]:
 
 def _statement(body: type) -> object:
     return body.__module__, body.__qualname__, annotations_of(body).keys()
+
+
+def _identity(annotation: Any) -> object:
+    """Not its equality, by which `A | B` is `B | A`. It holds while the annotation lives."""
+    if isinstance(annotation, GenericAlias):
+        return annotation.__origin__, *map(_identity, annotation.__args__)
+    return id(annotation)
 
 
 def _amended(old: dict[str, Field], new: dict[str, Field]) -> dict[str, Field]:
@@ -339,20 +347,16 @@ class Description:
     ) -> Field | None:
         value = self._values.get(name, NO_DEFAULT)
         # The ops of a dialect have many fields alike.
-        key = (self.noun, name, annotation, id(value))
-        try:
+        key = (self.noun, name, _identity(annotation), id(value))
+        if key in cache:
             return cache[key]
-        except KeyError:
-            is_shareable = value is NO_DEFAULT or value is None or value is markers.INFER_RESULT
-        except TypeError:
-            is_shareable = False
         if annotation is dataclasses.KW_ONLY or ClassVar in (annotation, get_origin(annotation)):
             return None
-        reader.used_scope = False
+        reader.may_change = False
         field = read_field(reader, name, annotation, value, is_parameter=self.noun != "an op")
         self._check_field(field)
-        # `A | B` equals `B | A`, but a plain value takes the first that fits.
-        if is_shareable and not reader.used_scope and not field.constraint._has_choices:
+        is_shareable = value is NO_DEFAULT or value is None or value is markers.INFER_RESULT
+        if is_shareable and not reader.may_change:
             cache[key] = field
         return field
 

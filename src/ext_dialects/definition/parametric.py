@@ -8,13 +8,14 @@ from typing import (
     TYPE_CHECKING,
     Any,
     ClassVar,
+    Generic,
     TypeAlias,
     TypeVar,
     dataclass_transform,
 )
 
 from .. import _native
-from ..runtime.stock import ir
+from ..runtime.stock import ir, subscript
 from . import markers
 from .constraints import Enumeration
 from .description import Description
@@ -121,6 +122,9 @@ class _Parametric:
     ) -> None:
         _native.prepare_class(cls)
         super().__init_subclass__(**kwargs)
+        if Generic in cls.__bases__ and "__class_getitem__" not in vars(cls):
+            # That of `Generic` would come first, and takes `Cls[1.0]` for `Cls[1]`.
+            cls.__class_getitem__ = classmethod(subscript)  # type: ignore[attr-defined]
         kind = TypeDescription if issubclass(cls, ir.Type) else AttributeDescription
         kind(cls, name, dialect, traits).define()
 

@@ -9,7 +9,7 @@ from mlir import ir
 
 from .. import _native
 from .._native._module.assembly import keep_unknown_as_text
-from ..definition.constraints import Constraint, NativeConstraints, Parametric
+from ..definition.constraints import NativeConstraints
 from ..definition.description import Description
 from ..definition.meaning import find_difference
 from ..definition.namespace import Namespace
@@ -36,17 +36,11 @@ def descriptions_of(dialect: type[Namespace]) -> list[Description]:
 def with_dependencies(root: type[_D]) -> list[type[_D]]:
     """`root`, and the Python dialects that it needs, directly or not."""
     dialects = [root]
-    seen: set[Constraint] = set()
     for dialect in dialects:
-        constraints = {
-            field.constraint for each in descriptions_of(dialect) for field in each.fields
-        }
         needed = [each for each in dialect._dependencies if not isinstance(each, str)]
-        for constraint in constraints - seen:
-            needed += [
-                n.cls._description.dialect for n in constraint.walk() if isinstance(n, Parametric)
-            ]
-        seen |= constraints
+        for description in descriptions_of(dialect):
+            for field in description.fields:
+                needed += field.constraint._dialects
         dialects += [each for each in dict.fromkeys(needed) if each not in dialects]
     return dialects
 

@@ -11,7 +11,7 @@ from typing import Any
 from .._native._module.rules import ExprKind
 from ..definition.constraints import ANYTHING
 from ..definition.operation import Operation
-from .constants import Constants, Place, as_constraint
+from .constants import Constants, Place
 from .expressions import Expressions, Unbound, slot_of
 from .numbers import Float, Int
 from .program import Capture, Expr, OpMaker, OpMatcher, Program, RegionUse, Test
@@ -196,7 +196,7 @@ class Compiler(Expressions):
 
     def _bind_type(self, item: Any) -> int:
         if not isinstance(item, EntitySymbol | TypeGroup):
-            constraint = None if isinstance(item, Symbol) else as_constraint(item)
+            constraint = None if isinstance(item, Symbol) else self.constants.as_constraint(item)
             if constraint is None or not constraint.can_be_type:
                 raise TypeError(f"expected a type, but got {item!r}")
         slot = self._new_slot()

@@ -8,24 +8,14 @@ from typing import Any, get_origin
 from mlir import ir
 
 from .._native._module import rules as native
-from ..definition.annotations import AnnotationReader
-from ..definition.constraints import Constraint, NativeConstraints, Parametric
+from ..definition.annotations import AnnotationReader, Readings
+from ..definition.constraints import Constraint, NativeConstraints
 from ..definition.fields import Field
 from .symbols import Symbol
 from .terms import Default
 
 Place = tuple[str, Field] | None
 """The op of ours, and its field, that an attribute is for."""
-
-
-def as_constraint(value: object) -> Constraint | None:
-    """Reads a type, an attribute or an annotation. None for a plain value."""
-    is_annotation = isinstance(value, type | ir.Type | ir.Attribute | Constraint) or get_origin(
-        value
-    )
-    if is_annotation or type(value).__name__ == "TypeAliasType":
-        return AnnotationReader(_refuse_text, is_final=True).constraint(value)
-    return None
 
 
 def _refuse_text(text: str) -> object:
@@ -43,18 +33,22 @@ def check_plain(value: object) -> None:
 class Constants:
     """Without a context it makes nothing, so that a rule can be checked where it is defined."""
 
-    def __init__(self, context: ir.Context | None) -> None:
+    def __init__(self, context: ir.Context | None, known: Readings) -> None:
         self.context = context
+        self._reader = AnnotationReader(_refuse_text, is_final=True, known=known)
         self.lowered = NativeConstraints(context) if context else None
         self.dialects: list[Any] = []
         """The Python dialects whose types and attributes have been asked for."""
 
+    def as_constraint(self, value: object) -> Constraint | None:
+        """Reads a type, an attribute or an annotation. None for a plain value."""
+        is_class = isinstance(value, (type, ir.Type, ir.Attribute, Constraint))
+        if is_class or get_origin(value) or type(value).__name__ == "TypeAliasType":
+            return self._reader.constraint(value)
+        return None
+
     def lower(self, constraint: Constraint) -> object:
-        self.dialects += [
-            node.cls._description.dialect
-            for node in constraint.walk()
-            if isinstance(node, Parametric)
-        ]
+        self.dialects += constraint._dialects
         return None if self.lowered is None else self.lowered[constraint]
 
     def build(self, constraint: Constraint) -> object:

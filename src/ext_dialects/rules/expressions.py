@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._native._module.rules import ExprKind, Operator
-from .constants import Constants, Place, as_constraint
+from .constants import Constants, Place
 from .numbers import Number
 from .program import Expr, Function
 from .symbols import (
@@ -123,7 +123,7 @@ class Expressions:
                 if self.constants.context
                 else Expr(ExprKind.FIXED)
             )
-        constraint = None if isinstance(item, Symbol) else as_constraint(item)
+        constraint = None if isinstance(item, Symbol) else self.constants.as_constraint(item)
         if constraint is None or not constraint.can_be_type:
             raise TypeError(f"expected a type, but got {item!r}")
         return self.attribute(item, None)
@@ -143,7 +143,7 @@ class Expressions:
             return Expr(
                 ExprKind.LITERAL, literal=item, entity=self.constants.convert_number(item, place)
             )
-        if constraint := as_constraint(item):
+        if constraint := self.constants.as_constraint(item):
             if not constraint.is_determined(frozenset()):
                 raise TypeError(f"{item!r} does not give one type or attribute")
             return Expr(ExprKind.FIXED, entity=self.constants.build(constraint))
@@ -156,7 +156,7 @@ class Expressions:
                 return Expr(
                     ExprKind.SAME, (found, self.expr(expect(wanted, cls, f"what {sort!r} equals")))
                 )
-        if not isinstance(wanted, Symbol) and (constraint := as_constraint(wanted)):
+        if not isinstance(wanted, Symbol) and (constraint := self.constants.as_constraint(wanted)):
             test = Expr(
                 ExprKind.SATISFIES, (found,), constraints=[self.constants.lower(constraint)]
             )

@@ -12,7 +12,7 @@ from mlir import ir
 
 from .._native._module import rules as native
 from .._native._module.rules import ExprKind
-from ..definition.annotations import AnnotationReader
+from ..definition.annotations import AnnotationReader, Readings
 from ..definition.constraints import ANYTHING, AnyAttribute, Each
 from ..definition.fields import NO_DEFAULT, Arity, Kind, read_field
 from ..rewrite.patterns import NativePattern, check_benefit, name_of_function
@@ -140,6 +140,8 @@ class RewriteRule(NativePattern):
         self.__doc__ = function.__doc__
         self._code = getattr(function, "__code__", None)
         self._compiled: WeakKeyDictionary[ir.Context, native.CompiledRule] = WeakKeyDictionary()
+        # It is compiled again for each context.
+        self._readings: Readings = {}
         try:
             variables = _variables(function)
             rule = native.run_traced(Tracer(), functools.partial(function, **variables))
@@ -147,7 +149,7 @@ class RewriteRule(NativePattern):
                 raise TypeError(f"the function must return a Rule, but returned {rule!r}")
             self._rule = rule
             self._when = _guard(rule._when, variables) if callable(rule._when) else rule._when
-            constants = Constants(None)
+            constants = Constants(None, self._readings)
             compiler = Compiler(constants, rule._root)
             compiler.compile(rule._to, self._when, rule._benefit)
         except Exception as error:
@@ -182,7 +184,7 @@ class RewriteRule(NativePattern):
                 elif not context.is_registered_operation(str(shape.name)):
                     raise ValueError(f"{shape} is not loaded in this Context; load its dialect")
             with context, ir.Location.unknown(context):
-                compiler = Compiler(Constants(context), rule._root)
+                compiler = Compiler(Constants(context, self._readings), rule._root)
                 program = compiler.compile(rule._to, self._when, rule._benefit)
                 compiled = self._compiled[context] = native.compile(context, self.name, program)
         except Exception as error:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 else:
     from mlir import ir
 
-__all__ = ["ListArgument", "add_member", "freeze", "ir"]
+__all__ = ["ListArgument", "add_member", "freeze", "ir", "subscript"]
 
 
 class ListArgument(tuple[Any, ...]):
@@ -39,7 +39,8 @@ class _Subscripted(GenericAlias):
     """`Cls[1]` is not `Cls[1.0]` or `Cls[True]`, or unions and caches would take one for all."""
 
     def __eq__(self, other: object) -> bool:
-        return super().__eq__(other) is True and repr(self) == repr(other)
+        equal = super().__eq__(other)
+        return repr(self) == repr(other) if equal is True else equal
 
     __ne__ = object.__ne__
     __hash__ = GenericAlias.__hash__
@@ -49,7 +50,7 @@ class _Subscripted(GenericAlias):
         return _Subscripted(filled.__origin__, filled.__args__)  # type: ignore[arg-type]
 
 
-def _class_getitem(cls: type, arguments: object) -> GenericAlias:
+def subscript(cls: type, arguments: object) -> GenericAlias:
     items = arguments if isinstance(arguments, tuple) else (arguments,)
     return _Subscripted(cls, tuple(map(freeze, items)))
 
@@ -77,8 +78,8 @@ def add_member(cls: type, name: str, member: object) -> None:
         setattr(cls, name, member)
 
 
-add_member(ir.Type, "__class_getitem__", classmethod(_class_getitem))
-add_member(ir.Attribute, "__class_getitem__", classmethod(_class_getitem))
+add_member(ir.Type, "__class_getitem__", classmethod(subscript))
+add_member(ir.Attribute, "__class_getitem__", classmethod(subscript))
 add_member(ir.TupleType, "types", property(_tuple_types))
 add_member(ir.Operation, "has_trait", _has_trait)
 add_member(ir.Type, "value", property(_type_value))

@@ -11,7 +11,7 @@ from .. import _native
 from .._native._module import traits as native
 from ..definition.operation import OpDescription
 from ..runtime.lazy_annotations import signature
-from .effect_instance import MemoryEffectInstance, MemoryEffectInstancesList, check_instance
+from .effect_instance import MemoryEffectInstance, MemoryEffectInstancesList
 from .effects import AlwaysSpeculatable, NoMemoryEffect, Pure, RecursivelySpeculatable
 from .interface import Implementation, NativeInterface, OpInterface
 
@@ -40,19 +40,7 @@ class _ComputedEffects(Implementation):
         return (*super()._rivals(), Pure, NoMemoryEffect)
 
     def _apply(self, handle: _native.OpDefinitionHandle, op: OpDescription) -> None:
-        get_effects = _returning(self._function(op, "get_effects"))
-
-        def ask(op: object) -> list[native.Effect]:
-            answer = get_effects(op)
-            is_list = isinstance(answer, Iterable) and not isinstance(answer, str | bytes)
-            effects: list[Any] = [*answer] if is_list else [None]  # type: ignore[misc]
-            if not all(isinstance(each, MemoryEffectInstance) for each in effects):
-                raise TypeError(
-                    f"get_effects must return a list of MemoryEffectInstance, but got {answer!r}"
-                )
-            return [each._to_native() for each in effects]
-
-        native.computed_effects(handle, ask)
+        native.computed_effects(handle, _returning(self._function(op, "get_effects")))
 
 
 class _ComputedSpeculatability(Implementation):
@@ -64,7 +52,11 @@ class _ComputedSpeculatability(Implementation):
 
         def ask(op: object) -> object:
             answer = get_speculatability(op)
-            check_instance("the result of get_speculatability", answer, Speculatability)
+            if not isinstance(answer, Speculatability):
+                raise TypeError(
+                    f"the result of get_speculatability must be a Speculatability, but got "
+                    f"{answer!r}"
+                )
             return answer
 
         native.computed_speculatability(handle, ask)
@@ -100,7 +92,7 @@ class MemoryEffectsOpInterface(NativeInterface, OpInterface):
 def _effects_of(op: Any) -> list[MemoryEffectInstance]:
     if isinstance(op, type):
         raise TypeError(f"effects are those of an op, but the class {op.__name__} was asked")
-    return native.effects_of(op, MemoryEffectInstance)
+    return native.effects_of(op)
 
 
 class ConditionallySpeculatable(NativeInterface, OpInterface):

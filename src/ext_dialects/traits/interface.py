@@ -16,10 +16,11 @@ from ..runtime.callbacks import check_class
 from ..runtime.contexts import resolve_context
 
 _Subject: TypeAlias = ir.OpView | ir.Operation | type[ir.OpView]
+_OPS = (ir.OpView, ir.Operation)
 
 
 def _methods_declared_by(interface: type) -> list[str]:
-    return [name for name in vars(interface) if not name.startswith("_")]
+    return [name for name in vars(interface) if name[0] != "_"]
 
 
 class Interface(Attachable):
@@ -63,9 +64,9 @@ class Interface(Attachable):
         return [
             name
             for name in _methods_declared_by(cls._interface)
-            if getattr(cls, name) == getattr(cls._interface, name)
-            and getattr(owner, name, None) is not getattr(cls._stock_class, name, None)
-            and hasattr(owner, name)
+            if (own := _native.member_of(owner, name)) is not None
+            and own is not _native.member_of(cls._stock_class, name)
+            and getattr(cls, name) == getattr(cls._interface, name)
         ]
 
     @classmethod
@@ -109,9 +110,9 @@ class OpInterface(Interface, is_base=True):
         An op's class is looked up in that or the current context.
         """
         subject: Any
-        if isinstance(op, ir.OpView | ir.Operation):
-            subject = op if isinstance(op, ir.OpView) else op.opview
-            member, name, context = "opview", subject.operation.name, subject.operation.context
+        if isinstance(op, _OPS):
+            subject, operation = op if isinstance(op, ir.OpView) else op.opview, op.operation
+            member, name, context = "opview", operation.name, operation.context
         elif isinstance(op, type) and issubclass(op, ir.OpView):
             member, subject, name = "_op_class", op, name_of_op(op)
             context = resolve_context(context, f"asking '{name}' for {cls.__name__}")

@@ -17,6 +17,9 @@ _Handles: TypeAlias = "_Handle | Iterable[_Handle] | None"
 _Into: TypeAlias = MemoryEffectInstancesList | None
 _Effects: TypeAlias = list[MemoryEffectInstance]
 _HANDLES, _PAYLOAD = native.handle_resource(), native.payload_resource()
+_READS_PAYLOAD = MemoryEffectInstance(MemoryEffect.Read, resource=_PAYLOAD)
+_WRITES_PAYLOAD = MemoryEffectInstance(MemoryEffect.Write, resource=_PAYLOAD)
+_HANDLE = (ir.OpOperand, ir.Value)
 
 
 def _give(found: _Effects, effects: _Into) -> _Effects:
@@ -30,18 +33,13 @@ def _give(found: _Effects, effects: _Into) -> _Effects:
 
 
 def _on_handles(handles: _Handles, *kinds: MemoryEffect) -> _Effects:
-    if isinstance(handles, ir.OpOperand | ir.Value):
-        handles = [handles]
     found = []
-    for each in () if handles is None else handles:
-        if not isinstance(each, ir.OpOperand | ir.Value):
+    for each in [handles] if isinstance(handles, _HANDLE) else () if handles is None else handles:
+        if not isinstance(each, _HANDLE):
             raise TypeError(f"a handle must be an OpOperand or a Value, but got {each!r}")
-        found += [MemoryEffectInstance(kind, each, resource=_HANDLES) for kind in kinds]
+        for kind in kinds:
+            found.append(MemoryEffectInstance(kind, each, resource=_HANDLES))
     return found
-
-
-def _on_payload(*kinds: MemoryEffect) -> _Effects:
-    return [MemoryEffectInstance(kind, resource=_PAYLOAD) for kind in kinds]
 
 
 def only_reads_handle(operands: _Handles, effects: _Into = None) -> _Effects:
@@ -61,12 +59,12 @@ def produces_handle(results: _Handles, effects: _Into = None) -> _Effects:
 
 def only_reads_payload(effects: _Into = None) -> _Effects:
     """The op looks at the payload, and can be removed if its results are unused."""
-    return _give(_on_payload(MemoryEffect.Read), effects)
+    return _give([_READS_PAYLOAD], effects)
 
 
 def modifies_payload(effects: _Into = None) -> _Effects:
     """The op changes the payload. One that consumes a handle must say so."""
-    return _give(_on_payload(MemoryEffect.Read, MemoryEffect.Write), effects)
+    return _give([_READS_PAYLOAD, _WRITES_PAYLOAD], effects)
 
 
 class FunctionalStyleTransformOpTrait(MemoryEffectsOpInterface):

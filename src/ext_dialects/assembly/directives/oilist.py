@@ -2,7 +2,7 @@
 
 from ..._native._module.assembly import Form
 from ...definition.operation import OpDescription
-from ..ambiguity import Ambiguity, Paths
+from ..ambiguity import Ambiguity, Path, Paths
 from ..checker import Checker, Directive
 from ..elements import Element, keep_apart
 from ..grammar import Node
@@ -24,10 +24,11 @@ class OIList(Element, Directive, of=OpDescription, names=["oilist"]):
         return True
 
     def analyze(self, ambiguity: Ambiguity, after: Paths, is_certain: bool = False) -> Paths:
-        keys = {each: each.full_key() for each in self.children if isinstance(each, Group)}
-        for clause in keys:
-            clause.analyze(ambiguity, after | {keys[each] for each in keys if each is not clause})
-        return after | set(keys.values())
+        own = {each: Path.of(each.full_key()) for each in self.children if isinstance(each, Group)}
+        paths = after | set(own.values())
+        for clause, path in own.items():
+            clause.analyze(ambiguity, paths - {path})
+        return paths
 
     def mark_trailing(self, ambiguity: Ambiguity) -> None:
         for clause in self.children:

@@ -6,7 +6,7 @@ from ..._native._module.assembly import Form
 from ...definition.fields import Arity, Field
 from ...definition.parametric import ParametricDescription
 from ...traits.type_interfaces import written_fields
-from ..ambiguity import Ambiguity, Paths
+from ..ambiguity import END, Ambiguity, Paths
 from ..checker import Checker, Directive
 from ..elements import Element
 from ..grammar import Node
@@ -91,7 +91,7 @@ class Struct(Element, Directive, of=ParametricDescription, names=["struct"]):
 
     def analyze(self, ambiguity: Ambiguity, after: Paths, is_certain: bool = False) -> Paths:
         self.more = ambiguity.choose((COMMA, self.start(), Start.of("=")), after)
-        firsts = [path[0] for path in after if path]
+        firsts = [path.start for path in after - {END}]
         self.may_precede_word = any(each is None or each.has_words() for each in firsts)
         for member in self.children:
             assert isinstance(member, Attribute)

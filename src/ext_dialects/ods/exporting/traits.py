@@ -118,9 +118,9 @@ def of_op(shared: Constraints, op: OpDescription) -> list[str]:
     for kind in (Kind.OPERAND, Kind.RESULT):
         written += [f"AttrSized{kind.name.title()}Segments"] * op.has_sizes(kind)
     results = op.fields_of(Kind.RESULT)
-    if hasattr(op.cls, "infer_return_types") and all(each.inferred for each in results):
+    if op.infers_in_python and all(each.inferred for each in results):
         written.append(declared(out, "InferTypeOpInterface", INFER))
-    elif hasattr(op.cls, "infer_return_types"):
+    elif op.infers_in_python:
         out.lose(None, "traits: infer_return_types is left out, since ODS infers all or none")
     elif any(each.inferred for each in results):
         # ODS then makes builders that infer what they can.

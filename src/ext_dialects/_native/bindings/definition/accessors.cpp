@@ -97,27 +97,28 @@ nb::object OpField::get() const {
 
 /// `LongOperandList`, which drops its `_watch` when it is changed.
 nb::handle longListClass;
-constexpr unsigned longestUnkept = 32;
+
+nb::handle watchName() {
+  static nb::handle name = PyUnicode_InternFromString("_watch");
+  return name;
+}
 
 nb::object OpField::getThrough(nb::handle view) const {
   if (field->arity != Arity::Variadic || field->kind != FieldKind::Operand ||
       segment().size <= longestUnkept)
     return get();
-  static nb::handle watchName = PyUnicode_InternFromString("_watch");
   nb::dict members = nb::steal<nb::dict>(
       checked(PyObject_GenericGetDict(view.ptr(), nullptr)).release());
   // The field is a data descriptor, so this does not hide it.
   PyObject *kept = PyDict_GetItem(members.ptr(), spec->name.ptr());
-  if (Watch *watch; kept && Py_REFCNT(kept) == 1 &&
-                    nb::handle(kept).type().is(longListClass) &&
-                    PyList_GET_SIZE(kept) == segment().size &&
-                    nb::try_cast(nb::getattr(kept, watchName), watch) &&
-                    watch && watch->get() == op && !watch->sawChange())
+  nb::object watcher = watchOfUnused(kept, segment().size);
+  if (Watch *watch; watcher && nb::try_cast(watcher, watch) &&
+                    watch->get() == op && !watch->sawChange())
     return nb::borrow(kept);
-  nb::object list = longListClass(get());
-  nb::setattr(
-      list, watchName,
-      nb::cast(new Watch(op, Extent::Labels), nb::rv_policy::take_ownership));
+  nb::object items = get();
+  nb::object list =
+      makeLongList(items, nb::cast(new Watch(op, Extent::Labels),
+                                   nb::rv_policy::take_ownership));
   members[spec->name] = list;
   return list;
 }
@@ -239,6 +240,20 @@ void deallocAccessor(PyObject *self) {
 }
 
 } // namespace
+
+nb::object makeLongList(nb::handle items, nb::handle watch) {
+  nb::object list = longListClass(items);
+  nb::setattr(list, watchName(), watch);
+  return list;
+}
+
+nb::object watchOfUnused(nb::handle kept, size_t size) {
+  if (!kept || Py_REFCNT(kept.ptr()) != 1 || !kept.type().is(longListClass) ||
+      size_t(PyList_GET_SIZE(kept.ptr())) != size)
+    return {};
+  nb::object watch = nb::getattr(kept, watchName());
+  return watch.is_none() ? nb::object() : watch;
+}
 
 nb::object readGroup(const Field &field, Segment segment,
                      function_ref<nb::object(unsigned)> item) {

@@ -9,6 +9,12 @@ namespace ext {
 nb::object readGroup(const Field &field, Segment segment,
                      function_ref<nb::object(unsigned)> item);
 
+/// A longer list of operands is kept for the next read; see `LongOperandList`.
+constexpr unsigned longestUnkept = 32;
+nb::object makeLongList(nb::handle items, nb::handle watch);
+/// The `watch` of `kept`, if nobody else holds or has changed that; else null.
+nb::object watchOfUnused(nb::handle kept, size_t size);
+
 /// An object with the op's operand and attribute fields as its members, and
 /// with `operand(i)` in the place of each operand.
 nb::object makeAdaptor(ContextRef &context,

@@ -23,20 +23,39 @@ Type elementTypeOf(nb::handle dtype, bool keepsUnsigned, Builder builder) {
   return kind == "f" ? floatOf(width) : Type();
 }
 
+/// `parts` has one number for each element, or two if those are complex.
+template <typename Part>
+Attribute fromParts(ShapedType type, ArrayRef<Part> parts) {
+  if (!isa<ComplexType>(type.getElementType()))
+    return DenseElementsAttr::get(type, parts);
+  SmallVector<std::complex<Part>> pairs;
+  for (size_t i = 0; i < parts.size(); i += 2)
+    pairs.emplace_back(parts[i], parts[i + 1]);
+  return DenseElementsAttr::get(type, ArrayRef(pairs));
+}
+
+Attribute makeElements(ShapedType type, Type partType, ArrayRef<APInt> parts) {
+  auto floatType = dyn_cast<FloatType>(partType);
+  if (!floatType)
+    return fromParts(type, parts);
+  return fromParts<APFloat>(
+      type, llvm::map_to_vector(parts, [&](const APInt &bits) {
+        return APFloat(floatType.getFloatSemantics(), bits);
+      }));
+}
+
 } // namespace
 
-Attribute AttributeConverter::toElement(nb::handle value, Type type) const {
-  auto complex = dyn_cast<ComplexType>(type);
-  if (complex && nb::hasattr(value, "imag"))
-    return ArrayAttr::get(
-        type.getContext(),
-        {toElement(value.attr("real"), complex.getElementType()),
-         toElement(value.attr("imag"), complex.getElementType())});
-  Attribute number = toNumber(value, type);
-  if (!number)
-    raiseWrongType([&] { return "each element of " + what(); }, toString(type),
-                   value);
-  return number;
+APInt AttributeConverter::readBits(nb::handle value, Type type) const {
+  if (type.isIntOrIndex()) {
+    if (std::optional<APInt> bits = readInteger(value, type))
+      return std::move(*bits);
+  } else if (auto floatType = dyn_cast<FloatType>(type)) {
+    if (std::optional<APFloat> number = readFloat(value, floatType))
+      return number->bitcastToAPInt();
+  }
+  raiseWrongType([&] { return "each element of " + what(); }, toString(type),
+                 value);
 }
 
 Attribute AttributeConverter::toDenseArray(nb::handle value,
@@ -46,10 +65,7 @@ Attribute AttributeConverter::toDenseArray(nb::handle value,
   size_t elementSize = llvm::divideCeil(elementType.getIntOrFloatBitWidth(), 8);
   SmallVector<char, 64> bytes;
   forEachItem(value, what, "a sequence", [&](nb::handle item) {
-    Attribute number = toElement(item, elementType);
-    APInt bits = isa<FloatAttr>(number)
-                     ? cast<FloatAttr>(number).getValue().bitcastToAPInt()
-                     : cast<IntegerAttr>(number).getValue();
+    APInt bits = readBits(item, elementType);
     bytes.resize(bytes.size() + elementSize);
     llvm::StoreIntToMemory(
         bits, reinterpret_cast<uint8_t *>(bytes.end() - elementSize),
@@ -96,10 +112,16 @@ Attribute AttributeConverter::toElements(nb::handle value, Type type) const {
     return DenseElementsAttr::get(
         shaped, ArrayRef<bool>(SmallVector<bool>(raw.begin(), raw.end())));
   }
-  SmallVector<Attribute> elements;
+  auto complex = dyn_cast<ComplexType>(elementType);
+  Type partType = complex ? complex.getElementType() : elementType;
+  SmallVector<APInt> parts;
   for (nb::handle item : array.attr("ravel")().attr("tolist")())
-    elements.push_back(toElement(item, elementType));
-  return DenseElementsAttr::get(shaped, elements);
+    if (complex && nb::hasattr(item, "imag"))
+      parts.append({readBits(item.attr("real"), partType),
+                    readBits(item.attr("imag"), partType)});
+    else
+      parts.push_back(readBits(item, elementType));
+  return makeElements(shaped, partType, parts);
 }
 
 } // namespace ext

@@ -62,7 +62,8 @@ bool isSequence(nb::handle value) {
          !PyBytes_Check(raw) && !PyDict_Check(raw);
 }
 
-Attribute AttributeConverter::toInteger(nb::handle value, Type type) const {
+std::optional<APInt> AttributeConverter::readInteger(nb::handle value,
+                                                     Type type) const {
   if (!isInteger(value) && !isBool(value))
     return {};
   APInt number =
@@ -70,10 +71,11 @@ Attribute AttributeConverter::toInteger(nb::handle value, Type type) const {
   std::optional<APInt> bits = fitInteger(number, type);
   if (!bits)
     raiseDoesNotFit(what, value, type);
-  return IntegerAttr::get(type, *bits);
+  return bits;
 }
 
-Attribute AttributeConverter::toFloat(nb::handle value, FloatType type) const {
+std::optional<APFloat> AttributeConverter::readFloat(nb::handle value,
+                                                     FloatType type) const {
   if (!isReal(value) || isBool(value))
     return {};
   std::optional<APFloat> number =
@@ -83,7 +85,17 @@ Attribute AttributeConverter::toFloat(nb::handle value, FloatType type) const {
   if (!number ||
       (number->isInfinity() && value.not_equal(toPythonFloat(*number))))
     raiseDoesNotFit(what, value, type);
-  return FloatAttr::get(type, *number);
+  return number;
+}
+
+Attribute AttributeConverter::toInteger(nb::handle value, Type type) const {
+  std::optional<APInt> bits = readInteger(value, type);
+  return bits ? IntegerAttr::get(type, *bits) : Attribute();
+}
+
+Attribute AttributeConverter::toFloat(nb::handle value, FloatType type) const {
+  std::optional<APFloat> number = readFloat(value, type);
+  return number ? FloatAttr::get(type, *number) : Attribute();
 }
 
 Attribute AttributeConverter::toNumber(nb::handle value, Type type) const {

@@ -49,11 +49,14 @@ private:
   Attribute toNumber(nb::handle value, Type type) const;
   Attribute toInteger(nb::handle value, Type type) const;
   Attribute toFloat(nb::handle value, FloatType type) const;
+  std::optional<APInt> readInteger(nb::handle value, Type type) const;
+  std::optional<APFloat> readFloat(nb::handle value, FloatType type) const;
+  /// Of an element. The context would keep an attribute for each for good.
+  APInt readBits(nb::handle value, Type type) const;
   Attribute toText(nb::handle value) const;
   Attribute toSymbolRef(nb::handle value) const;
   Attribute toArray(nb::handle value, const Constraint *constraint) const;
   Attribute toDictionary(nb::handle value) const;
-  Attribute toElement(nb::handle value, Type type) const;
   Attribute toDenseArray(nb::handle value, Type elementType) const;
   Attribute toElements(nb::handle value, Type type) const;
   Type pickType(const Constraint *constraint, ArrayRef<Type> defaults) const;

@@ -6,6 +6,7 @@
 #include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
 #include "bindings/runtime/python_run.h"
+#include "core/runtime/outside_uses.h"
 
 namespace ext {
 
@@ -285,6 +286,7 @@ static Exports exports([](nb::module_ &) {
   guard("OpView", {"build_generic"}, create);
   guard("Operation", {"create"}, create);
   guard("_OperationBase", {"clone"}, [](const Call &call) {
+    requireOperands("clone", toOp(call.get(0), nullptr, Named{"self"}));
     return build(call, 1, /*needsLocation=*/false);
   });
   guard("InsertionPoint", {"insert"}, insertOp);

@@ -4,6 +4,7 @@
 #include "bindings/runtime/python_run.h"
 #include "core/ir/dialect.h"
 #include "core/rewrite/filters.h"
+#include "core/runtime/outside_uses.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -48,14 +49,14 @@ nb::object rewriteUnder(const Call &call, nb::handle rootObject,
   return result;
 }
 
-/// The outermost op around what `object` is a handle on; null if it is none.
-Operation *outermostAround(nb::handle object) {
+/// The op that `object` is a handle on, or on a part of; null if it is none.
+Operation *holderOf(nb::handle object) {
   py::PyOperation *handle = peekOperation(object);
   if (auto *value = peek<py::PyValue>(object, stock.value))
     handle = value->getParentOperation().get();
   if (auto *block = peek<py::PyBlock>(object, stock.block))
     handle = block->getParentOperation().get();
-  return handle && isValid(*handle) ? topLevelOp(live(*handle)) : nullptr;
+  return handle && isValid(*handle) ? live(*handle) : nullptr;
 }
 
 nb::object verify(const Call &call) {
@@ -140,7 +141,13 @@ nb::object parseFile(const Call &call) {
 
 nb::object write(const Call &call, bool isBytecode,
                  function_ref<nb::object()> instead = nullptr) {
-  PythonRun run(outermostAround(call.get(0)), call.found.context);
+  Operation *op = holderOf(call.get(0));
+  // The text of a nested op shows a lost operand as null.
+  if (op && (isBytecode || !op->getParentOp()) &&
+      !peek<py::PyBlock>(call.get(0), stock.block) &&
+      !peek<py::PyValue>(call.get(0), stock.blockArgument))
+    requireOperands("write", op);
+  PythonRun run(op ? topLevelOp(op) : nullptr, call.found.context);
   run.run.printing = true;
   Run::thread().writesBytecode = isBytecode;
   nb::object result = instead ? instead() : call.proceed();

@@ -10,6 +10,8 @@ struct Adaptor {
   nb::object op;
   /// For each operand, its one converted value, or a list of them.
   nb::list operands;
+  /// The long lists that its fields have read as.
+  SmallVector<std::pair<const Field *, nb::object>, 0> kept = {};
 };
 
 nb::object getOwnField(Adaptor &adaptor, Operation *op,
@@ -22,9 +24,20 @@ nb::object getOwnField(Adaptor &adaptor, Operation *op,
       definition.getSegment(OpInputs::of(op), field, adaptor.operands.size());
   if (!segment)
     refuse(format("cannot find {0} of {1}", field.label(), describe(op)));
-  return readGroup(field, *segment, [&](unsigned i) -> nb::object {
-    return adaptor.operands[i];
-  });
+  auto read = [&] {
+    return readGroup(field, *segment, [&](unsigned i) -> nb::object {
+      return adaptor.operands[i];
+    });
+  };
+  if (segment->size <= longestUnkept)
+    return read();
+  auto kept = llvm::find_if(adaptor.kept,
+                            [&](auto &entry) { return entry.first == &field; });
+  if (kept == adaptor.kept.end())
+    kept = &adaptor.kept.emplace_back(&field, nb::object());
+  if (!watchOfUnused(kept->second, segment->size))
+    kept->second = makeLongList(read(), nb::bool_(true));
+  return kept->second;
 }
 
 PyObject *getMember(PyObject *self, PyObject *name) {

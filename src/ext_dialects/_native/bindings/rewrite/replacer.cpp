@@ -4,6 +4,7 @@
 #include "core/ir/constant_value.h"
 #include "core/ir/parametric.h"
 #include "core/runtime/diagnostics.h"
+#include "core/runtime/outside_uses.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 
 namespace ext {
@@ -121,6 +122,7 @@ void replaceEntities(nb::handle rootObject, nb::handle fn) {
   });
   // On a copy first, so that a failure changes nothing. The answers are
   // remembered.
+  requireOperands("replace types in", root);
   OwningOpRef<Operation *> trial = root->clone();
   for (Operation *op : {*trial, root}) {
     replacer.recursivelyReplaceElementsIn(op, /*replaceAttrs=*/true,

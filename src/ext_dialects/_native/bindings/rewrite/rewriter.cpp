@@ -1,11 +1,13 @@
 // The methods of PatternRewriter.
 #include "bindings/handles/use.h"
 #include "bindings/rewrite/conversion.h"
+#include "bindings/rewrite/mapping.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/changes.h"
 #include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
 #include "core/rewrite/pattern.h"
+#include "core/runtime/outside_uses.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace ext {
@@ -70,30 +72,6 @@ struct Method {
       return {&region(object), region(object).end()};
     Block *before = block(object, "the destination");
     return {before->getParent(), before->getIterator()};
-  }
-
-  IRMapping readMapping(nb::handle dict) const {
-    IRMapping mapping;
-    if (dict.is_none())
-      return mapping;
-    if (!PyDict_Check(dict.ptr()))
-      raiseWrongType(Named{"the mapping"}, "a dict", dict);
-    for (auto [from, to] : nb::borrow<nb::dict>(dict))
-      if (peek<py::PyBlock>(from, stock.block))
-        mapping.map(block(from), block(to));
-      else
-        mapping.map(value(from, "a key of the mapping"),
-                    value(to, "a value of the mapping"));
-    return mapping;
-  }
-
-  void writeMapping(const IRMapping &mapping, nb::handle dict) const {
-    if (dict.is_none())
-      return;
-    for (auto [from, to] : mapping.getValueMap())
-      dict[wrapValue(frame.context, from)] = wrapValue(frame.context, to);
-    for (auto [from, to] : mapping.getBlockMap())
-      dict[wrapBlock(frame.context, from)] = wrapBlock(frame.context, to);
   }
 
   CallbackFrame &frame;
@@ -168,8 +146,10 @@ void modifyOpInPlace(Method &call, OpObject op,
 }
 
 OpViewObject clone(Method &call, OpObject op, Mapping dict) {
-  IRMapping mapping = call.readMapping(dict);
+  DictMapping mapping(call.frame.context, dict);
   Operation *original = call.op(op);
+  requireOperands("clone", original);
+  mapping.readFor(original);
   py::PyInsertionPoint *point =
       py::PyThreadContextEntry::getDefaultInsertionPoint();
   if (!point)
@@ -178,16 +158,17 @@ OpViewObject clone(Method &call, OpObject op, Mapping dict) {
   insertAt(*point, live(*copy.get()));
   copy->setAttached();
   announceInserted(live(*copy.get()));
-  call.writeMapping(mapping, dict);
+  mapping.write();
   return wrapOp(copy);
 }
 
 void cloneRegionBefore(Method &call, RegionObject region, BlockPlace before,
                        Mapping dict) {
-  IRMapping mapping = call.readMapping(dict);
+  DictMapping mapping(call.frame.context, dict);
+  mapping.readFor(call.region(region));
   auto [target, position] = call.blockPlace(before);
   call.rewriter.cloneRegion(call.region(region), *target, position, mapping);
-  call.writeMapping(mapping, dict);
+  mapping.write();
 }
 
 void inlineRegionBefore(Method &call, RegionObject region, BlockPlace before) {

@@ -22,14 +22,15 @@ PythonRun::PythonRun(py::PyOperationRef &handle, Reach reach)
     permit = site.allowRun(op);
   }
   if (ContextState::isActive(op->getContext())) {
-    bool isUsed = false;
-    auto noteUses = [&](Operation *each) { isUsed |= isUsedOutside(each, op); };
+    // Inside a callback, a driver may hold ops aside.
+    bool looksForUses = permit || !CallbackFrame::current(), isUsed = false;
+    auto noteUses = [&](Operation *each) {
+      isUsed = isUsed || (looksForUses && isUsedOutside(each, op));
+    };
     // The verifier raises, and says what is wrong.
     if (!hasSoundStructure(op, noteUses))
       handle.getObject().attr("verify")();
-    // Inside a callback, a driver may hold ops aside.
-    run.hasOutsideUsers = isUsed && (permit || !CallbackFrame::current()) &&
-                          hasOutsideUsers(handle->getContext(), op);
+    run.hasOutsideUsers = isUsed && hasOutsideUsers(handle->getContext(), op);
     if (std::string reason =
             run.hasOutsideUsers ? explainEndangeredUse(op) : "";
         !reason.empty())

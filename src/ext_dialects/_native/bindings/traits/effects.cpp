@@ -1,8 +1,7 @@
 // Memory effects and speculatability, declared or computed in Python.
-#include "bindings/traits/effects.h"
-
 #include "bindings/handles/use.h"
 #include "bindings/runtime/python_run.h"
+#include "bindings/traits/effect_instance.h"
 #include "bindings/traits/trait.h"
 #include "core/analysis/validity.h"
 
@@ -10,15 +9,6 @@ namespace ext {
 namespace {
 
 using Speculation::Speculatability;
-
-enum class EffectKind { Allocate = 1, Free, Read, Write };
-
-MemoryEffects::Effect *toEffect(EffectKind kind) {
-  using namespace MemoryEffects;
-  static Effect *const effects[] = {Allocate::get(), Free::get(), Read::get(),
-                                    Write::get()};
-  return effects[int(kind) - int(EffectKind::Allocate)];
-}
 
 void appendEffectOn(const Field &field, MemoryEffects::Effect *effect,
                     Operation *op, Effects &effects) {
@@ -54,71 +44,17 @@ void addEffect(OpDefinitionHandle &op, EffectKind kind, Fields fields) {
       });
 }
 
-/// One that `get_effects` has found.
-struct EffectSpec {
-  EffectKind kind;
-  nb::object target, parameters;
-  int stage;
-  bool isOnFullRegion;
-  EffectResource resource;
-};
-
-MemoryEffects::EffectInstance instantiate(Operation *op,
-                                          const EffectSpec &spec) {
-  MLIRContext *context = op->getContext();
-  auto make = [&](auto... target) {
-    Entity parameters =
-        peekEntity(spec.parameters, context, Named{"`parameters`"});
-    return MemoryEffects::EffectInstance(
-        toEffect(spec.kind), target...,
-        parameters ? toAttribute(parameters) : Attribute(), spec.stage,
-        spec.isOnFullRegion, spec.resource.resource);
-  };
-
-  Named what{"the target of an effect"};
-  if (spec.target.is_none())
-    return make();
-  if (peek<py::PyValue>(spec.target, stock.value)) {
-    Value value = toValue(spec.target, context, what);
-    for (OpOperand &operand : op->getOpOperands())
-      if (operand.get() == value)
-        return make(&operand);
-    // Nothing would keep it alive.
-    if (Operation *owner = ownerOf(value);
-        owner && topLevelOp(owner) != topLevelOp(op))
-      refuse("the target of an effect must be in the same IR as the op");
-    if (auto result = dyn_cast<OpResult>(value))
-      return make(result);
-    return make(cast<BlockArgument>(value));
-  }
-  if (auto symbol =
-          dyn_cast_if_present<SymbolRefAttr>(dyn_cast_if_present<Attribute>(
-              peekEntity(spec.target, context, what))))
-    return make(symbol);
-  raiseWrongType(what, "an OpOperand, a Value, a SymbolRefAttr or None",
-                 spec.target);
-}
-
-/// `find` takes the op, and returns its EffectSpecs.
+/// `find` takes the op, and returns its MemoryEffectInstances.
 void addComputedEffects(OpDefinitionHandle &op, Function find) {
-  addEffectsInterface(*op).all.push_back([callback =
-                                              op.hook(find, "get_effects")](
-                                             Operation *op, Effects &effects) {
-    // With no answer, the op must stay where it is.
-    if (!callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
-          for (nb::handle spec : fn(wrapOp(frame.context, op)))
-            effects.push_back(instantiate(op, nb::cast<EffectSpec &>(spec)));
-        }))
-      effects.emplace_back(toEffect(EffectKind::Write));
-  });
-}
-
-EffectKind kindOf(MemoryEffects::Effect *effect) {
-  using namespace MemoryEffects;
-  return isa<Allocate>(effect) ? EffectKind::Allocate
-         : isa<Free>(effect)   ? EffectKind::Free
-         : isa<Read>(effect)   ? EffectKind::Read
-                               : EffectKind::Write;
+  addEffectsInterface(*op).all.push_back(
+      [callback = op.hook(find, "get_effects")](Operation *op,
+                                                Effects &effects) {
+        // With no answer, the op must stay where it is.
+        if (!callback->invoke(op, [&](nb::handle fn, CallbackFrame &frame) {
+              appendEffects(op, fn(wrapOp(frame.context, op)), effects);
+            }))
+          effects.emplace_back(toEffect(EffectKind::Write));
+      });
 }
 
 /// Of the stock ops in `root` that `Interface` may ask.
@@ -129,8 +65,7 @@ template <typename Interface> void requireAllAskable(Operation *root) {
   });
 }
 
-/// `make` is the class MemoryEffectInstance.
-ListOf<AnyObject> effectsOf(OpObject object, Function make) {
+ListOf<AnyObject> effectsOf(OpObject object) {
   py::PyOperationRef handle = toHandle(object, Named{"the op"});
   ContextRef &context = handle->getContext();
   Operation *op = live(*handle.get());
@@ -144,15 +79,7 @@ ListOf<AnyObject> effectsOf(OpObject object, Function make) {
 
   ListOf<AnyObject> instances;
   for (MemoryEffects::EffectInstance &each : effects)
-    instances.append(make(
-        kindOf(each.getEffect()),
-        each.getValue()
-            ? wrapValue(context, each.getValue(), keepAliveOf(*handle.get()))
-            : wrapAttr(context, each.getSymbolRef()),
-        "parameters"_a = wrapAttr(context, each.getParameters()),
-        "stage"_a = each.getStage(),
-        "effect_on_full_region"_a = each.getEffectOnFullRegion(),
-        "resource"_a = wrapResource(each.getResource())));
+    instances.append(wrapEffect(context, each, keepAliveOf(*handle.get())));
   return instances;
 }
 
@@ -203,29 +130,6 @@ ListOf<AnyObject> opOperandsOf(OpObject object) {
 }
 
 Exports exports("traits", [](nb::module_ &m) {
-  nb::enum_<EffectKind>(m, "MemoryEffect")
-      .value("Allocate", EffectKind::Allocate)
-      .value("Free", EffectKind::Free)
-      .value("Read", EffectKind::Read)
-      .value("Write", EffectKind::Write);
-  auto nameOf = [](EffectResource &self) {
-    return self.resource->getName().trim("<>").str();
-  };
-  nb::class_<EffectResource>(m, "SideEffectResource", "What an effect is on.")
-      .def_prop_ro_static("Default",
-                          [](nb::handle) {
-                            return wrapResource(
-                                SideEffects::DefaultResource::get());
-                          })
-      .def_prop_ro("name", nameOf)
-      .def("__repr__", [nameOf](EffectResource &self) {
-        return "SideEffectResource." + nameOf(self);
-      });
-  nb::class_<EffectSpec>(m, "Effect")
-      .def(nb::init<EffectKind, nb::object, nb::object, int, bool,
-                    EffectResource>(),
-           "kind"_a, "target"_a.none(), "parameters"_a.none(), "stage"_a,
-           "on_full_region"_a, "resource"_a);
   m.def("effect", addEffect);
   m.def("computed_effects", addComputedEffects);
   m.def("no_effect", [](OpDefinitionHandle &op) { addEffectsInterface(*op); });
@@ -248,13 +152,4 @@ Exports exports("traits", [](nb::module_ &m) {
 });
 
 } // namespace
-
-ResourceObject wrapResource(SideEffects::Resource *resource) {
-  static auto &byName = *new llvm::StringMap<nb::handle>;
-  nb::handle &object = byName[resource->getName()];
-  if (!object)
-    object = nb::cast(EffectResource{resource}).release();
-  return nb::borrow<ResourceObject>(object);
-}
-
 } // namespace ext

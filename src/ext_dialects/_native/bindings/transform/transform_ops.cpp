@@ -2,7 +2,7 @@
 #include "bindings/handles/ownership.h"
 #include "bindings/rewrite/patterns.h"
 #include "bindings/runtime/python_run.h"
-#include "bindings/traits/effects.h"
+#include "bindings/traits/effect_instance.h"
 #include "bindings/traits/trait.h"
 #include "core/runtime/diagnostics.h"
 #include "core/runtime/outside_uses.h"

@@ -102,26 +102,49 @@ SmallVector<Value> LazyLiveness::sorted(const Liveness::ValueSetT &values) {
   return list;
 }
 
+LazyLiveness::Uses::Uses(Value value) {
+  for (Operation *user : value.getUsers()) {
+    mayRunLater = mayRunLater || ext::mayRunLater(user, value);
+    for (; user && user->getBlock(); user = user->getParentOp()) {
+      auto [entry, isNew] = last.try_emplace(user->getBlock(), user);
+      if (!isNew && entry->second->isBeforeInBlock(user))
+        entry->second = user;
+      if (!isNew)
+        break;
+    }
+  }
+}
+
 bool LazyLiveness::isDeadAfter(Value value, Operation *op) {
-  if (llvm::any_of(value.getUsers(),
-                   [&](Operation *user) { return mayRunLater(user, value); }))
+  // Only a change inside the scope would make us forget.
+  if (!value.hasNUsesOrMore(16) ||
+      !scope->isAncestor(value.getParentBlock()->getParentOp()))
+    return isDeadAfter(value, Uses(value), op);
+  std::shared_ptr<Uses> &uses = manyUses[value];
+  if (!uses)
+    uses = std::make_shared<Uses>(value);
+  return isDeadAfter(value, *uses, op);
+}
+
+bool LazyLiveness::isDeadAfter(Value value, const Uses &uses, Operation *op) {
+  if (uses.mayRunLater)
     return false;
   for (;;) {
     Block *block = op->getBlock();
-    for (Operation *user : value.getUsers())
-      if (Operation *peer = block->findAncestorOpInBlock(*user))
-        if (op->isBeforeInBlock(peer))
-          return false;
+    if (Operation *last = uses.last.lookup(block);
+        last && op->isBeforeInBlock(last))
+      return false;
     if (block->getNumSuccessors() && of(block).isLiveOut(value))
       return false;
     Operation *parent = block->getParentOp();
     if (parent == scope || !value.getParentRegion() ||
         !value.getParentRegion()->isProperAncestor(block->getParent()))
       return true;
-    if (llvm::any_of(value.getUsers(), [&](Operation *user) {
-          return mayFollowInParent(user, op);
-        }))
-      return false;
+    for (Region &region : parent->getRegions())
+      for (Block &each : region)
+        if (Operation *user = uses.last.lookup(&each);
+            user && mayFollowInParent(user, op))
+          return false;
     op = parent;
   }
 }

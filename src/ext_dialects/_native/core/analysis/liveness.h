@@ -21,7 +21,19 @@ public:
   bool isDeadAfter(Value value, Operation *op);
 
 private:
+  struct Uses {
+    explicit Uses(Value value);
+
+    bool mayRunLater = false;
+    /// The last op of each block that uses the value, or holds one that does.
+    llvm::SmallDenseMap<Block *, Operation *, 4> last;
+  };
+
+  bool isDeadAfter(Value value, const Uses &uses, Operation *op);
+
   Operation *scope;
+  /// Of the values with many, which are often asked about at each.
+  DenseMap<Value, std::shared_ptr<Uses>> manyUses;
   std::optional<Liveness> liveness;
   DenseMap<Value, unsigned> positions;
 };

@@ -1,6 +1,7 @@
 #include "core/analysis/validity.h"
 
 #include "core/runtime/diagnostics.h"
+#include "core/runtime/outside_uses.h"
 #include "core/traits/traits.h"
 #include "mlir/IR/Verifier.h"
 
@@ -24,7 +25,7 @@ void requireAskable(Operation *op) {
     return;
   FirstError error(op->getContext());
   auto check = [&](Operation *each) {
-    if (llvm::is_contained(each->getOperands(), Value()))
+    if (hasLostOperand(each))
       refuseInvalid(each, "an operand has been erased");
     if (each->isRegistered() && failed(each->getName().verifyInvariants(each)))
       refuseInvalid(each, error.text());

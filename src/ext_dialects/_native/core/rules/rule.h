@@ -97,7 +97,8 @@ struct OpMatcher {
   OmittedAttributes omitted;
 };
 
-/// Whether the operands of an op whose matcher has `mayCommute` commute.
+/// Whether the operands of an op whose matcher has `mayCommute` commute. So it
+/// is true of any stock op.
 bool stillCommutes(Operation *op);
 
 /// What goes in one region of a new op.

@@ -67,6 +67,14 @@ bool isUsedOutside(Operation *op, Operation *root) {
   return findUserOfOp(op, root, anyBlock);
 }
 
+void requireOperands(StringRef verb, Operation *root) {
+  forEachOp(root, [&](Operation *op) {
+    if (hasLostOperand(op))
+      refuse(format("cannot {0} {1}: a pass has erased one of its operands",
+                    verb, describe(op)));
+  });
+}
+
 std::string explainEndangeredUse(Operation *root) {
   Operation *user = findUserOfTree(
       root, [&](Block *block) { return block && !isLasting(*block, root); });

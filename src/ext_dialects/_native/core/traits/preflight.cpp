@@ -1,5 +1,6 @@
 #include "core/traits/preflight.h"
 
+#include "core/runtime/outside_uses.h"
 #include "core/traits/traits.h"
 
 namespace ext {
@@ -44,6 +45,7 @@ bool hasSoundStructure(Operation *root,
   forEachOp(root, [&](Operation *op) {
     if (alsoVisit)
       alsoVisit(op);
+    isSound = isSound && !hasLostOperand(op);
     DynamicOpDefinition *definition = DynamicOpDefinition::lookup(op);
     if (!definition)
       return;

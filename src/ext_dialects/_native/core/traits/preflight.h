@@ -14,8 +14,9 @@ void addStructuralVerifier(DynamicOpDefinition &definition,
 /// For a model that passes ask about its fields, and that has no verifier.
 void requireSoundLayout(DynamicOpDefinition &definition);
 
-/// Whether our ops in `root` have sound blocks and pass their structural
-/// verifiers. Much cheaper than verifying, and reports nothing.
+/// Whether the ops in `root` have their operands, and ours have sound blocks
+/// and pass their structural verifiers. Much cheaper than verifying, and
+/// reports nothing.
 ///
 /// `alsoVisit` gets every op, since a second walk would cost as much again.
 bool hasSoundStructure(Operation *root,
