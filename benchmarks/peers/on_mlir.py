@@ -16,11 +16,11 @@ if OURS:
     from mlir.passmanager import PassManager
 
     import ext_dialects as ext
-    from ext_dialects import analysis, rewrite
+    from ext_dialects import analysis, rewrite, transform
     from ext_dialects.rules import Constant, Rule, rule
 else:
     from torch_mlir import ir, rewrite
-    from torch_mlir.dialects import arith, ext, func
+    from torch_mlir.dialects import arith, ext, func, transform
     from torch_mlir.passmanager import PassManager
 
     if sys.argv[1] == "best":
@@ -94,6 +94,17 @@ class Checked(Bench.Operation, name="checked"):
         return self.input != self.out
 
 
+class Reading(Bench.Operation, name="reading"):
+    input: Operand[I32]
+    out: Result[I32] = infer_result()
+
+
+class Reads((ext if OURS else ir).MemoryEffectsOpInterface):
+    @staticmethod
+    def get_effects(op, effects):
+        transform.only_reads_handle(op.op_operands, effects)
+
+
 def i32():
     return ir.IntegerType.get_signless(32)
 
@@ -112,6 +123,7 @@ def step_for(shape):
         "neg": Neg,
         "stock": lambda x: arith.XOrIOp(x.results[0], x.results[0]),
         "checked": Checked,
+        "reading": Reading,
     }[shape]
 
 
@@ -197,6 +209,13 @@ def cse(size, watch):
     return count(module)
 
 
+def effects_in_python(size, watch):
+    module, manager = chain("reading", size), PassManager.parse("builtin.module(cse)")
+    with watch:
+        manager.run(module.operation)
+    return count(module)
+
+
 def neg_of_neg(op, rewriter):
     if OURS:
         if inner := Neg.match(op.input):
@@ -220,6 +239,12 @@ def neg_to_add(op, rewriter):
         rewriter.replace_op(op, Add(x, x))
 
 
+def neg_to_xor(op, rewriter):
+    with rewriter.ip:
+        x = op.input
+        rewriter.replace_op(op, arith.XOrIOp(x, x))
+
+
 def xor_to_neg(op, rewriter):
     with rewriter.ip:
         rewriter.replace_op(op, Neg(op.lhs))
@@ -235,12 +260,12 @@ def apply(shape, root, pattern, size, watch):
     return count(module)
 
 
-def convert(size, watch):
+def convert(shape, size, watch):
     def lower(op, adaptor, converter, rewriter):
         with rewriter.ip:
             rewriter.replace_op(op, Neg(adaptor.lhs))
 
-    module, patterns = chain("add", size), rewrite.RewritePatternSet()
+    module, patterns = chain(shape, size), rewrite.RewritePatternSet()
     converter, target = rewrite.TypeConverter(), rewrite.ConversionTarget()
     converter.add_conversion(identity)
     target.add_illegal_op(Add)
@@ -384,11 +409,14 @@ WORKLOADS = {
     **{f"verify_{shape.replace(' ', '_')}": partial(verify, shape) for shape in SHAPES},
     "verify_in_python": partial(verify, "checked"),
     "cse": cse,
+    "effects_in_python": effects_in_python,
     "pattern": partial(apply, "neg", Neg, neg_of_neg),
     "pattern_that_fails": partial(apply, "add", Add, never),
     "pattern_that_builds": partial(apply, "neg", Neg, neg_to_add),
     "pattern_on_stock_op": partial(apply, "stock", arith.XOrIOp, xor_to_neg),
-    "convert": convert,
+    "pattern_to_stock_op": partial(apply, "neg", Neg, neg_to_xor),
+    "convert": partial(convert, "add"),
+    "convert_nothing": partial(convert, "neg"),
     "parse": parse,
     "print": print_text,
     "define_and_load": define_and_load,
@@ -464,6 +492,7 @@ def new_context():
     context.enable_multithreading(False)
     with context, ir.Location.unknown():
         Bench.load()
+        Reads.attach("bench.reading")
     return context
 
 

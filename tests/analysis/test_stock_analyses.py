@@ -329,3 +329,15 @@ def test_ops_that_make_their_own_results_or_run_later():
         assert AliasAnalysis(module).alias(ops[name].results[0], ops["m"].result)
     assert not Liveness(module).is_dead_after(ops["m"].result, ops["later"])
     assert not DominanceInfo(module).properly_dominates(function, function)
+
+
+def test_liveness_of_a_value_with_many_uses():
+    use = "%r# = arith.muli %x, %x : i32 scf.if %c { %s# = arith.subi %x, %x : i32 }\n"
+    body = "".join(use.replace("#", str(i)) for i in range(20))
+    module = ir.Module.parse(f"func.func @f(%x: i32, %c: i1) {{ {body} return }}")
+    function, info = module.body.operations[0], Liveness(module)
+    x, ops = function.arguments[0], list(function.entry_block)[:-1]
+    inner = [op.then_block.operations[0] for op in ops[1::2]]
+    assert [op for op in ops + inner if info.is_dead_after(x, op)] == [ops[-1], inner[-1]]
+    ops[-1].erase()
+    assert [op for op in ops[:-1] if info.is_dead_after(x, op)] == [ops[-2]]

@@ -434,3 +434,12 @@ def test_a_subclass_inherits_or_drops_the_format():
     define(base, "c", None)
     t.load()
     assert_stable("t.b 1", '"t.c"() {n = 1 : i64} : () -> ()')
+
+
+def test_many_optional_groups_in_a_row():
+    """The ways through them are too many to list."""
+    names = [f"a{i}" for i in range(80)]
+    text = " ".join(f"(`k_{name}` ${name}^)?" for name in names)
+    cls = load_op(text + " attr-dict", **dict.fromkeys(names, (int | None, None)))
+    read = parse(str(cls(a3=1, a79=2))).body.operations[0]
+    assert {name: x for name in names if (x := getattr(read, name))} == {"a3": 1, "a79": 2}

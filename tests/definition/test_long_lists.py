@@ -69,3 +69,14 @@ def test_a_change_of_the_segment_sizes_is_seen(context):
     assert len(op.xs) == 40
     op.attributes["operandSegmentSizes"] = ir.DenseI32ArrayAttr.get([35, 7])
     assert len(op.xs) == 35
+
+
+def test_an_adaptor_keeps_its_list_too(op):
+    values = list(op.operands)[::-1]
+    adaptor = type(op).Adaptor(values, op)
+    first, others = id(adaptor.xs), [list(values) for _ in range(9)]
+    second = id(adaptor.xs)
+    assert first == second and adaptor.xs == others[0]
+    held = adaptor.xs
+    adaptor.xs.reverse()
+    assert adaptor.xs == held == values and adaptor.xs is not held

@@ -2,7 +2,7 @@
 
 import enum
 import functools
-from typing import Annotated, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import pytest
 from mlir import ir
@@ -21,9 +21,13 @@ pytestmark = pytest.mark.usefixtures("context")
 @pytest.mark.parametrize(
     "values", [(1, 1.0, True), (0.0, -0.0), ([1], [1.0]), (1, enum.IntEnum("Level", "LOW").LOW)]
 )
-def test_arguments_that_python_calls_equal_stay_apart(values):
+@pytest.mark.parametrize("first", [(), (Generic[TypeVar("T")],)])
+def test_arguments_that_python_calls_equal_stay_apart(values, first):
     d = new_dialect()
-    box = type("Box", (d.Type,), {"__annotations__": {"value": ir.Attribute}}, name="box")
+
+    class box(*first, d.Type, name="box"):
+        value: ir.Attribute
+
     ops = [declare(d, f"op{i}", {"out": Result[box[each]]}) for i, each in enumerate(values)]
     either = declare(d, "either", {"out": Result[box[values[0]] | box[values[1]]]})
     d.load()
@@ -34,6 +38,21 @@ def test_arguments_that_python_calls_equal_stay_apart(values):
             with pytest.raises(ir.MLIRError, match="'out' must be"):
                 op(other).verify()
     assert either(types[0]).verify() and either(types[1]).verify()
+
+
+def test_an_alias_is_read_again_once_its_type_is_extended():
+    d = new_dialect()
+    box = type("Box", (d.Type,), {"__annotations__": {"n": int}}, name="box")
+    one = box[1]
+    declare(d, "before", {"out": Result[one]})
+
+    @ext.ods.extend(box)
+    class Narrower:
+        n: Annotated[int, ext.IntegerAttrOf[ext.I8]]
+
+    after = declare(d, "after", {"out": Result[one]})
+    d.load()
+    assert after(box.get(1)).verify()
 
 
 def test_a_union_keeps_its_order_beside_the_same_in_another():

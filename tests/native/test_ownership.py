@@ -1,6 +1,7 @@
 """IR stays in its context, and outlives its uses."""
 
 import gc
+import io
 import operator
 import weakref
 
@@ -236,3 +237,22 @@ def test_each_pass_is_checked_while_a_detached_op_uses_the_ir(context):
     with pytest.raises(ir.MLIRError, match="symbol-dce cannot run: 'arith.addi'"):
         run_passes(module, "symbol-privatize,symbol-dce")
     assert copy.lhs == module.body.operations[0].arguments[0]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda op, _: str(op),
+        lambda op, _: str(op.result),
+        lambda op, _: op.write_bytecode(io.BytesIO()),
+        lambda op, _: op.clone(),
+        lambda op, module: module.body.append(op) or str(module),
+    ],
+)
+def test_a_detached_op_whose_operand_a_pass_has_erased(context, use):
+    MyInt.load()
+    module = ir.Module.parse("func.func @f(%x: i32) { %0 = arith.muli %x, %x : i32 func.return }")
+    op = NegOp(module.body.operations[0].entry_block.operations[0])
+    assert body_names(run_passes(module, "canonicalize")) == []
+    with pytest.raises(ValueError, match="a pass has erased one of its operands"):
+        use(op, module)

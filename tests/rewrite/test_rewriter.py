@@ -328,3 +328,25 @@ def test_erasing_and_moving_blocks():
         rewriter.erase_block(other)
 
     assert str(rewrite(pattern)) == str(ir.Module.parse(SIMPLE))
+
+
+def test_clones_share_a_mapping_of_any_size():
+    steps = "".join(f"%v{i + 1} = arith.muli %v{i}, %v0 : i32\n" for i in range(50))
+    text = f"func.func @f(%v0: i32, %y: i32) -> i32 {{ {steps} return %v50 : i32 }}"
+
+    def pattern(op, rewriter):
+        first, *rest = list(op.operation.block)[:-1]
+        x, y = op.operation.block.arguments
+        # An op stands for its result, and is found behind any number of newer keys.
+        mapping = {first: y, x: y}
+        copies = [rewriter.clone(each, mapping) for each in rest]
+        assert [list(each.operands) for each in copies] == [
+            [before, y] for before in (y, *(each.result for each in copies[:-1]))
+        ]
+        assert [mapping[each.result] for each in rest] == [each.result for each in copies]
+        assert rewriter.clone(rest[0], mapping).lhs == y
+        with pytest.raises(TypeError, match="a key of the mapping must be"):
+            rewriter.clone(first, mapping | {0: y})
+
+    module = drive("walk", ir.Module.parse(text), func.ReturnOp, pattern)
+    assert op_names(module).count("arith.muli") == 100

@@ -342,3 +342,11 @@ def test_an_invalid_stock_op_is_not_asked_whether_it_is_speculatable(context):
 def test_an_effect_cannot_be_changed():
     with pytest.raises(AttributeError):
         ext.MemoryEffectInstance(ext.MemoryEffect.Write).effect = ext.MemoryEffect.Read
+
+
+def test_effects_are_equal_by_their_members():
+    value = function("").body.operations[0].arguments[0]
+    one, same = (Effect(MemoryEffect.Read, value, stage=2) for _ in range(2))
+    assert len({one, same, Effect(MemoryEffect.Read, value), Effect(MemoryEffect.Free)}) == 3
+    assert (one.effect, one.value, one.symbol_ref, one.stage) == (MemoryEffect.Read, value, None, 2)
+    assert "effect=MemoryEffect.Read" in repr(one) and one != 2

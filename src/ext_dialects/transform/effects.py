@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from mlir import ir
 
 from .._native._module import transform as native
+from .._native._module.traits import effects_on
 from ..traits.computed_effects import MemoryEffectsOpInterface
 from ..traits.effect_instance import MemoryEffect, MemoryEffectInstance, MemoryEffectInstancesList
 
@@ -19,7 +20,9 @@ _Effects: TypeAlias = list[MemoryEffectInstance]
 _HANDLES, _PAYLOAD = native.handle_resource(), native.payload_resource()
 _READS_PAYLOAD = MemoryEffectInstance(MemoryEffect.Read, resource=_PAYLOAD)
 _WRITES_PAYLOAD = MemoryEffectInstance(MemoryEffect.Write, resource=_PAYLOAD)
-_HANDLE = (ir.OpOperand, ir.Value)
+_READS = (MemoryEffect.Read,)
+_CONSUMES = (MemoryEffect.Read, MemoryEffect.Free)
+_PRODUCES = (MemoryEffect.Allocate, MemoryEffect.Write)
 
 
 def _give(found: _Effects, effects: _Into) -> _Effects:
@@ -32,29 +35,19 @@ def _give(found: _Effects, effects: _Into) -> _Effects:
     return None  # type: ignore[return-value]
 
 
-def _on_handles(handles: _Handles, *kinds: MemoryEffect) -> _Effects:
-    found = []
-    for each in [handles] if isinstance(handles, _HANDLE) else () if handles is None else handles:
-        if not isinstance(each, _HANDLE):
-            raise TypeError(f"a handle must be an OpOperand or a Value, but got {each!r}")
-        for kind in kinds:
-            found.append(MemoryEffectInstance(kind, each, resource=_HANDLES))
-    return found
-
-
 def only_reads_handle(operands: _Handles, effects: _Into = None) -> _Effects:
     """Those operands can still be used after the op."""
-    return _give(_on_handles(operands, MemoryEffect.Read), effects)
+    return _give(effects_on(operands, _HANDLES, _READS), effects)
 
 
 def consumes_handle(operands: _Handles, effects: _Into = None) -> _Effects:
     """Those operands, and all handles to what is in their ops, cannot be used after the op."""
-    return _give(_on_handles(operands, MemoryEffect.Read, MemoryEffect.Free), effects)
+    return _give(effects_on(operands, _HANDLES, _CONSUMES), effects)
 
 
 def produces_handle(results: _Handles, effects: _Into = None) -> _Effects:
     """The op sets those results."""
-    return _give(_on_handles(results, MemoryEffect.Allocate, MemoryEffect.Write), effects)
+    return _give(effects_on(results, _HANDLES, _PRODUCES), effects)
 
 
 def only_reads_payload(effects: _Into = None) -> _Effects:

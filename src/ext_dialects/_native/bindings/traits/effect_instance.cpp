@@ -29,6 +29,11 @@ struct Instance {
   }
 };
 
+PyTypeObject *instanceClass() {
+  static PyTypeObject *type = classOf<Instance>();
+  return type;
+}
+
 template <typename T>
 T require(nb::handle object, const char *what, StringRef expected) {
   T found;
@@ -71,6 +76,31 @@ void initInstance(Instance *self, Kind effect, Target target,
       require<EffectResource>(resource, "resource", "a SideEffectResource")};
   setTarget(instance, target);
   new (self) Instance(std::move(instance));
+}
+
+/// Each of `kinds` on one handle of a transform op, or on each of several.
+ListOf<Instance> effectsOn(AnyObject handles, EffectResource resource,
+                           const std::vector<EffectKind> &kinds) {
+  auto isHandle = [](nb::handle each) {
+    return peek<py::PyValue>(each, stock.value) || Uses::find(each);
+  };
+  ListOf<Instance> found;
+  auto add = [&](nb::handle each) {
+    if (!isHandle(each))
+      raiseWrongType(Named{"a handle"}, "an OpOperand or a Value", each);
+    Instance instance{{}, nb::none(), nb::none(), nb::none(),
+                      0,  false,      resource};
+    setTarget(instance, each);
+    for (EffectKind kind : kinds) {
+      instance.kind = kind;
+      found.append(instantiate<Instance>(instanceClass(), instance));
+    }
+  };
+  if (isHandle(handles))
+    add(handles);
+  else if (!handles.is_none())
+    forEachItem(handles, Named{"the handles"}, "a sequence", add);
+  return found;
 }
 
 MemoryEffects::EffectInstance toMlir(Operation *op, const Instance &instance) {
@@ -163,6 +193,7 @@ Exports exports("traits", [](nb::module_ &m) {
                        "effect_on_full_region={}, resource={!r})")
             .format(*self.members());
       });
+  m.def("effects_on", effectsOn, "handles"_a.none(), "resource"_a, "kinds"_a);
 });
 
 } // namespace
@@ -175,7 +206,6 @@ MemoryEffects::Effect *toEffect(EffectKind kind) {
 }
 
 void appendEffects(Operation *op, nb::handle answer, Effects &effects) {
-  static PyTypeObject *type = classOf<Instance>();
   auto reject = [&] {
     raise(PyExc_TypeError,
           format("get_effects must return a list of MemoryEffectInstance, but "
@@ -186,7 +216,7 @@ void appendEffects(Operation *op, nb::handle answer, Effects &effects) {
   if (!Py_TYPE(raw)->tp_iter || PyUnicode_Check(raw) || PyBytes_Check(raw))
     reject();
   for (nb::handle item : answer) {
-    auto *instance = peek<Instance>(item, type);
+    auto *instance = peek<Instance>(item, instanceClass());
     if (!instance)
       reject();
     effects.push_back(toMlir(op, *instance));
