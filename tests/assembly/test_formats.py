@@ -441,5 +441,5 @@ def test_many_optional_groups_in_a_row():
     names = [f"a{i}" for i in range(80)]
     text = " ".join(f"(`k_{name}` ${name}^)?" for name in names)
     cls = load_op(text + " attr-dict", **dict.fromkeys(names, (int | None, None)))
-    read = parse(str(cls(a3=1, a79=2))).body.operations[0]
+    read = ir.Operation.parse(str(cls(a3=1, a79=2)))
     assert {name: x for name in names if (x := getattr(read, name))} == {"a3": 1, "a79": 2}
