@@ -13,7 +13,7 @@ PEERS = {"best": ("upstream at its best", "#1f77b4", "o"), "xdsl": ("xDSL", "#d9
 def main():
     record = json.loads(Path(sys.argv[1]).read_text())
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "speed"})
-    figure, axes = pyplot.subplots(figsize=(7, 6), layout="constrained")
+    figure, axes = pyplot.subplots(figsize=(7, 7), layout="constrained")
     for peer, (label, color, marker) in PEERS.items():
         points = [
             (statistics.median(a / b for a, b in zip(times[peer], times["ours"], strict=True)), row)
@@ -23,7 +23,9 @@ def main():
         axes.scatter(*zip(*points, strict=True), label=label, color=color, marker=marker)
     axes.axvline(1, color="black", linewidth=1)
     axes.set_xscale("log")
-    axes.set_xticks(ticks := [0.5, 1, 2, 5, 10, 20, 50, 100], [f"{tick}x" for tick in ticks])
+    axes.set_xticks(
+        ticks := [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100], [f"{tick}x" for tick in ticks]
+    )
     axes.set_yticks(range(len(record)), list(record))
     axes.invert_yaxis()
     axes.grid(alpha=0.3)

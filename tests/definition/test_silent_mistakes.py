@@ -307,3 +307,11 @@ def test_using_an_older_class_leaves_the_newer_its_enums():
     op = new(Pred.gt)
     assert old.match(op) == op
     assert op.pred is Pred.gt
+
+
+def test_complex_bits_are_refused():
+    d = new_dialect()
+    op = declare(d, "op", {"value": ext.ElementsAttrOf[ext.ComplexOf[ext.I1]]})
+    d.load()
+    with pytest.raises(ValueError, match="cannot hold complex<i1>"):
+        op([1, 0, 1])

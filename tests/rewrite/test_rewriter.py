@@ -345,8 +345,13 @@ def test_clones_share_a_mapping_of_any_size():
         ]
         assert [mapping[each.result] for each in rest] == [each.result for each in copies]
         assert rewriter.clone(rest[0], mapping).lhs == y
+        mapping[first] = x
+        assert rewriter.clone(rest[0], mapping).lhs == x
+        assert rewriter.clone(first, mapping).result == rewriter.clone(rest[0], mapping).lhs
+        with pytest.raises(ValueError, match="and its result as keys"):
+            rewriter.clone(rest[0], mapping | {first: y})
         with pytest.raises(TypeError, match="a key of the mapping must be"):
             rewriter.clone(first, mapping | {0: y})
 
     module = drive("walk", ir.Module.parse(text), func.ReturnOp, pattern)
-    assert op_names(module).count("arith.muli") == 100
+    assert op_names(module).count("arith.muli") == 103

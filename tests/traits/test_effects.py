@@ -1,5 +1,6 @@
 """Effects and speculatability, as cse, canonicalize and hoisting see them."""
 
+import copy
 from collections.abc import Sequence
 
 import pytest
@@ -349,4 +350,4 @@ def test_effects_are_equal_by_their_members():
     one, same = (Effect(MemoryEffect.Read, value, stage=2) for _ in range(2))
     assert len({one, same, Effect(MemoryEffect.Read, value), Effect(MemoryEffect.Free)}) == 3
     assert (one.effect, one.value, one.symbol_ref, one.stage) == (MemoryEffect.Read, value, None, 2)
-    assert "effect=MemoryEffect.Read" in repr(one) and one != 2
+    assert "effect=MemoryEffect.Read" in repr(one) and one != 2 and copy.copy(one) == one

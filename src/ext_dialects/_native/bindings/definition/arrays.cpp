@@ -114,6 +114,8 @@ Attribute AttributeConverter::toElements(nb::handle value, Type type) const {
   }
   auto complex = dyn_cast<ComplexType>(elementType);
   Type partType = complex ? complex.getElementType() : elementType;
+  if (complex && partType.isInteger(1))
+    refuse(what() + " cannot hold complex<i1>, whose elements MLIR garbles");
   SmallVector<APInt> parts;
   for (nb::handle item : array.attr("ravel")().attr("tolist")())
     if (complex && nb::hasattr(item, "imag"))

@@ -142,9 +142,8 @@ nb::object parseFile(const Call &call) {
 nb::object write(const Call &call, bool isBytecode,
                  function_ref<nb::object()> instead = nullptr) {
   Operation *op = holderOf(call.get(0));
-  // The text of a nested op shows a lost operand as null.
-  if (op && (isBytecode || !op->getParentOp()) &&
-      !peek<py::PyBlock>(call.get(0), stock.block) &&
+  // The holder of a block or an argument is not written.
+  if (op && !peek<py::PyBlock>(call.get(0), stock.block) &&
       !peek<py::PyValue>(call.get(0), stock.blockArgument))
     requireOperands("write", op);
   PythonRun run(op ? topLevelOp(op) : nullptr, call.found.context);

@@ -1,5 +1,7 @@
 #include "bindings/rewrite/mapping.h"
 
+#include "core/runtime/outside_uses.h"
+
 namespace ext {
 namespace {
 
@@ -36,15 +38,23 @@ nb::object DictMapping::find(nb::handle key) const {
   return nb::borrow(found);
 }
 
+nb::object DictMapping::opKeyOf(Value value) const {
+  Operation *op = value.getDefiningOp();
+  return op && op->getNumResults() == 1 ? wrapOp(context, op) : nb::object();
+}
+
 void DictMapping::read(Value value) {
   if (contains(value))
     return;
-  nb::object found = find(wrapValue(context, value));
-  if (Operation *op = value.getDefiningOp();
-      !found && op && op->getNumResults() == 1)
-    found = find(wrapOp(context, op));
-  if (found)
-    map(value, toValue(found, unwrapContext(context), valueName));
+  for (nb::handle key : {wrapValue(context, value), opKeyOf(value)})
+    if (nb::object found = key ? find(key) : nb::object()) {
+      Value to = toValue(found, unwrapContext(context), valueName);
+      if (given.try_emplace(value, to).first->second != to)
+        refuse(format("the mapping has both {0} and its result as keys, with "
+                      "different values; use the result alone",
+                      describe(value.getDefiningOp())));
+      map(value, to);
+    }
 }
 
 void DictMapping::read(Block *block) {
@@ -55,6 +65,7 @@ void DictMapping::read(Block *block) {
 }
 
 void DictMapping::readFor(Operation *original) {
+  requireOperands("clone", original);
   if (isEmpty())
     return;
   forEachOp(original, [&](Operation *op) {
@@ -71,11 +82,10 @@ void DictMapping::readFor(Operation *original) {
 }
 
 void DictMapping::readFor(Region &original) {
-  if (isEmpty())
-    return;
   for (Block &block : original) {
-    for (Value argument : block.getArguments())
-      read(argument);
+    if (!isEmpty())
+      for (Value argument : block.getArguments())
+        read(argument);
     for (Operation &op : block)
       readFor(&op);
   }
@@ -84,8 +94,16 @@ void DictMapping::readFor(Region &original) {
 void DictMapping::write() const {
   if (dict.is_none())
     return;
-  for (auto [from, to] : getValueMap())
-    dict[wrapValue(context, from)] = wrapValue(context, to);
+  bool mayHaveOps = !isEmpty();
+  for (auto [from, to] : getValueMap()) {
+    if (given.lookup(from) == to)
+      continue;
+    nb::object copy = wrapValue(context, to);
+    if (nb::object op = mayHaveOps ? opKeyOf(from) : nb::object();
+        op && find(op))
+      dict[op] = copy;
+    dict[wrapValue(context, from)] = copy;
+  }
   for (auto [from, to] : getBlockMap())
     dict[wrapBlock(context, from)] = wrapBlock(context, to);
 }

@@ -7,7 +7,6 @@
 #include "bindings/runtime/convert.h"
 #include "bindings/runtime/insertion.h"
 #include "core/rewrite/pattern.h"
-#include "core/runtime/outside_uses.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace ext {
@@ -148,7 +147,6 @@ void modifyOpInPlace(Method &call, OpObject op,
 OpViewObject clone(Method &call, OpObject op, Mapping dict) {
   DictMapping mapping(call.frame.context, dict);
   Operation *original = call.op(op);
-  requireOperands("clone", original);
   mapping.readFor(original);
   py::PyInsertionPoint *point =
       py::PyThreadContextEntry::getDefaultInsertionPoint();

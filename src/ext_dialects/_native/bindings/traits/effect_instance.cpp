@@ -160,9 +160,8 @@ Exports exports("traits", [](nb::module_ &m) {
   nb::class_<Instance>(m, "MemoryEffectInstance", nb::is_final(), nb::pooled(),
                        "An effect on a value, on a symbol, or with no target "
                        "on any memory.")
-      .def("__init__", initInstance, "effect"_a.none(),
-           "target"_a.none() = nb::none(), nb::kw_only(),
-           "parameters"_a.none() = nb::none(), "stage"_a = 0,
+      .def("__init__", initInstance, "effect"_a, "target"_a.none() = nb::none(),
+           nb::kw_only(), "parameters"_a.none() = nb::none(), "stage"_a = 0,
            "effect_on_full_region"_a.none() = false,
            "resource"_a.sig("SideEffectResource.Default") =
                wrapResource(SideEffects::DefaultResource::get()))
@@ -182,10 +181,13 @@ Exports exports("traits", [](nb::module_ &m) {
       .def(
           "__eq__",
           [](Instance &self, nb::handle other) {
-            return nb::isinstance<Instance>(other) &&
-                   self.members().equal(nb::cast<Instance &>(other).members());
+            auto *instance = peek<Instance>(other, instanceClass());
+            return instance
+                       ? nb::bool_(self.members().equal(instance->members()))
+                       : nb::borrow(Py_NotImplemented);
           },
-          "other"_a.none())
+          "other"_a.none(), nb::sig("def __eq__(self, other: object) -> bool"))
+      .def("__copy__", [](Instance &self) { return self; })
       .def("__hash__", [](Instance &self) { return nb::hash(self.members()); })
       .def("__repr__", [](Instance &self) {
         return nb::str("MemoryEffectInstance(effect={}, value={!r}, "

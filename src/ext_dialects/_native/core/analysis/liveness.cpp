@@ -116,14 +116,16 @@ LazyLiveness::Uses::Uses(Value value) {
 }
 
 bool LazyLiveness::isDeadAfter(Value value, Operation *op) {
+  if (auto known = manyUses.find(value); known != manyUses.end())
+    return isDeadAfter(value, *known->second, op);
+  Uses uses(value);
   // Only a change inside the scope would make us forget.
-  if (!value.hasNUsesOrMore(16) ||
-      !scope->isAncestor(value.getParentBlock()->getParentOp()))
-    return isDeadAfter(value, Uses(value), op);
-  std::shared_ptr<Uses> &uses = manyUses[value];
-  if (!uses)
-    uses = std::make_shared<Uses>(value);
-  return isDeadAfter(value, *uses, op);
+  if (value.hasNUsesOrMore(16) &&
+      llvm::all_of(value.getUsers(), [&](Operation *user) {
+        return scope->isProperAncestor(user);
+      }))
+    manyUses[value] = std::make_shared<Uses>(uses);
+  return isDeadAfter(value, uses, op);
 }
 
 bool LazyLiveness::isDeadAfter(Value value, const Uses &uses, Operation *op) {
