@@ -21,10 +21,20 @@ struct BytecodeModel : BytecodeOpInterface::FallbackModel<BytecodeModel> {
     return success();
   }
   void writeProperties(Operation *op, DialectBytecodeWriter &writer) const {
-    Attribute properties = op->getPropertiesAsAttribute();
-    writer.writeAttribute(properties ? properties
-                                     : DictionaryAttr::get(op->getContext()));
+    NamedAttrList now;
+    op->getName().populateInherentAttrs(op, now);
+    DictionaryAttr all = last.load(std::memory_order_acquire);
+    if (!all || all.size() != now.getAttrs().size() ||
+        llvm::any_of(now, [&](NamedAttribute each) {
+          return all.get(each.getName()) != each.getValue();
+        }))
+      last.store(all = now.getDictionary(op->getContext()),
+                 std::memory_order_release);
+    writer.writeAttribute(all);
   }
+
+  /// Ops of one name mostly have the same, and uniquing it is slow.
+  mutable std::atomic<DictionaryAttr> last{DictionaryAttr()};
 };
 
 } // namespace
