@@ -247,6 +247,7 @@ def test_each_pass_is_checked_while_a_detached_op_uses_the_ir(context):
         lambda op, _: op.write_bytecode(io.BytesIO()),
         lambda op, _: op.clone(),
         lambda op, module: module.body.append(op) or str(module),
+        lambda op, module: module.body.append(op) or module.dump(),
         lambda op, module: module.body.append(op) or op.get_asm(assume_verified=True),
     ],
 )

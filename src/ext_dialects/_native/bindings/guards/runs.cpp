@@ -51,6 +51,8 @@ nb::object rewriteUnder(const Call &call, nb::handle rootObject,
 
 /// The op that `object` is a handle on, or on a part of; null if it is none.
 Operation *holderOf(nb::handle object) {
+  if (peek<py::PyModule>(object, stock.module))
+    return toOp(object, nullptr, Named{"the module"});
   py::PyOperation *handle = peekOperation(object);
   if (auto *value = peek<py::PyValue>(object, stock.value))
     handle = value->getParentOperation().get();

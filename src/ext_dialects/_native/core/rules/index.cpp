@@ -256,7 +256,8 @@ const Branch::Table *Branch::tableFor(Type type) const {
   if (table && table->type == type)
     return table;
   auto make = [&] {
-    auto made = std::make_shared<Table>(Table{type});
+    auto made = std::make_shared<Table>();
+    made->type = type;
     for (auto &[key, child] : literals)
       if (auto typed = Number{{}, key.second, key.first != 0}.as(type))
         made->children[keyOf(*typed)].push_back(child.get());
