@@ -15,7 +15,7 @@ _MUTATORS = (
 
 
 class LongOperandList(list[Any]):
-    """An op gives it out again while nobody else holds it and neither has changed.
+    """An op or an adaptor gives it out again while nobody else holds it and neither has changed.
 
     So `op.inputs[i]` takes constant time, and each read is still a list of the reader's own.
     """

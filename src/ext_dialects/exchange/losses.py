@@ -2,8 +2,18 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
+
+from ..definition.description import Description
+
+_SIGILS = {"operations": "", "types": "!", "attributes": "#"}
+
+
+def label_of(description: Description) -> str:
+    """What a `Loss` calls the definition."""
+    return _SIGILS[description.list_name] + description.full_name
 
 
 class Loss(NamedTuple):
@@ -31,6 +41,12 @@ class LossWarning(UserWarning):
     def __init__(self, losses: Iterable[Loss]) -> None:
         self.losses = list(losses)
         super().__init__(self.losses)
+
+    @classmethod
+    def report(cls, losses: list[Loss]) -> None:
+        """Warns the caller of the function that calls this, if there are any."""
+        if losses:
+            warnings.warn(cls(losses), stacklevel=3)
 
     def __str__(self) -> str:
         lines = [str(loss) for loss in self.losses[: self._most_shown]]

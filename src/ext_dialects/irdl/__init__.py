@@ -3,19 +3,12 @@
 Each function imports its work when it is first called, since few programs need it.
 """
 
-import warnings
-
 from mlir import ir
 
 from ..dialect import Dialect
 from ..exchange.losses import IRDLWarning, Loss
 
 __all__ = ["IRDLWarning", "Loss", "from_irdl", "to_irdl"]
-
-
-def _warn(losses: list[Loss]) -> None:
-    if losses:
-        warnings.warn(IRDLWarning(losses), stacklevel=3)
 
 
 def from_irdl(module: ir.Module) -> list[type[Dialect]]:
@@ -28,7 +21,7 @@ def from_irdl(module: ir.Module) -> list[type[Dialect]]:
     if not isinstance(module, ir.Module):
         raise TypeError(f"from_irdl() takes an ir.Module, but got {type(module).__name__}")
     dialects, losses = import_dialects(module)
-    _warn(losses)
+    IRDLWarning.report(losses)
     return dialects
 
 
@@ -40,7 +33,7 @@ def to_irdl(dialect: type[Dialect], context: ir.Context | None = None) -> ir.Mod
     from .exporting import export
 
     module, losses = export([dialect], context)
-    _warn(losses)
+    IRDLWarning.report(losses)
     return module
 
 

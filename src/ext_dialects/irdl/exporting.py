@@ -17,14 +17,13 @@ from ..definition.operation import OpDescription
 from ..definition.regions import RegionShape
 from ..dialect import Dialect
 from ..dialect.loading import descriptions_of, with_dependencies
-from ..exchange.losses import Loss
+from ..exchange.losses import Loss, label_of
 from ..traits.user import VERIFIERS
 from .constraints import ConstraintWriter
 
 _NAME = re.compile(r"(?!.*__)[a-z][a-z0-9_]*")
 _NAME_RULE = "an IRDL name has only lowercase letters, digits, and single underscores after those"
 _KEYWORDS = {"operations": "operation", "types": "type", "attributes": "attribute"}
-_SIGILS = {"operations": "", "types": "!", "attributes": "#"}
 _VARIADICITY = {Arity.SINGLE: "", Arity.OPTIONAL: "optional ", Arity.VARIADIC: "variadic "}
 
 
@@ -47,10 +46,6 @@ def export(
         text = exporter.write_module(0)
     module = ir.Module.parse(text, context or ir.Context.current or ir.Context())
     return module, list(dict.fromkeys(exporter.losses))
-
-
-def _label(description: Description) -> str:
-    return _SIGILS[description.list_name] + description.full_name
 
 
 def _names_of(fields: list[Field]) -> dict[str, str]:
@@ -94,7 +89,7 @@ class Exporter:
                 if _NAME.fullmatch(each.name or ""):
                     legal.append(each)
                 else:
-                    self.losses.append(Loss(_label(each), None, f"left out: {_NAME_RULE}", True))
+                    self.losses.append(Loss(label_of(each), None, f"left out: {_NAME_RULE}", True))
         names = {key: {x.full_name for x in legal if x.list_name == key} for key in _KEYWORDS}
         inner = int(not names["operations"].isdisjoint(names["types"] | names["attributes"]))
         for each in legal:
@@ -132,7 +127,7 @@ class Exporter:
 
     def _write_field(self, owner: Description, field: Field, body: ConstraintWriter) -> str:
         value = body.write(field.constraint)
-        self.losses += [Loss(_label(owner), field.name, reason) for reason in body.reasons]
+        self.losses += [Loss(label_of(owner), field.name, reason) for reason in body.reasons]
         body.reasons.clear()
         return value
 
@@ -143,7 +138,7 @@ class Exporter:
             items.append(f"{names[field.name]}: {self._write_field(entity, field, body)}")
             if not field.required or field.arity is Arity.OPTIONAL:
                 reason = "a parameter has no default, and must be written"
-                self.losses.append(Loss(_label(entity), field.name, reason, True))
+                self.losses.append(Loss(label_of(entity), field.name, reason, True))
         return [f"irdl.parameters({', '.join(items)})"] if items else []
 
     def _write_op(self, op: OpDescription, body: ConstraintWriter) -> list[str]:
@@ -173,7 +168,7 @@ class Exporter:
         return [form.format(", ".join(items[kind])) for kind, form in forms.items() if items[kind]]
 
     def _report_behaviour(self, description: Description) -> None:
-        label = _label(description)
+        label = label_of(description)
         if any(getattr(description.cls, name, None) for name in VERIFIERS):
             self.losses.append(Loss(label, None, "its verifier is left out"))
         if format_of(description) is not None:

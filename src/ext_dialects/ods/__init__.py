@@ -6,7 +6,6 @@ Each function imports its work when it is first called, since few programs need 
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, TypeVar
 
@@ -23,11 +22,6 @@ class TableGenError(ValueError):
     """A `.td` file cannot be read, or defines no one dialect."""
 
 
-def _warn(losses: list[Loss]) -> None:
-    if losses:
-        warnings.warn(ODSWarning(losses), stacklevel=3)
-
-
 def from_ods(path: _Path, include_dirs: Iterable[_Path] = (), name: str | None = None) -> Any:
     """The `Dialect` class of a `.td` file's ops, which has each class and enum as a member.
 
@@ -37,7 +31,7 @@ def from_ods(path: _Path, include_dirs: Iterable[_Path] = (), name: str | None =
     from .importing import import_dialect
 
     imported = import_dialect(path, include_dirs, name)
-    _warn(imported.losses)
+    ODSWarning.report(imported.losses)
     return imported.run()
 
 
@@ -48,7 +42,7 @@ def python_from_ods(
     from .importing import import_dialect
 
     imported = import_dialect(path, include_dirs, name)
-    _warn(imported.losses)
+    ODSWarning.report(imported.losses)
     return imported.source
 
 
@@ -71,7 +65,7 @@ def to_ods(dialect: type[Dialect]) -> str:
     from .exporting import export
 
     text, losses = export(dialect)
-    _warn(losses)
+    ODSWarning.report(losses)
     return text
 
 

@@ -48,12 +48,16 @@ def adapt(text: str, names: Mapping[str, str], in_full: Collection[str] = ()) ->
     return _PIECES.sub(replace, text).strip()
 
 
+def wrap(text: str, width: int) -> list[str]:
+    """Its lines. A literal may be a space, where a line must not break."""
+    kept = re.sub(r"`[^`]*`", lambda literal: literal[0].replace(" ", "\0"), text)
+    lines = textwrap.wrap(kept, width, break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
+
+
 def assignment(member: str, text: str) -> str:
     line = f"{member} = {quoted(text)}"
     if len(line) <= WIDTH - 4:
         return line
-    # A literal may be a space, where the line must not break.
-    kept = re.sub(r"`[^`]*`", lambda literal: literal[0].replace(" ", "\0"), text)
-    lines = textwrap.wrap(kept, WIDTH - 10, break_long_words=False, break_on_hyphens=False)
-    indented = "".join(f"\n    {each}" for each in lines).replace("\0", " ")
+    indented = "".join(f"\n    {each}" for each in wrap(text, WIDTH - 10))
     return f"{member} = {long_string(indented)}"

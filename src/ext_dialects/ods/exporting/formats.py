@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import textwrap
 from collections.abc import Iterator, Mapping
 
 from ...assembly.directives.custom import Custom
@@ -18,6 +17,7 @@ from ...assembly.syntax import format_of
 from ...assembly.variables import Types, Values, Variable
 from ...definition import constraints as c
 from ...definition.description import Description
+from ..formats import wrap
 from .output import Output
 from .text import WIDTH, block, quoted
 
@@ -48,9 +48,7 @@ class FormatWriter:
             return {"hasCustomAssemblyFormat": "1"}
         if len(text) < WIDTH - 26 and "\\" not in text:
             return {"assemblyFormat": quoted(text)}
-        kept = re.sub(r"`[^`]*`", lambda literal: literal[0].replace(" ", "\0"), text)
-        lines = textwrap.fill(kept, WIDTH - 4, break_long_words=False, break_on_hyphens=False)
-        return {"assemblyFormat": block(lines.replace("\0", " "))}
+        return {"assemblyFormat": block("\n".join(wrap(text, WIDTH - 4)))}
 
     def _check(self, elements: list[Element]) -> None:
         """Raises NeedsCpp for what is wrong with the whole."""

@@ -10,11 +10,10 @@ from ...definition.constraints import NativeConstraints
 from ...definition.description import Description
 from ...dialect import Dialect
 from ...dialect.loading import descriptions_of
-from ...exchange.losses import Loss
+from ...exchange.losses import Loss, label_of
 from ...exchange.names import camel_case
 from .text import Identifiers, record
 
-_SIGILS = {"operations": "", "types": "!", "attributes": "#"}
 _SUFFIXES = {"operations": "Op", "types": "Type", "attributes": "Attr"}
 _HEADERS = {"IR/OpAsmInterface": "IR/OpImplementation", "IR/SymbolInterfaces": "IR/SymbolTable"}
 # Generated code uses these with no namespace, or the file has records that are called so.
@@ -63,7 +62,7 @@ class Output:
         self.headers.add(f"mlir/{_HEADERS.get(stem, stem)}.h")
 
     def begin(self, description: Description) -> None:
-        self.label = _SIGILS[description.list_name] + description.full_name
+        self.label = label_of(description)
 
     def lose(self, field: str | None, reason: str, rejects_valid_ir: bool = False) -> None:
         if (loss := Loss(self.label, field, reason, rejects_valid_ir)) not in self.losses:

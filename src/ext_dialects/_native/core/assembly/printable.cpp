@@ -2,6 +2,7 @@
 // text would not be read back as the same thing, it prints in generic form.
 #include "core/assembly/format.h"
 #include "core/assembly/sketch.h"
+#include "core/runtime/outside_uses.h"
 
 namespace ext {
 namespace {
@@ -81,7 +82,7 @@ bool canPrintOp(const Subject &subject) {
   // Printing skips the verifier on request, so this assumes nothing.
   if ((format.canCallPython && !format.canCallPython()) ||
       !format.definition->explainLayout(subject.op).empty() ||
-      llvm::is_contained(subject.op->getOperands(), Value()) ||
+      hasLostOperand(subject.op) ||
       (format.infersTypes && !hasInferredTypes(format, subject.op)) ||
       (format.mayOmit && !subject.saysAll(format.elements, isUnusual)))
     return false;
